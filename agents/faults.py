@@ -1,0 +1,25 @@
+"""How an outside call can go wrong. The class decides what happens next; the message is for people."""
+
+
+class Fault(Exception):
+    """An outside call failed. `str(fault)` gives the cause in plain words and holds no secret."""
+
+
+class PassingFault(Fault):
+    """A rate limit, server error or timeout: the same call may work later."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class LastingFault(Fault):
+    """This call will not work for this item however often it is repeated."""
+
+
+class ProviderFault(Fault):
+    """Bad credentials or an exhausted quota: no call to this provider works until someone mends it."""
+
+
+class Postponed(Exception):
+    """Raised by the host's model wrapper to put the work off. Writers and critics let it through."""

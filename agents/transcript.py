@@ -1,0 +1,82 @@
+"""Everything that has happened to one item, as frozen values."""
+
+import hashlib
+from decimal import Decimal
+from typing import Any, Literal
+
+from .values import Value
+
+Severity = Literal["blocking", "suggestion"]
+Outcome = Literal["pass", "fail", "error"]
+Origin = Literal["model", "submitted", "human"]
+Purpose = Literal["first", "redraft", "rewrite", "resample", "polish"]
+
+
+class Finding(Value):
+    severity: Severity
+    problem: str
+    quote: str = ""
+    fix: str = ""
+    quote_found: bool = True
+    """False when the critic quoted a passage that is not in the draft."""
+
+    @property
+    def id(self) -> str:
+        """The same for the same finding, so that what reviewers say of it can be stored apart."""
+        return hashlib.sha256(f"{self.severity}\0{self.quote}\0{self.problem}".encode()).hexdigest()[:12]
+
+
+class Critique(Value):
+    """One critic's answer about one draft."""
+
+    critic: str
+    outcome: Outcome
+    findings: tuple[Finding, ...] = ()
+    weakest_point: str = ""
+    score: float | None = None
+    error: str = ""
+    """Why the critic could not run, when the outcome is `error`."""
+    evidence: dict[str, Any] = {}
+    """JSON that shows how the critic reached its answer; its shape depends on the critic's kind."""
+
+
+class Draft(Value):
+    number: int
+    text: str
+    origin: Origin = "model"
+    purpose: Purpose = "first"
+    """Why the writer was asked for it. A `redraft` answers a person's rejection; a `rewrite` answers critics."""
+    parent: int | None = None
+    files: dict[str, str] = {}
+    report: dict[str, Any] = {}
+    """What the writing agent claims about its own work."""
+    critiques: tuple[Critique, ...] = ()
+    """At most one for each critic."""
+
+
+class Comment(Value):
+    text: str
+    quote: str = ""
+
+
+class Rejection(Value):
+    draft: int
+    """The number of the draft that was rejected, which is the base of the redraft."""
+    latest: int
+    """The number of the newest draft at that time. Later drafts belong to the new allowance of rewrites."""
+    comments: tuple[Comment, ...]
+
+
+class Usage(Value):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: Decimal | None = None
+    """US dollars, over the calls whose price is known. None when none is."""
+
+
+class Transcript(Value):
+    inputs: dict[str, Any] = {}
+    drafts: tuple[Draft, ...] = ()
+    rejections: tuple[Rejection, ...] = ()
+    usage: Usage = Usage()
