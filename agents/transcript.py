@@ -39,6 +39,10 @@ class Critique(Value):
     evidence: dict[str, Any] = {}
     """JSON that shows how the critic reached its answer; its shape depends on the critic's kind."""
 
+    @property
+    def blocking(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "blocking")
+
 
 class Draft(Value):
     number: int
@@ -74,9 +78,44 @@ class Usage(Value):
     cost: Decimal | None = None
     """US dollars, over the calls whose price is known. None when none is."""
 
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def plus(self, input_tokens: int, output_tokens: int, cost: Decimal | None) -> "Usage":
+        """This usage and one more call."""
+        return Usage(
+            calls=self.calls + 1,
+            input_tokens=self.input_tokens + input_tokens,
+            output_tokens=self.output_tokens + output_tokens,
+            cost=self.cost if cost is None else cost + (self.cost or 0),
+        )
+
+
+class Budget(Value):
+    """What may still be spent. None is no limit."""
+
+    tokens: int | None = None
+    cost: Decimal | None = None
+
+    def after(self, usage: Usage) -> "Budget":
+        return Budget(
+            tokens=None if self.tokens is None else self.tokens - usage.tokens,
+            cost=None if self.cost is None else self.cost - (usage.cost or 0),
+        )
+
+    @property
+    def spent(self) -> bool:
+        return any(left is not None and left <= 0 for left in (self.tokens, self.cost))
+
 
 class Transcript(Value):
     inputs: dict[str, Any] = {}
     drafts: tuple[Draft, ...] = ()
     rejections: tuple[Rejection, ...] = ()
     usage: Usage = Usage()
+
+    @property
+    def comments(self) -> tuple[Comment, ...]:
+        """Every comment so far, oldest first."""
+        return tuple(comment for rejection in self.rejections for comment in rejection.comments)

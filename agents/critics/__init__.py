@@ -1,0 +1,61 @@
+"""The kinds of critic, and the one way to run any of them."""
+
+import logging
+from typing import Any
+
+from ..context import Context
+from ..faults import LastingFault, PassingFault, Postponed, ProviderFault
+from ..transcript import Critique, Finding
+from ..values import parse_kind
+from ..words import storable_json
+from .base import Case, CriticSpec
+from .llm import LlmCritic
+from .rules import RulesCritic
+
+logger = logging.getLogger(__name__)
+
+KINDS: dict[str, type[CriticSpec]] = {
+    "llm": LlmCritic,
+    "rules": RulesCritic,
+}
+
+
+def parse_critic(data: Any) -> CriticSpec:
+    """A critic from its entry in the config file. A `ValidationError` locates the field at fault."""
+    return data if isinstance(data, CriticSpec) else parse_kind(KINDS, data)
+
+
+def run_critic(spec: CriticSpec, case: Case, context: Context) -> Critique:
+    """Check a draft. Only faults that the host can wait out are raised; any other is the outcome `error`."""
+    try:
+        critique = _settle(spec, spec.check(case, context), case)
+    except (PassingFault, ProviderFault, Postponed):
+        raise
+    except LastingFault as fault:
+        critique = spec.error(str(fault))
+    except Exception as error:
+        logger.exception("The critic %s broke", spec.slug)
+        critique = spec.error(f"The critic broke with {type(error).__name__}. The log has the details.")
+    return Critique.model_validate(storable_json(critique.model_dump()))
+
+
+def _settle(spec: CriticSpec, critique: Critique, case: Case) -> Critique:
+    """Derive the outcome from the findings, whatever the critic claims."""
+    if critique.outcome == "error":
+        return critique
+    if critique.outcome == "fail" and not critique.blocking:
+        raise LastingFault("The critic failed the draft without saying why.")
+    text = _plain("\n".join((case.draft.text, *case.draft.files.values())))
+
+    def settled(finding: Finding) -> Finding:
+        severity = finding.severity if spec.blocking else "suggestion"
+        return finding.model_copy(update={"severity": severity, "quote_found": _plain(finding.quote) in text})
+
+    findings = {finding.id: finding for finding in map(settled, critique.findings)}
+    return spec.critique(
+        findings.values(), weakest_point=critique.weakest_point, score=critique.score, evidence=critique.evidence
+    )
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().translate(str.maketrans("‘’“”", "''\"\"")).split())

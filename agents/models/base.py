@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,31 @@ class Reply:
     output_tokens: int = 0
     cost: Decimal | None = None
 
+    @property
+    def answer(self) -> str:
+        """The text without the leading <think> block of a reasoning model."""
+        text = self.text.lstrip()
+        if text.startswith("<think>"):
+            return text.partition("</think>")[2].strip()
+        return self.text.lstrip("\r\n").rstrip()
 
+    @property
+    def flaw(self) -> str:
+        """Why this is no complete answer, in plain words. Empty when it is one."""
+        if self.refusal:
+            return f"The model refused: {self.refusal}"
+        if self.finish_reason == "content_filter":
+            return "The provider's content filter stopped the reply."
+        if self.finish_reason == "length" and not self.answer:
+            return "The reply was cut off: the model used all its tokens before it answered. Raise max_tokens."
+        if self.finish_reason == "length":
+            return "The reply was cut off at the token limit. Raise max_tokens or ask for less."
+        if self.finish_reason not in ("stop", "tool_calls"):
+            return f"The reply was cut off by the provider ({self.finish_reason})."
+        return "" if self.answer or self.tool_calls else "The model's reply was empty."
+
+
+@runtime_checkable
 class Model(Protocol):
     def complete(self, request: Request) -> Reply:
         """Answer once, with no retry, or raise a `Fault`. Cut-off replies and refusals are returned, not raised."""

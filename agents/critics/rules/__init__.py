@@ -1,0 +1,67 @@
+"""The critic that applies plain rules, with no model."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
+
+from ...context import Context
+from ...transcript import Critique
+from ...values import invalid
+from ..base import Case, CriticSpec
+from .base import Rule
+from .length import MaxChars, MaxWords, MinChars, MinWords
+from .structure import JsonSchema, ValidJson
+from .wording import Forbid, ForbidPattern, Require, RequirePattern
+
+RULES: dict[str, type[Rule]] = {
+    "max_words": MaxWords,
+    "min_words": MinWords,
+    "max_chars": MaxChars,
+    "min_chars": MinChars,
+    "forbid": Forbid,
+    "require": Require,
+    "forbid_pattern": ForbidPattern,
+    "require_pattern": RequirePattern,
+    "valid_json": ValidJson,
+    "json_schema": JsonSchema,
+}
+
+
+def parse_rule(data: Any) -> Rule:
+    """A rule from `{name: value}` with any options beside it. A bare name means `{name: true}`."""
+    if isinstance(data, Rule):
+        return data
+    data = {data: True} if isinstance(data, str) else data
+    if not isinstance(data, Mapping) or not data:
+        raise invalid((), "Give a rule and its value, such as max_words: 120.", data)
+    names = [name for name in data if name in RULES]
+    if not names:
+        raise invalid((str(next(iter(data))),), f"There is no such rule. Choose one of: {', '.join(RULES)}.", data)
+    if len(names) > 1:
+        raise invalid((names[1],), "Give each rule an entry of its own in the list.", data)
+    return RULES[names[0]].model_validate(data)
+
+
+def _not_empty(rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
+    if not rules:
+        raise ValueError("Give at least one rule.")
+    return rules
+
+
+class RulesCritic(CriticSpec):
+    """Plain rules on length, wording, structure and facts. They call no model and cost nothing."""
+
+    free: ClassVar[bool] = True
+    verifier: ClassVar[bool] = True
+
+    kind: Literal["rules"] = "rules"
+    rules: Annotated[
+        tuple[Annotated[SerializeAsAny[Rule], BeforeValidator(parse_rule)], ...], AfterValidator(_not_empty)
+    ] = Field(title="Rules", description="Every rule is applied. A value may come from an input, as {{ name }}.")
+
+    def templates(self) -> list[str]:
+        return [source for rule in self.rules for source in rule.templates()]
+
+    def check(self, case: Case, context: Context) -> Critique:
+        return self.critique(finding for rule in self.rules for finding in rule.check(case))

@@ -1,0 +1,29 @@
+"""The pieces that writers' and critics' prompts share."""
+
+import hashlib
+from collections.abc import Iterable
+
+from .transcript import Comment, Finding
+
+
+def enclosed(name: str, text: str) -> str:
+    """Text between tags that it cannot close, so that a model can tell it from instructions."""
+    if f"</{name}" in text.lower():
+        name += "-" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
+    return f"<{name}>\n{text}\n</{name}>"
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part)
+
+
+def list_comments(comments: Iterable[Comment]) -> str:
+    return "\n".join(f"- On “{each.quote}”: {each.text}" if each.quote else f"- {each.text}" for each in comments)
+
+
+def list_findings(findings: Iterable[Finding]) -> str:
+    lines = []
+    for finding in findings:
+        quote = f"On “{finding.quote}”: " if finding.quote and finding.quote_found else ""
+        lines.append(f"- {quote}{finding.problem}" + (f" Fix: {finding.fix}" if finding.fix else ""))
+    return "\n".join(lines)

@@ -1,0 +1,107 @@
+"""What a pipeline asks for: the part of its settings that the loop needs."""
+
+from decimal import Decimal
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
+
+from .actions import Write
+from .critics import parse_critic
+from .critics.base import Case, CriticSpec
+from .findings import merge
+from .templates import Template, render, requirements, variables
+from .transcript import Budget, Draft, Transcript
+from .values import Value, invalid
+from .writers import parse_writer
+from .writers.base import Assignment, WriterSpec
+from .writers.chat import ChatWriter
+
+FRESH_TEMPERATURE = 0.9
+
+
+class Brief(Value):
+    system: Template = Field("", title="System prompt", description="Who the writer is and what always holds.")
+    task: Template = Field(
+        "", title="Task", description="What to write. Its {{ variables }} are the pipeline's inputs."
+    )
+    writer: Annotated[SerializeAsAny[WriterSpec] | None, BeforeValidator(parse_writer)] = Field(
+        ChatWriter(), title="Writer", description="How drafts are written. With none, submitters send their own."
+    )
+    max_rewrites: int = Field(
+        2, ge=0, le=20, title="Most rewrites", description="How often critics may send a draft back in one round."
+    )
+    polish: bool = Field(False, title="Polish", description="Give a passing draft one more round for suggestions.")
+    max_tokens: int | None = Field(
+        None, ge=1, title="Longest draft", description="In tokens; the provider's limit when empty."
+    )
+    temperature: float | None = Field(
+        None, ge=0, le=2, title="Temperature", description="Higher is more varied; the provider's default when empty."
+    )
+    token_budget: int | None = Field(
+        None, ge=1, title="Token budget", description="An item goes to a person once it has used this many tokens."
+    )
+    cost_budget: Decimal | None = Field(
+        None, gt=0, title="Cost budget", description="An item goes to a person once it has cost this many US dollars."
+    )
+
+    @model_validator(mode="after")
+    def _writer_has_a_task(self) -> Self:
+        if self.writer and not self.task.strip():
+            raise invalid(("task",), "Say what to write, or set the writer to none.", self.task)
+        return self
+
+
+class Recipe(Brief):
+    critics: tuple[Annotated[SerializeAsAny[CriticSpec], BeforeValidator(parse_critic)], ...] = ()
+
+    @model_validator(mode="after")
+    def _critics_differ(self) -> Self:
+        slugs = [critic.slug for critic in self.critics]
+        for index, slug in enumerate(slugs):
+            if slug in slugs[:index]:
+                raise invalid(("critics", index), f"The critic “{slug}” is listed twice.", slug)
+        return self
+
+    @property
+    def inputs(self) -> dict[str, bool]:
+        """Each input's name, and whether an item must have it."""
+        found = requirements(self.task, self.system)
+        for critic in self.critics:
+            required = critic.requirements()
+            for name in critic.variables():
+                found[name] = found.get(name, False) or required.get(name, True)
+        return found
+
+    def budget(self, transcript: Transcript) -> Budget:
+        """What the item may still spend."""
+        return Budget(tokens=self.token_budget, cost=self.cost_budget).after(transcript.usage)
+
+    def case(self, transcript: Transcript, draft: Draft) -> Case:
+        return Case(
+            task=render(self.task, transcript.inputs),
+            inputs=transcript.inputs,
+            draft=draft,
+            comments=transcript.comments,
+            in_task=tuple(variables(self.task)),
+        )
+
+    def assignment(self, transcript: Transcript, action: Write) -> Assignment:
+        base, temperature = action.base, self.temperature
+        findings = merge(base.critiques) if base else ()
+        if action.purpose == "resample":
+            temperature = None if temperature is None else max(temperature, FRESH_TEMPERATURE)
+            # A model that is shown the draft copies it again. Text that a person sent or commented on must stay.
+            if not transcript.rejections and all(draft.origin == "model" for draft in transcript.drafts):
+                base = None
+        return Assignment(
+            system=render(self.system, transcript.inputs),
+            task=render(self.task, transcript.inputs),
+            inputs=transcript.inputs,
+            base=base,
+            findings=findings,
+            comments=transcript.comments,
+            purpose=action.purpose,
+            max_tokens=self.max_tokens,
+            temperature=temperature,
+            budget=self.budget(transcript),
+        )

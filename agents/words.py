@@ -1,0 +1,71 @@
+"""Words in any script. Chinese and Japanese have no spaces, so each of their characters is a word."""
+
+import math
+import unicodedata
+from typing import Any
+
+import regex
+from rapidfuzz.distance import Indel
+
+CJK = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰ]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_]--{CJK}]"
+# Scripts in which a word may touch the next word or a particle, so that a phrase needs no boundary.
+_BOUNDED = rf"[{_LETTER}--[\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}\p{{Tibetan}}\p{{Hangul}}_]]"
+_JOINER = r"(?:['’\u200c\u200d]|(?<=\d)[.,](?=\d))"
+
+_TOKEN = regex.compile(rf"(?V1){CJK}\p{{M}}*|{_LETTER}+(?:{_JOINER}{_LETTER}+)*|\s+|\X")
+_WORD = regex.compile(rf"(?V1){CJK}|[[\p{{L}}\p{{N}}]--{CJK}][^\s—–…，。、；：！？（）「」{CJK}]*")
+_IS_BOUNDED = regex.compile(rf"(?V1){_BOUNDED}")
+_GRAPHEME = regex.compile(r"\X")
+_UNSTORABLE = regex.compile(r"[\x00\ud800-\udfff]")
+_ALIKE = {"'": "['’‘]", "’": "['’‘]", '"': '["“”]', "“": '["“”]', "”": '["“”]', "-": "[-‐‑]"}
+
+
+def tokens(text: str) -> list[str]:
+    """Words, runs of white space and single signs. Joined, they give the text back."""
+    return _TOKEN.findall(text)
+
+
+def count_words(text: str) -> int:
+    """Count as a word processor does: "well-known", "3.50" and an address are one word each, and a lone dash none."""
+    return len(_WORD.findall(text))
+
+
+def count_characters(text: str) -> int:
+    """Characters as a reader sees them: a letter with its accents, or a composed emoji, is one."""
+    return len(_GRAPHEME.findall(text))
+
+
+def similarity(first: str, second: str) -> float:
+    """From 0 to 1: the share of words and signs that two texts have in the same order."""
+    return Indel.normalized_similarity(*([t for t in tokens(text) if not t.isspace()] for text in (first, second)))
+
+
+def find_phrase(phrase: str, text: str, *, whole_words: bool = True) -> list[str]:
+    """Each occurrence as the text spells it, whatever its letter case, spacing, quotation marks or accent encoding."""
+    if not (phrase := phrase.strip()):
+        return []
+    forms = dict.fromkeys((phrase, unicodedata.normalize("NFC", phrase), unicodedata.normalize("NFD", phrase)))
+    body = "|".join(
+        r"\s+".join("".join(_ALIKE.get(sign) or regex.escape(sign) for sign in word) for word in form.split())
+        for form in forms
+    )
+    before = f"(?<!{_BOUNDED})" if whole_words and _IS_BOUNDED.match(phrase[0]) else ""
+    after = f"(?!{_BOUNDED})" if whole_words and _IS_BOUNDED.match(phrase[-1]) else ""
+    return regex.findall(f"(?V1){before}(?i:{body}){after}", text)
+
+
+def storable(text: str) -> str:
+    """Without NUL, which PostgreSQL refuses, and lone surrogates, which UTF-8 cannot hold."""
+    return _UNSTORABLE.sub(lambda match: "" if match[0] == "\0" else "\ufffd", text)
+
+
+def storable_json(value: Any) -> Any:
+    """The same for every string inside a JSON value. NaN and infinity, which JSON lacks, become null."""
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, dict):
+        return {storable_json(key): storable_json(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable_json(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
