@@ -40,7 +40,7 @@ def next_action(recipe: Recipe, transcript: Transcript) -> Action:
     if rewrite:
         return Write("resample" if _stalled(recipe, drafts) else "rewrite", draft)
     if stop:
-        return AskHuman(stop, _best(recipe, drafts))
+        return AskHuman("budget" if missing else stop, _best(recipe, drafts))
     if _passes(recipe, draft):
         return Write("polish", draft) if not spent and _earns_polish(recipe, drafts) else AskHuman("passed", draft)
     if fallback:

@@ -1,6 +1,7 @@
 """Prompt templates: Liquid, strict about unknown names, with limits on loops and output."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, wraps
 from typing import Annotated, Any, TextIO
@@ -13,6 +14,7 @@ from liquid.builtin.tags.if_tag import IfNode
 from liquid.builtin.tags.unless_tag import UnlessNode
 from liquid.exceptions import LiquidError, ResourceLimitError
 from liquid.expression import Expression
+from liquid.token import TOKEN_EXPRESSION, Token
 from pydantic import AfterValidator
 
 from .faults import LastingFault
@@ -20,6 +22,7 @@ from .faults import LastingFault
 MAX_LOOPS = 10_000
 MAX_BYTES = 4_000_000
 _ESCAPE = "\0escape"
+_LOOP_WORD = re.compile(r"^(\w+\s+in\s+)?(limit|offset|cols|reversed|required|continue)(?![\w-])")
 
 
 def as_text(value: Any) -> str:
@@ -118,6 +121,17 @@ class _Environment(Environment):
         self.add_filter("json", _json)
         self.filters = {name: _bounded(function) for name, function in self.filters.items()}
         del self.tags["include"], self.tags["render"]
+
+    def tokenizer(self) -> Callable[[str], Iterator[Token]]:
+        """Liquid reserves words such as `limit` everywhere, but they are natural names for inputs."""
+        tokenize = super().tokenizer()
+
+        def quoted(token: Token) -> Token:
+            if token.kind != TOKEN_EXPRESSION:
+                return token
+            return token._replace(value=_LOOP_WORD.sub(r'\1["\2"]', token.value))
+
+        return lambda source: map(quoted, tokenize(source))
 
 
 _ENVIRONMENT = _Environment()

@@ -7,7 +7,7 @@ from ..context import Context
 from ..faults import LastingFault, PassingFault, Postponed, ProviderFault
 from ..transcript import Critique, Finding
 from ..values import parse_kind
-from ..words import storable_json
+from ..words import storable, storable_json
 from .base import Case, CriticSpec
 from .llm import LlmCritic
 from .rules import RulesCritic
@@ -28,15 +28,15 @@ def parse_critic(data: Any) -> CriticSpec:
 def run_critic(spec: CriticSpec, case: Case, context: Context) -> Critique:
     """Check a draft. Only faults that the host can wait out are raised; any other is the outcome `error`."""
     try:
-        critique = _settle(spec, spec.check(case, context), case)
+        checked = storable_json(spec.check(case, context).model_dump())
+        return _settle(spec, Critique.model_validate(checked), case)
     except (PassingFault, ProviderFault, Postponed):
         raise
     except LastingFault as fault:
-        critique = spec.error(str(fault))
+        return spec.error(storable(str(fault)))
     except Exception as error:
         logger.exception("The critic %s broke", spec.slug)
-        critique = spec.error(f"The critic broke with {type(error).__name__}. The log has the details.")
-    return Critique.model_validate(storable_json(critique.model_dump()))
+        return spec.error(f"The critic broke with {type(error).__name__}. The log has the details.")
 
 
 def _settle(spec: CriticSpec, critique: Critique, case: Case) -> Critique:

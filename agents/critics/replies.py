@@ -165,10 +165,9 @@ def _findings(entries: Any, severity: Severity) -> list[Finding]:
     for entry in entries if isinstance(entries, list) else [entries or None]:
         data = {_key(key): value for key, value in entry.items()} if isinstance(entry, dict) else {"problem": entry}
         quote, fix = as_text(data.get("quote")).strip(), _said(data.get("fix"))
-        quote = quote if _said(quote) else ""
         others = (value for key, value in data.items() if key not in ("severity", "quote", "fix"))
         problem = _said(data.get("problem")) or " ".join(filter(None, map(_said, others)))
-        if problem or fix or quote:
+        if problem or fix or _said(quote):
             mild = _key(as_text(data.get("severity"))) in _MILD
             grave = _key(as_text(data.get("severity"))) == "blocking"
             findings.append(

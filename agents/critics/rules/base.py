@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from ...faults import LastingFault
-from ...templates import as_text, checked, is_template, render
+from ...templates import as_text, checked, is_template, render, requirements
 from ...transcript import Finding, Severity
 from ...values import Value
 from ..base import Case
@@ -52,10 +52,11 @@ Phrases = Annotated[tuple[str, ...], BeforeValidator(_phrases)]
 
 
 def count(value: int | str, case: Case) -> int | None:
-    """A rule's number for this item. None when it comes from an input that is empty."""
+    """A rule's number for this item. None when it comes from an optional input that is empty."""
     if isinstance(value, int):
         return value
-    if not (text := render(value, case.values).strip()):
+    text = render(value, case.values).strip()
+    if not text and not any(requirements(value).values()):
         return None
     if not text.removesuffix(".0").isdecimal():
         raise LastingFault(f"A rule needs a whole number, but {value} gives “{text[:50]}”.")

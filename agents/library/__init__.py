@@ -1,0 +1,1 @@
+"""The loop in one process, with no database and no queue."""

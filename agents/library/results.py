@@ -1,0 +1,87 @@
+"""What `reflect()` gives back, and what a person may answer."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from ..actions import Reason
+from ..faults import Fault
+from ..findings import merge
+from ..transcript import Draft, Finding, Transcript, Usage
+
+
+@dataclass(frozen=True)
+class Call:
+    """One attempt to call a model, failed ones too."""
+
+    by: str
+    """The word "writer", or a critic's slug."""
+    model: str
+    seconds: float
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: Decimal | None = None
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    state: Literal["in_review", "approved", "declined", "awaiting_revision"]
+    reason: Reason
+    """Why the loop last stopped."""
+    draft: Draft
+    transcript: Transcript
+    calls: tuple[Call, ...]
+    traces: dict[int, list[dict[str, object]]]
+    """The writer's steps, by the number of the draft."""
+
+    @property
+    def text(self) -> str:
+        return self.draft.text
+
+    @property
+    def passed(self) -> bool:
+        """Whether every critic ran on this very text, and none blocks it."""
+        return self.reason == "passed"
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return merge(self.draft.critiques)
+
+    @property
+    def usage(self) -> Usage:
+        return self.transcript.usage
+
+
+class Failed(Fault):
+    """The loop cannot go on. It carries the drafts and calls so far."""
+
+    def __init__(self, message: str, transcript: Transcript, calls: tuple[Call, ...]) -> None:
+        super().__init__(message)
+        self.transcript = transcript
+        self.calls = calls
+
+
+@dataclass(frozen=True)
+class Approve:
+    text: str | None = None
+    """An edit, which is approved in place of the draft."""
+
+    def __post_init__(self) -> None:
+        if self.text is not None and not self.text.strip():
+            raise ValueError("An edit cannot be empty.")
+
+
+@dataclass(frozen=True)
+class Reject:
+    comment: str
+    quote: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.comment.strip():
+            raise ValueError("A rejection needs a comment that says what to change.")
+
+
+@dataclass(frozen=True)
+class Decline:
+    """Nothing goes out, and nothing is redrafted."""

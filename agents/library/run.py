@@ -1,0 +1,187 @@
+"""`reflect()`: do what the loop says until a person is due."""
+
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+from ..actions import AskHuman, Criticise, Write
+from ..context import Context
+from ..critics import parse_critic, run_critic
+from ..critics.base import CriticSpec
+from ..faults import Fault, LastingFault
+from ..loop import next_action
+from ..models.base import Model
+from ..outbound import Outbound
+from ..recipe import Recipe
+from ..transcript import Comment, Critique, Draft, Rejection, Transcript, Usage
+from ..writers.base import WriterSpec
+from .calls import LoggedModel, Retries
+from .functions import CriticFunction, FunctionCritic, FunctionWriter, WriterFunction
+from .results import Approve, Call, Decline, Failed, Reject, Result
+
+Review = Callable[[Result], Approve | Reject | Decline]
+
+
+def reflect(
+    task: str = "",
+    *,
+    writer: Model | WriterFunction | WriterSpec | Mapping[str, Any] | str | None = "chat",
+    critics: Iterable[CriticSpec | Mapping[str, Any] | CriticFunction] = (),
+    model: Model | None = None,
+    models: Mapping[str, Model] | None = None,
+    system: str = "",
+    inputs: Mapping[str, Any] | None = None,
+    draft: str | None = None,
+    review: Review | None = None,
+    retries: int = 3,
+    backoff: float = 1.0,
+    outbound: Outbound | None = None,
+    signing_secret: str = "",
+    secrets: Mapping[str, str] | None = None,
+    **settings: Any,
+) -> Result:
+    """Write, check and rewrite until the critics pass the draft or the loop stops, and return the best draft.
+
+    `writer` is a model, a function from the prompt to the text, a kind of writer that uses `model`, or None to
+    check `draft` only. A critic is a spec, its mapping, or a function from the text to its problems; one that names
+    a model gets it from `models`. `task` and `system` are templates when `inputs` is given, and plain text otherwise.
+    `review` is the person's step. `settings` are a pipeline's other keys, such as `max_rewrites`.
+
+    Bad settings raise `ValueError` before any call. A writer or provider that fails for good raises `Failed`.
+    """
+    if isinstance(writer, Model):
+        if model not in (None, writer):
+            raise ValueError("The writer is a model already. Pass a critic's own model in models.")
+        model, writer = writer, "chat"
+    elif callable(writer):
+        writer = FunctionWriter(function=writer)
+    if inputs is None:
+        task, system = _literal(task), _literal(system)
+    specs = [_critic(critic, number) for number, critic in enumerate(critics, 1)]
+    recipe = Recipe.model_validate({"task": task, "system": system, "writer": writer, "critics": specs, **settings})
+    if missing := [name for name, required in recipe.inputs.items() if required and name not in (inputs or {})]:
+        raise ValueError(f"These inputs are missing: {', '.join(missing)}.")
+    if draft is None and not recipe.writer:
+        raise ValueError("Give a writer, or a draft to check.")
+
+    def find_model(provider: str, name: str) -> Model:
+        found = (models or {}).get(name or provider) if name or provider else model
+        if found is None:
+            raise ValueError(f"Pass “{name or provider}” in models." if name or provider else "Pass a model.")
+        return found
+
+    if recipe.writer and recipe.writer.max_calls():
+        find_model("", "")
+    for spec in specs:
+        if spec.max_calls():
+            find_model(getattr(spec, "provider", ""), getattr(spec, "model", ""))
+    context = Context(find_model, outbound or Outbound(), signing_secret, lambda name: (secrets or {}).get(name, ""))
+    run = _Run(recipe, dict(inputs or {}), context, Retries(retries, backoff))
+    if draft is not None:
+        run.add(text=draft, origin="submitted")
+    try:
+        return run.until_decided(review)
+    except Failed:
+        raise
+    except Fault as fault:
+        raise Failed(str(fault), run.transcript, tuple(run.calls)) from fault
+
+
+def _literal(text: str) -> str:
+    """A template that gives exactly this text."""
+    return text.replace("{", "{{ '{' }}")
+
+
+def _critic(critic: CriticSpec | Mapping[str, Any] | CriticFunction, number: int) -> CriticSpec:
+    if callable(critic):
+        return FunctionCritic(slug=f"function-{number}", name=getattr(critic, "__name__", ""), function=critic)
+    if isinstance(critic, Mapping):
+        return parse_critic({"slug": f"{critic.get('kind')}-{number}", **critic})
+    return parse_critic(critic)
+
+
+class _Run:
+    def __init__(self, recipe: Recipe, inputs: dict[str, Any], context: Context, retries: Retries) -> None:
+        self.recipe, self.inputs, self.context, self.retries = recipe, inputs, context, retries
+        self.drafts: dict[int, Draft] = {}
+        self.traces: dict[int, list[dict[str, Any]]] = {}
+        self.rejections: list[Rejection] = []
+        self.calls: list[Call] = []
+
+    @property
+    def transcript(self) -> Transcript:
+        usage = Usage()
+        for call in self.calls:
+            usage = usage.plus(call.input_tokens, call.output_tokens, call.cost)
+        drafts, rejections = tuple(self.drafts.values()), tuple(self.rejections)
+        return Transcript(inputs=self.inputs, drafts=drafts, rejections=rejections, usage=usage)
+
+    def add(self, **fields: Any) -> Draft:
+        draft = Draft(number=len(self.drafts) + 1, **fields)
+        self.drafts[draft.number] = draft
+        return draft
+
+    def until_decided(self, review: Review | None) -> Result:
+        while True:
+            ask = self._until_person()
+            result = Result("in_review", ask.reason, ask.draft, self.transcript, tuple(self.calls), dict(self.traces))
+            if review is None:
+                return result
+            match review(result):
+                case Approve(text) if text is None or text == result.text:
+                    return replace(result, state="approved")
+                case Approve(text):
+                    edit = self.add(text=text, files=ask.draft.files, origin="human", parent=ask.draft.number)
+                    return replace(result, state="approved", reason="unchecked", draft=edit, transcript=self.transcript)
+                case Decline():
+                    return replace(result, state="declined")
+                case Reject(comment, quote):
+                    comments = (Comment(text=comment, quote=quote),)
+                    self.rejections.append(
+                        Rejection(draft=ask.draft.number, latest=len(self.drafts), comments=comments)
+                    )
+                    if not self.recipe.writer:
+                        return replace(result, state="awaiting_revision", transcript=self.transcript)
+                case other:
+                    raise TypeError(f"review must return Approve(), Reject(comment) or Decline(), not {other!r}.")
+
+    def _until_person(self) -> AskHuman:
+        while not isinstance(action := next_action(self.recipe, self.transcript), AskHuman):
+            if isinstance(action, Criticise):
+                self._criticise(action)
+            else:
+                assert isinstance(action, Write)
+                self._write(action)
+        return action
+
+    def _write(self, action: Write) -> None:
+        writer, assignment = self.recipe.writer, self.recipe.assignment(self.transcript, action)
+        assert writer
+        written = self.retries.run(lambda: writer.write(assignment, self._context("writer")))
+        parent = action.base.number if action.base else None
+        draft = self.add(**written.model_dump(exclude={"trace"}), purpose=action.purpose, parent=parent)
+        self.traces[draft.number] = written.trace
+
+    def _criticise(self, action: Criticise) -> None:
+        case = self.recipe.case(self.transcript, action.draft)
+
+        def check(spec: CriticSpec) -> Critique:
+            try:
+                return self.retries.run(lambda: run_critic(spec, case, self._context(spec.slug)))
+            except LastingFault as fault:
+                return spec.error(str(fault))
+
+        if action.critics[0].free:
+            critiques = tuple(map(check, action.critics))
+        else:
+            with ThreadPoolExecutor(len(action.critics)) as pool:
+                critiques = tuple(pool.map(check, action.critics))
+        draft = action.draft
+        self.drafts[draft.number] = draft.model_copy(update={"critiques": draft.critiques + critiques})
+
+    def _context(self, by: str) -> Context:
+        def model(provider: str, name: str) -> Model:
+            return LoggedModel(self.context.model(provider, name), by, self.calls, self.retries)
+
+        return replace(self.context, model=model)
