@@ -1,0 +1,33 @@
+"""The data folder and the secrets generated in it."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+
+def prepare() -> Path:
+    home = Path(os.environ.get("REDRAFT_HOME") or platformdirs.user_data_dir("redraft")).expanduser().resolve()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"REDRAFT_HOME: cannot use {home} as a folder ({error.strerror}).") from None
+    return home
+
+
+def secret(path: Path, generate: Callable[[], str]) -> str:
+    """Read a secret, generating it on first use. Processes that start together all get the same one."""
+    try:
+        if not path.exists():
+            with tempfile.NamedTemporaryFile("w", dir=path.parent) as file, suppress(FileExistsError):
+                file.write(generate())
+                file.flush()
+                os.fsync(file.fileno())
+                os.link(file.name, path)
+        return path.read_text().strip()
+    except OSError as error:
+        raise ImproperlyConfigured(f"REDRAFT_HOME: cannot use {path} ({error.strerror}).") from None

@@ -1,0 +1,237 @@
+"""Settings for both set-ups. docs/settings.md lists the environment variables."""
+
+import base64
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
+
+from . import home
+
+
+def _text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def _list(name: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in _text(name).split(",") if part.strip())
+
+
+def _number(name: str, default: int, *, least: int = 1) -> int:
+    value = _text(name, str(default))
+    if not value.isdecimal() or int(value) < least:
+        raise ImproperlyConfigured(f"{name}: expected a whole number of at least {least}, got {value!r}.")
+    return int(value)
+
+
+def _url(name: str, *schemes: str) -> str:
+    value = _text(name)
+    if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):
+        raise ImproperlyConfigured(f"{name}: expected an address that starts with {schemes[0]}://.")
+    return value
+
+
+# The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+
+# Redraft
+
+REDRAFT_HOME = home.prepare()
+REDRAFT_URL = _url("REDRAFT_URL", "https", "http").rstrip("/")
+REDRAFT_LEASE_SECONDS = _number("REDRAFT_LEASE_SECONDS", 60)
+REDRAFT_MODEL_ATTEMPTS = _number("REDRAFT_MODEL_ATTEMPTS", 6)
+REDRAFT_CONCURRENCY = _number("REDRAFT_CONCURRENCY", 16)
+REDRAFT_WEB_THREADS = _number("REDRAFT_WEB_THREADS", 16, least=2)
+REDRAFT_ENCRYPTION_KEYS = _list("REDRAFT_ENCRYPTION_KEYS") or (
+    home.secret(REDRAFT_HOME / "encryption-key", lambda: base64.urlsafe_b64encode(os.urandom(32)).decode()),
+)
+OPENAI_API_KEY = _text("OPENAI_API_KEY")
+OPENAI_BASE_URL = _url("OPENAI_BASE_URL", "https", "http")
+REDRAFT_MODEL = _text("REDRAFT_MODEL")
+DATABASE_URL = _url("DATABASE_URL", "postgresql", "postgres")
+REDIS_URL = _url("REDIS_URL", "redis", "rediss")
+
+# None when unset: then only the embedded set-up may call loopback, and `serve` ends that if it listens more widely.
+REDRAFT_OUTBOUND_ALLOW = _list("REDRAFT_OUTBOUND_ALLOW") if "REDRAFT_OUTBOUND_ALLOW" in os.environ else None
+REDRAFT_TRUST_LOOPBACK = not (DATABASE_URL or REDIS_URL)
+
+# Django
+
+SECRET_KEY = _text("REDRAFT_SECRET_KEY") or home.secret(REDRAFT_HOME / "secret-key", lambda: secrets.token_urlsafe(50))
+DEBUG = False
+ROOT_URLCONF = "reflection_site.urls"
+WSGI_APPLICATION = "reflection_site.wsgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = _text("REDRAFT_TIME_ZONE", "UTC")
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "reflection_site",
+    "reviews",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = 20_000_000
+
+# Storage
+
+DATABASES: dict[str, dict[str, Any]]
+if DATABASE_URL:
+    DATABASES = {"default": environ.Env.db_url_config(DATABASE_URL) | {"CONN_HEALTH_CHECKS": True}}
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 10, "timeout": 15}
+else:
+    DATABASES = {
+        "default": {
+            "ENGINE": "reflection_site.sqlite",
+            "NAME": REDRAFT_HOME / "redraft.sqlite3",
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            },
+        }
+    }
+
+# Sign-in limits count here. The database is shared by all processes and, unlike Redis, is needed to sign in anyway.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "redraft_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+# Security
+
+_public = urlsplit(REDRAFT_URL)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_list("REDRAFT_ALLOWED_HOSTS")]
+if _public.hostname:
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 31_536_000
+ALLAUTH_TRUSTED_PROXY_COUNT = _number("REDRAFT_PROXY_COUNT", int(_public.scheme == "https"), least=0)
+# Cookies are shared by every port of a host, so the usual names would clash with other apps on localhost.
+SESSION_COOKIE_NAME = "redraft_session"
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [NONE],
+        "script-src": [SELF],
+        "style-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "font-src": [SELF],
+        "connect-src": [SELF],
+        "form-action": [SELF],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
+    }
+}
+
+# Accounts
+
+AUTH_USER_MODEL = "reviews.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_SIGNUP_ENABLED = False
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Redraft] "
+ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+ACCOUNT_SESSION_REMEMBER = True
+
+EMAIL_URL = _url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl")
+EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = _text("REDRAFT_EMAIL_FROM", f"redraft@{_public.hostname or 'localhost'}")
+if EMAIL_URL:
+    vars().update(environ.Env.email_url_config(EMAIL_URL))
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}
+
+# Celery. The database holds all work, so messages need no acknowledgement, result or retry.
+
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_DEFAULT_QUEUE = "redraft"
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1 if REDIS_URL else 0
+CELERY_BROKER_TRANSPORT_OPTIONS = (
+    {"socket_timeout": 5, "socket_connect_timeout": 2} if REDIS_URL else {"polling_interval": 0.02}
+)

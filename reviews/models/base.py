@@ -1,0 +1,70 @@
+"""Pieces that several models share."""
+
+import base64
+import os
+from functools import cache
+from typing import Any
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import models
+from django.utils import timezone
+
+
+def new_public_id() -> str:
+    return base64.b32encode(os.urandom(15)).decode().lower()
+
+
+class Public(models.Model):
+    """Named in URLs and payloads by a random id, which reveals neither order nor volume."""
+
+    public_id = models.CharField(max_length=24, unique=True, default=new_public_id, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class Record(models.Model):
+    """Written once. Only erasure and retention change a record, and they use queryset methods."""
+
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        abstract = True
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise TypeError(f"A {type(self).__name__} never changes.")
+        super().save(*args, **kwargs)
+
+
+class Encrypted:
+    """A secret kept in the column `<name>_encrypted` and decrypted only when read.
+
+    Rows therefore load, and pages render, even when the encryption key is wrong.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.column = f"{name}_encrypted"
+
+    def __get__(self, instance: object, owner: type) -> str:
+        token = getattr(instance, self.column, "")
+        try:
+            return _fernet(settings.REDRAFT_ENCRYPTION_KEYS).decrypt(token).decode() if token else ""
+        except InvalidToken:
+            raise ImproperlyConfigured(
+                "A stored secret cannot be decrypted. Restore the encryption key, or enter the secret again."
+            ) from None
+
+    def __set__(self, instance: object, value: str) -> None:
+        token = _fernet(settings.REDRAFT_ENCRYPTION_KEYS).encrypt(value.encode()).decode() if value else ""
+        setattr(instance, self.column, token)
+
+
+@cache
+def _fernet(keys: tuple[str, ...]) -> MultiFernet:
+    try:
+        return MultiFernet([Fernet(key) for key in keys])
+    except ValueError:
+        raise ImproperlyConfigured("REDRAFT_ENCRYPTION_KEYS: each key is 32 bytes in URL-safe base64.") from None

@@ -1,0 +1,55 @@
+from django.db import models
+from django.utils import timezone
+
+from .base import Public, Record
+from .items import Item, Revision
+from .teams import User
+
+
+class Action(models.TextChoices):
+    APPROVE = "approve"
+    REJECT = "reject"
+    DECLINE = "decline"
+
+
+class DecisionQuerySet(models.QuerySet["Decision"]):
+    def standing(self) -> "DecisionQuerySet":
+        """Not undone. One in its undo window counts."""
+        return self.filter(undo=None)
+
+
+class Decision(Public, Record):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="decisions")
+    reviewer = models.ForeignKey(User, models.PROTECT, null=True, related_name="decisions", db_index=False)
+    """None for an automatic decision."""
+    action = models.CharField(max_length=8, choices=Action)
+    seen = models.ForeignKey(Revision, models.CASCADE, related_name="decisions")
+    result = models.ForeignKey(Revision, models.CASCADE, related_name="+")
+    """The revision seen, or the reviewer's edit of it."""
+    latest = models.PositiveIntegerField()
+    """The number of the item's newest revision at the time."""
+    review_seconds = models.FloatField(null=True)
+    """How long the reviewer had the draft open, where the page could tell."""
+    effective_at = models.DateTimeField(default=timezone.now)
+
+    objects = DecisionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["reviewer", "created_at"], name="decision_by_reviewer")]
+
+
+class Undo(Record):
+    decision = models.OneToOneField(Decision, models.CASCADE, related_name="undo")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+
+class Comment(Record):
+    decision = models.ForeignKey(Decision, models.CASCADE, related_name="comments")
+    text = models.TextField()
+    quote = models.TextField(blank=True)
+    finding = models.CharField(max_length=80, blank=True)
+    """`critic slug:finding id`, when the reviewer adopted a finding."""
+
+    class Meta:
+        ordering = ["id"]

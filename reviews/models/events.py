@@ -1,0 +1,21 @@
+from django.db import models
+
+from .base import Public, Record
+from .items import Item
+from .teams import Team, User
+
+
+class Event(Public, Record):
+    """An item's timeline when `item` is set, the audit log when it is not, and the source of webhooks."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="events", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="events")
+    type = models.CharField(max_length=48)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    data = models.JSONField(default=dict)
+    position = models.BigIntegerField(null=True, unique=True)
+    """Its place in the feed. It is given after commit, because ids can become visible out of order."""
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["team", "type", "-id"], name="event_by_type")]

@@ -1,0 +1,223 @@
+from functools import cached_property
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from agents import transcript
+
+from ..specs import SAMPLE_PROVIDER, PipelineSpec
+from .base import Public, Record
+from .pipelines import CriticVersion, Pipeline, PipelineVersion
+from .teams import Team, User
+
+
+class State(models.TextChoices):
+    DRAFTING = "drafting"
+    CHECKING = "checking"
+    IN_REVIEW = "in_review", "In review"
+    AWAITING_REVISION = "awaiting_revision", "Awaiting revision"
+    APPROVED = "approved"
+    DECLINED = "declined"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+WORKING = (State.DRAFTING, State.CHECKING)
+CLOSED = (State.APPROVED, State.DECLINED, State.CANCELLED)
+OPEN = tuple(state for state in State if state not in CLOSED)
+
+
+class Reason(models.TextChoices):
+    """Why the shown draft is before a person. Only PASSED means that every critic passed it."""
+
+    PASSED = "passed", "Passed every check"
+    REWRITES_USED = "rewrites_used", "Out of rewrites"
+    NO_PROGRESS = "no_progress", "Rewrites made no progress"
+    BUDGET = "budget", "Budget reached"
+    CRITIC_ERROR = "critic_error", "A check could not run"
+    CHECKS_FAILED = "checks_failed", "Checks failed"
+    UNCHECKED = "unchecked", "No checks set up"
+    EDITED = "edited", "Changed by a reviewer"
+    REJECTIONS_USED = "rejections_used", "Rejected too often"
+    FLAGGED = "flagged", "Flagged by a router"
+
+
+class Item(Public):
+    """One piece of work. Only `reviews.workflow` changes its state."""
+
+    class Kind(models.TextChoices):
+        DRAFT = "draft"
+        FLAG = "flag"
+        """An action that a router proposes. It has no pipeline and can only be approved or declined."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="items", db_index=False)
+    kind = models.CharField(max_length=8, choices=Kind, default=Kind.DRAFT)
+    pipeline = models.ForeignKey(Pipeline, models.PROTECT, null=True, related_name="items", db_index=False)
+    version = models.ForeignKey(PipelineVersion, models.PROTECT, null=True, related_name="items")
+
+    external_id = models.CharField(max_length=255, blank=True)
+    title = models.CharField(max_length=120)
+    inputs = models.JSONField(default=dict)
+    metadata = models.JSONField(default=dict)
+    proposal = models.JSONField(default=dict)
+    """For a flag: `action` and `arguments`."""
+    search_text = models.TextField(blank=True)
+    """The start of the inputs, case-folded, since JSON columns cannot be searched alike on both databases."""
+    fingerprint = models.CharField(max_length=64, blank=True)
+    """A hash of what was submitted, which tells a repeat from a clash of external ids."""
+    submitter = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    priority = models.SmallIntegerField(default=0)
+    """Higher goes first."""
+    imported = models.BooleanField(default=False)
+    """Came in bulk, so it yields to single items of the same priority."""
+
+    state = models.CharField(max_length=20, choices=State, default=State.DRAFTING)
+    reason = models.CharField(max_length=20, choices=Reason, blank=True)
+    detail = models.TextField(blank=True)
+    """Why the item failed or is waiting, in plain words."""
+    shown = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
+    """The draft put before the reviewer, which need not be the latest."""
+    pending = models.ForeignKey("Decision", models.SET_NULL, null=True, related_name="+")
+    """A decision in its undo window."""
+    rejections = models.PositiveSmallIntegerField(default=0)
+    errors_cleared_at = models.DateTimeField(null=True)
+    """Critics whose `error` is no newer than this are run again."""
+
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    returns_to = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    """Who last rejected it, and so is offered the redraft first."""
+    claimed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    claimed_until = models.DateTimeField(null=True)
+    escalated = models.BooleanField(default=False)
+    due_at = models.DateTimeField(null=True)
+    overdue = models.BooleanField(default=False)
+
+    calls = models.PositiveIntegerField(default=0)
+    unpriced_calls = models.PositiveIntegerField(default=0)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    known_cost = models.DecimalField(max_digits=16, decimal_places=8, null=True)
+
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(auto_now=True)
+    queued_at = models.DateTimeField(null=True)
+    """When it last entered the review queue."""
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["team", "-id"], name="item_newest"),
+            models.Index(fields=["team", "state", "-id"], name="item_by_state"),
+            models.Index(fields=["pipeline", "-id"], name="item_by_pipeline"),
+            models.Index(fields=["external_id"], name="item_by_external_id"),
+            models.Index(fields=["team", "state", "-priority", "due_at", "id"], name="item_queue"),
+            models.Index(fields=["due_at"], name="item_due", condition=Q(overdue=False, closed_at=None)),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["pipeline", "external_id"], condition=~Q(external_id=""), name="external_id_is_unique"
+            ),
+            models.CheckConstraint(condition=Q(state__in=State.values), name="item_state_is_known"),
+            models.CheckConstraint(
+                condition=Q(kind="flag") | Q(pipeline__isnull=False, version__isnull=False), name="draft_has_pipeline"
+            ),
+            models.CheckConstraint(
+                condition=Q(pending=None) | Q(state=State.IN_REVIEW), name="pending_decision_is_in_review"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.external_id or self.title
+
+    @property
+    def is_open(self) -> bool:
+        return self.state not in CLOSED
+
+    @property
+    def pinned(self) -> PipelineVersion:
+        """The pipeline version of an item of kind `draft`."""
+        assert self.version, "a flag has no pipeline"
+        return self.version
+
+    @cached_property
+    def spec(self) -> PipelineSpec:
+        """The pinned pipeline's settings; for a flag, the defaults."""
+        return self.version.spec if self.version else PipelineSpec(slug="flag", writer=None)
+
+    @property
+    def usage(self) -> transcript.Usage:
+        """The cost is None unless every answered call had a known price."""
+        cost = None if self.unpriced_calls else self.known_cost
+        return transcript.Usage(
+            calls=self.calls, input_tokens=self.input_tokens, output_tokens=self.output_tokens, cost=cost
+        )
+
+
+class Revision(Record):
+    class Origin(models.TextChoices):
+        MODEL = "model"
+        SUBMITTED = "submitted"
+        HUMAN = "human"
+        RESTORED = "restored"
+        """A reviewer's copy of its parent."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    origin = models.CharField(max_length=10, choices=Origin)
+    purpose = models.CharField(max_length=10, default="first")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    provider = models.CharField(max_length=64, blank=True)
+    model = models.CharField(max_length=200, blank=True)
+    text = models.TextField()
+    files = models.JSONField(default=dict)
+    report = models.JSONField(default=dict)
+    trace = models.JSONField(default=list)
+    """The writer's steps."""
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["item", "number"], name="revision_number_is_unique")]
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether the demo's scripted model wrote it."""
+        return self.provider == SAMPLE_PROVIDER
+
+    @property
+    def edited(self) -> bool:
+        """Whether a reviewer typed this text."""
+        if self.origin == self.Origin.RESTORED and self.parent:
+            return self.parent.edited
+        return self.origin == self.Origin.HUMAN
+
+    @property
+    def standing_critiques(self) -> dict[str, "Critique"]:
+        """Each critic's newest critique, by slug. Older ones are errors that were run again."""
+        return {critique.critic: critique for critique in self.critiques.all()}
+
+
+class Critique(Record):
+    class Outcome(models.TextChoices):
+        PASS = "pass"
+        FAIL = "fail"
+        ERROR = "error"
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="critiques")
+    critic = models.CharField(max_length=64)
+    critic_version = models.ForeignKey(CriticVersion, models.PROTECT, null=True, related_name="critiques")
+    """None for a critic that is built in."""
+    outcome = models.CharField(max_length=5, choices=Outcome)
+    findings = models.JSONField(default=list)
+    weakest_point = models.TextField(blank=True)
+    score = models.FloatField(null=True)
+    error = models.TextField(blank=True)
+    evidence = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["id"]
+
+    @cached_property
+    def value(self) -> transcript.Critique:
+        return transcript.Critique(**{name: getattr(self, name) for name in transcript.Critique.model_fields})

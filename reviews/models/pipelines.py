@@ -1,0 +1,127 @@
+from datetime import datetime
+from functools import cached_property, lru_cache
+
+from django.db import models
+
+from agents.critics import parse_critic
+from agents.critics.base import CriticSpec
+from agents.recipe import Brief, Recipe
+
+from ..specs import InputSpec, PipelineSpec
+from .base import Record
+from .teams import Team, User
+
+
+class Version(Record):
+    number = models.PositiveIntegerField()
+    config = models.JSONField()
+    """Every key, defaults too, so that a later change of a default does not change this version."""
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    note = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class Critic(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="critics")
+    slug = models.SlugField(max_length=64)
+    name = models.CharField(max_length=100)
+    current = models.ForeignKey("CriticVersion", models.PROTECT, null=True, related_name="+")
+    archived = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["team", "slug"], name="critic_slug_is_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def version(self) -> "CriticVersion":
+        assert self.current, "null only inside the transaction that creates the critic"
+        return self.current
+
+
+class CriticVersion(Version):
+    critic = models.ForeignKey(Critic, models.CASCADE, related_name="versions")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["critic", "number"], name="critic_version_is_unique")]
+
+    @cached_property
+    def spec(self) -> CriticSpec:
+        return parse_critic(self.config)
+
+
+class Pipeline(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="pipelines")
+    slug = models.SlugField(max_length=64)
+    name = models.CharField(max_length=100)
+    current = models.ForeignKey("PipelineVersion", models.PROTECT, null=True, related_name="+")
+    paused = models.BooleanField(default=False)
+    """Items are taken, but wait for their next model call."""
+    archived = models.BooleanField(default=False)
+    """No new item is taken."""
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["team", "slug"], name="pipeline_slug_is_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def version(self) -> "PipelineVersion":
+        assert self.current, "null only inside the transaction that creates the pipeline"
+        return self.current
+
+
+class PipelineVersion(Version):
+    pipeline = models.ForeignKey(Pipeline, models.CASCADE, related_name="versions")
+    critics = models.ManyToManyField(CriticVersion, related_name="pipeline_versions")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["pipeline", "number"], name="pipeline_version_is_unique")]
+
+    @cached_property
+    def spec(self) -> PipelineSpec:
+        return PipelineSpec.model_validate(self.config)
+
+    @property
+    def critic_versions(self) -> dict[str, CriticVersion]:
+        """The pinned critics by slug."""
+        return _pinned_critics(self.pk, self.created_at)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return recipe_of(self.spec, [self.critic_versions[slug].spec for slug in self.spec.critics])
+
+    @cached_property
+    def inputs(self) -> list[InputSpec]:
+        """Every input, declared or used by a prompt, with its label and whether it is required."""
+        used = self.recipe.inputs
+        declared = {entry.name: entry for entry in self.spec.inputs}
+        entries = [declared.get(name) or InputSpec.model_construct(name=name) for name in declared | used]
+        return [
+            entry.model_copy(
+                update={
+                    "label": entry.label or entry.name.replace("_", " ").capitalize(),
+                    "required": used.get(entry.name, False) if entry.required is None else entry.required,
+                }
+            )
+            for entry in entries
+        ]
+
+
+def recipe_of(spec: PipelineSpec, critics: list[CriticSpec]) -> Recipe:
+    """What the loop needs of a pipeline. Both parts are valid already."""
+    return Recipe.model_construct(**{name: getattr(spec, name) for name in Brief.model_fields}, critics=tuple(critics))
+
+
+@lru_cache(maxsize=256)
+def _pinned_critics(pk: int, created_at: datetime) -> dict[str, CriticVersion]:
+    # Versions never change. The time is in the key because a rolled-back id can be used again.
+    return {version.config["slug"]: version for version in CriticVersion.objects.filter(pipeline_versions=pk)}

@@ -1,0 +1,56 @@
+from functools import cached_property
+
+from django.conf import settings
+from django.db import models
+
+from ..specs import DEFAULT_PROVIDER, ProviderSpec
+from .base import Encrypted
+from .teams import Team
+
+
+def environment_spec() -> ProviderSpec | None:
+    """The provider that OPENAI_API_KEY, OPENAI_BASE_URL and REDRAFT_MODEL define, if they are set."""
+    if not (settings.OPENAI_API_KEY or settings.OPENAI_BASE_URL):
+        return None
+    return ProviderSpec(
+        slug=DEFAULT_PROVIDER,
+        base_url=settings.OPENAI_BASE_URL or "https://api.openai.com/v1",
+        model=settings.REDRAFT_MODEL or "gpt-4.1-mini",
+    )
+
+
+class Provider(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="providers")
+    slug = models.SlugField(max_length=64)
+    config = models.JSONField(default=dict)
+    """Empty for a provider that only the environment defines; its row is there to hold the pause."""
+    stored_key_encrypted = models.TextField(blank=True)
+    paused_reason = models.TextField(blank=True)
+    paused_at = models.DateTimeField(null=True)
+    probe_at = models.DateTimeField(null=True)
+    """When one waiting step may try the paused provider again."""
+
+    stored_key = Encrypted()
+
+    class Meta:
+        ordering = ["slug"]
+        constraints = [models.UniqueConstraint(fields=["team", "slug"], name="provider_slug_is_unique")]
+
+    def __str__(self) -> str:
+        return self.config.get("name") or self.slug
+
+    @cached_property
+    def from_environment(self) -> bool:
+        """The environment wins over a stored `default`, as a whole, so that its key never goes to another address."""
+        is_set = bool(settings.OPENAI_API_KEY or settings.OPENAI_BASE_URL)
+        return is_set and self.slug == DEFAULT_PROVIDER and self.team.is_default
+
+    @cached_property
+    def spec(self) -> ProviderSpec | None:
+        if self.from_environment:
+            return environment_spec()
+        return ProviderSpec.model_validate(self.config) if self.config else None
+
+    @property
+    def api_key(self) -> str:
+        return settings.OPENAI_API_KEY if self.from_environment else self.stored_key

@@ -1,0 +1,78 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from .base import Record
+from .items import Item
+from .pipelines import Pipeline
+from .teams import Team
+
+
+class Step(models.Model):
+    """Work still to do. The row is deleted in the transaction that stores its result."""
+
+    kind = models.CharField(max_length=32)
+    lane = models.CharField(max_length=16)
+    item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="steps")
+    args = models.JSONField(default=dict)
+    group = models.CharField(max_length=80, blank=True)
+    """Steps of one group get only a share of their lane."""
+    priority = models.IntegerField(default=0)
+    rank = models.BigIntegerField(default=0)
+    """Lower goes first within a priority, so that an older item finishes before a newer one starts."""
+
+    run_at = models.DateTimeField(default=timezone.now)
+    """When any worker may claim it. While it runs, this is the end of the lease."""
+    worker = models.CharField(max_length=100, blank=True)
+    fence = models.PositiveIntegerField(default=0)
+    """Raised by every claim. A result is stored only under the newest number."""
+    failures = models.PositiveSmallIntegerField(default=0)
+    takeovers = models.PositiveSmallIntegerField(default=0)
+    held_by = models.CharField(max_length=80, blank=True)
+    """What it waits for, such as a paused provider."""
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["lane", "-priority", "rank", "id"], name="step_next"),
+            models.Index(fields=["held_by"], name="step_held"),
+        ]
+        constraints = [models.UniqueConstraint(fields=["item"], condition=Q(kind="draft"), name="one_draft_step")]
+
+
+class Worker(models.Model):
+    """A worker process's sign of life."""
+
+    name = models.CharField(max_length=100, unique=True)
+    concurrency = models.PositiveIntegerField()
+    started_at = models.DateTimeField(default=timezone.now)
+    seen_at = models.DateTimeField(default=timezone.now)
+
+
+class ModelCall(Record):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="model_calls", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="model_calls")
+    pipeline = models.ForeignKey(Pipeline, models.PROTECT, null=True, related_name="model_calls", db_index=False)
+    purpose = models.CharField(max_length=16)
+    """`write` or `check` in the loop; other features name their own."""
+    critic = models.CharField(max_length=64, blank=True)
+    revision_number = models.PositiveIntegerField(null=True)
+    """The draft being written or checked."""
+    provider = models.CharField(max_length=64)
+    model = models.CharField(max_length=200)
+    messages = models.JSONField()
+    reply = models.TextField(blank=True)
+    finish_reason = models.CharField(max_length=32, blank=True)
+    error = models.TextField(blank=True)
+    input_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    cost = models.DecimalField(max_digits=16, decimal_places=8, null=True)
+    """US dollars; None when the price is unknown."""
+    latency_ms = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["team", "created_at"], name="call_by_team"),
+            models.Index(fields=["pipeline", "created_at"], name="call_by_pipeline"),
+        ]
