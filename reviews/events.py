@@ -1,0 +1,18 @@
+from typing import Any
+
+from .models import Event, Item, Team, User
+from .specs import WEBHOOK_EVENTS
+from .webhooks import outbox
+
+
+def record(type: str, item: Item, *, actor: User | None = None, **data: Any) -> Event:
+    """Add to an item's timeline, and store its webhooks, in the caller's transaction."""
+    event = Event.objects.create(team_id=item.team_id, item=item, type=type, actor=actor, data=data)
+    if type in WEBHOOK_EVENTS:
+        outbox.announce(event)
+    return event
+
+
+def audit(type: str, team: Team, *, actor: User | None = None, **data: Any) -> Event:
+    """Note a change of configuration or access, or an operational fault. `data` holds no secret."""
+    return Event.objects.create(team=team, type=type, actor=actor, data=data)

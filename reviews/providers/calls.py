@@ -1,0 +1,138 @@
+"""How a job reaches models: by provider slug, with every call logged and faults of the provider made into holds."""
+
+import time
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from django.db.models import F, Value
+from django.db.models.functions import Coalesce
+
+from agents.context import Context
+from agents.faults import Fault, LastingFault, ProviderFault
+from agents.models.base import Model, Reply, Request
+from agents.models.openai import OpenAIModel
+
+from .. import limits
+from ..demo.model import SampleModel
+from ..models import Item, ModelCall, Provider, Team
+from ..outbound import outbound
+from ..specs import SAMPLE_PROVIDER
+from . import pausing
+
+
+class Calls:
+    """Made while preparing a step and saved while finishing it. In between it needs no database."""
+
+    def __init__(self, team: Team, *, provider: str, model: str, item: Item | None = None, held_by: str = "") -> None:
+        """`provider` and `model` are the defaults. A step that was `held_by` a paused provider may probe it."""
+        self.team, self.item, self.defaults = team, item, (provider, model)
+        self.providers = {row.slug: row for row in team.providers.all()}
+        self.probing = {
+            slug
+            for slug, row in self.providers.items()
+            if held_by == pausing.hold_key(team.pk, slug) and pausing.take_probe(row)
+        }
+        self.log: list[ModelCall] = []
+        self.faults: dict[str, str] = {}
+
+    def context(self, purpose: str, **labels: Any) -> Context:
+        """`labels` are further fields of the logged calls, such as `critic`."""
+
+        def model(provider: str, name: str) -> Model:
+            return _Logged(self, *self.resolve(provider, name), {"purpose": purpose, **labels})
+
+        return Context(model=model, outbound=outbound())
+
+    def resolve(self, provider: str, name: str) -> tuple[str, str]:
+        """A provider's slug and a model's name, with defaults filled in."""
+        own_provider, own_model = self.defaults
+        slug = provider or own_provider
+        if slug == SAMPLE_PROVIDER:
+            return slug, SAMPLE_PROVIDER
+        spec = self.providers[slug].spec if slug in self.providers else None
+        return slug, name or (own_model if slug == own_provider else "") or (spec.model if spec else "")
+
+    def connect(self, slug: str, name: str) -> Model:
+        if slug == SAMPLE_PROVIDER:
+            return SampleModel()
+        provider = self.providers.get(slug)
+        if provider is None or provider.spec is None:
+            raise pausing.missing(self.team, slug)
+        if provider.paused_at and slug not in self.probing:
+            raise pausing.hold(provider, provider.paused_reason)
+        if not name:
+            raise LastingFault(f"No model is named, and the provider “{provider}” has no default model.")
+        try:
+            return OpenAIModel(provider.spec, name, api_key=provider.api_key, outbound=outbound())
+        except ImproperlyConfigured as error:
+            raise ProviderFault(str(error)) from None
+
+    def save(self) -> None:
+        ModelCall.objects.bulk_create(self.log)
+        if self.item and self.log:
+            _charge(self.item, self.log)
+        for slug, reason in self.faults.items():
+            pausing.pause(self.providers[slug], reason)
+        for slug in self.probing & {call.provider for call in self.log if not call.error} - set(self.faults):
+            pausing.resume(self.providers[slug])
+
+
+@dataclass
+class _Logged:
+    calls: Calls
+    provider: str
+    name: str
+    labels: dict[str, Any] = field(default_factory=dict)
+
+    def complete(self, request: Request) -> Reply:
+        calls, started = self.calls, time.monotonic()
+        try:
+            reply = calls.connect(self.provider, self.name).complete(request)
+        except Fault as fault:
+            cause = limits.storable(str(fault))
+            self._log(request, started, error=cause)
+            if isinstance(fault, ProviderFault):
+                calls.faults[self.provider] = cause
+                raise pausing.hold(calls.providers[self.provider], cause) from None
+            raise
+        tool_calls = [f"{call.name}({call.arguments})" for call in reply.tool_calls]
+        self._log(
+            request,
+            started,
+            reply="\n".join(filter(None, [reply.text, reply.refusal, *tool_calls])),
+            finish_reason=reply.finish_reason[:32],
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            cost=reply.cost,
+        )
+        return reply
+
+    def _log(self, request: Request, started: float, **outcome: Any) -> None:
+        item = self.calls.item
+        self.calls.log.append(
+            ModelCall(
+                team=self.calls.team,
+                item=item,
+                pipeline_id=item.pipeline_id if item else None,
+                provider=self.provider,
+                model=self.name[:200],
+                messages=request.messages,
+                latency_ms=round((time.monotonic() - started) * 1000),
+                **self.labels,
+                **outcome,
+            )
+        )
+
+
+def _charge(item: Item, log: list[ModelCall]) -> None:
+    totals: dict[str, Any] = {
+        "calls": F("calls") + len(log),
+        "unpriced_calls": F("unpriced_calls") + sum(call.cost is None and not call.error for call in log),
+        "input_tokens": F("input_tokens") + sum(call.input_tokens for call in log),
+        "output_tokens": F("output_tokens") + sum(call.output_tokens for call in log),
+    }
+    if costs := [call.cost for call in log if call.cost is not None]:
+        totals["known_cost"] = Coalesce("known_cost", Value(Decimal(0))) + sum(costs)
+    Item.objects.filter(pk=item.pk).update(**totals)

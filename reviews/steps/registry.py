@@ -1,0 +1,14 @@
+"""Every kind of step and every periodic chore. Paths are strings because these modules enqueue steps themselves."""
+
+from .job import Lane
+
+JOBS: dict[str, tuple[Lane, str]] = {
+    "draft": (Lane.MODEL, "reviews.jobs.DraftJob"),
+    "settle": (Lane.QUICK, "reviews.jobs.SettleJob"),
+    "deliver": (Lane.DELIVERY, "reviews.webhooks.sending.DeliverJob"),
+}
+
+# Every worker runs each chore, so a chore must be safe to run twice at once. The number is seconds between runs.
+CHORES: dict[str, float] = {
+    "reviews.workflow.mark_overdue": 5,
+}

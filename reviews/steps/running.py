@@ -1,0 +1,64 @@
+"""One claimed step, from its outside call to its fenced result."""
+
+import logging
+from collections.abc import Callable
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.utils.module_loading import import_string
+
+from ..models import Item, Step
+from ..workflow.core import lock
+from . import queue
+from .job import Job, Later
+from .registry import JOBS
+
+logger = logging.getLogger(__name__)
+
+MAX_TAKEOVERS = 8
+
+
+def job_for(step: Step) -> Job:
+    return import_string(JOBS[step.kind][1])(step)
+
+
+def run(job: Job) -> None:
+    """When the database is away this raises, the lease runs out, and the step is taken over."""
+    if job.step.takeovers >= MAX_TAKEOVERS:
+        _conclude(job, lambda item: job.give_up(item, f"A worker stopped {MAX_TAKEOVERS} times during this step."))
+        return
+    try:
+        job.prepare()
+        release_connection()
+        job.call()
+        _conclude(job, job.finish)
+    except (InterfaceError, OperationalError):
+        raise
+    except Exception as error:
+        logger.exception("Step %s (%s) raised", job.step.pk, job.step.kind)
+        cause = f"Redraft hit an internal error ({type(error).__name__}). The server's log has the details."
+        _conclude(job, lambda item: job.give_up(item, cause), record=False)
+
+
+def release_connection() -> None:
+    """Hand a PostgreSQL connection back to the pool. SQLite has no pool and is slow to reopen."""
+    if connection.vendor != "sqlite" and not connection.in_atomic_block:
+        connection.close()
+
+
+def _conclude(job: Job, finish: Callable[[Item | None], Later | None], *, record: bool = True) -> None:
+    step = job.step
+    with transaction.atomic():
+        # Always the item and then its step, as in every transition.
+        item = lock(step.item_id) if step.item_id else None
+        if record:
+            job.record()
+        ours, _ = Step.objects.filter(pk=step.pk, fence=step.fence).delete()
+        later = finish(item) if ours else None
+        if later:
+            step.run_at, step.held_by, step.worker = later.at, later.held_by, ""
+            step.failures += later.failed
+            step.save(force_insert=True)
+    if later and later.held_by:
+        # The others that wait for the same thing need not each wake up to learn this.
+        others = Step.objects.filter(held_by=later.held_by, worker="", run_at__lt=later.at)
+        queue.reschedule(others, run_at=later.at)

@@ -1,0 +1,84 @@
+"""The thread in every worker that renews leases, finds work that no message announced, and runs chores."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db import Error, connection
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from ..models import Worker
+from . import queue
+from .job import Lane
+from .registry import CHORES
+from .runner import Runner
+from .running import release_connection
+from .waking import wake
+
+logger = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 0.25
+SIGN_OF_LIFE_SECONDS = 10
+
+
+def sweep(runner: Runner) -> None:
+    """Send one message for each due step that this worker has an idle thread for, so messages never pile up."""
+    for lane in Lane:
+        if idle := runner.idle(lane):
+            for _ in range(queue.due(lane).exclude(group__in=runner.full_groups())[:idle].count()):
+                wake(lane)
+
+
+def sign_of_life(runner: Runner) -> None:
+    now = timezone.now()
+    Worker.objects.update_or_create(
+        name=runner.name, defaults={"seen_at": now, "concurrency": runner.capacity[Lane.MODEL]}
+    )
+    Worker.objects.filter(seen_at__lt=now - timedelta(hours=1)).delete()
+
+
+class Sweeper:
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self._stop = threading.Event()
+
+    def start(self) -> None:
+        # Leases get a thread of their own: a frozen broker or a slow chore must not let them lapse.
+        schedules: dict[str, dict[Callable[[], object], float]] = {
+            "heartbeat": {
+                self.runner.renew_leases: settings.REDRAFT_LEASE_SECONDS / 3,
+                partial(sign_of_life, self.runner): SIGN_OF_LIFE_SECONDS,
+            },
+            "sweeper": {partial(sweep, self.runner): SWEEP_SECONDS},
+            "chores": {import_string(path): seconds for path, seconds in CHORES.items()},
+        }
+        for name, schedule in schedules.items():
+            threading.Thread(target=self._repeat, args=[schedule], name=name, daemon=True).start()
+
+    def stop(self) -> None:
+        self._stop.set()
+        Worker.objects.filter(name=self.runner.name).delete()
+
+    def _repeat(self, schedule: dict[Callable[[], object], float]) -> None:
+        next_run = dict.fromkeys(schedule, time.monotonic())
+        while True:
+            task = min(next_run, key=next_run.__getitem__)
+            if self._stop.wait(max(0, next_run[task] - time.monotonic())):
+                connection.close()
+                return
+            wait = schedule[task]
+            try:
+                task()
+            except Error as error:
+                logger.warning("The database is unavailable (%s).", error)
+                connection.close()
+                wait = max(wait, 1)
+            except Exception:
+                logger.exception("%r raised", task)
+            release_connection()
+            next_run[task] = time.monotonic() + wait

@@ -1,0 +1,53 @@
+"""An item's stored records as the values that the loop reads."""
+
+from typing import Any
+
+from agents import transcript as values
+
+from .models import Action, Critique, Item, Revision
+
+
+def transcript_of(item: Item) -> values.Transcript:
+    revisions = list(item.revisions.defer("trace").prefetch_related("critiques"))
+    numbers = {revision.pk: revision.number for revision in revisions}
+    rejections = item.decisions.standing().filter(action=Action.REJECT).prefetch_related("comments")
+    return values.Transcript(
+        inputs=inputs_of(item),
+        drafts=tuple(_draft(item, revision, numbers.get(revision.parent_id or 0)) for revision in revisions),
+        rejections=tuple(
+            values.Rejection(
+                draft=numbers[decision.result_id],
+                latest=decision.latest,
+                comments=tuple(values.Comment(text=c.text, quote=c.quote) for c in decision.comments.all()),
+            )
+            for decision in (rejections if item.rejections else ())
+        ),
+        # The budget counts what is known to be spent, even when some call had no price.
+        usage=item.usage.model_copy(update={"cost": item.known_cost}),
+    )
+
+
+def inputs_of(item: Item) -> dict[str, Any]:
+    """The inputs as prompts see them: one that they print but the pipeline made optional is empty text."""
+    return {name: "" for name, needed in item.pinned.recipe.inputs.items() if needed} | {
+        name: value for name, value in item.inputs.items() if value is not None
+    }
+
+
+def _draft(item: Item, revision: Revision, parent: int | None) -> values.Draft:
+    def stands(critique: Critique) -> bool:
+        cleared = item.errors_cleared_at and critique.created_at <= item.errors_cleared_at
+        return not (cleared and critique.outcome == Critique.Outcome.ERROR)
+
+    return values.Draft.model_validate(
+        {
+            "number": revision.number,
+            "text": revision.text,
+            "origin": "human" if revision.origin == Revision.Origin.RESTORED else revision.origin,
+            "purpose": revision.purpose,
+            "parent": parent,
+            "files": revision.files,
+            "report": revision.report,
+            "critiques": tuple(c.value for c in revision.standing_critiques.values() if stands(c)),
+        }
+    )

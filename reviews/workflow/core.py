@@ -1,0 +1,74 @@
+"""The moves that transitions are made of. Each expects a locked item."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Max
+from django.utils import timezone
+
+from agents import transcript
+
+from .. import events
+from ..errors import Conflict, NotFound
+from ..models import CLOSED, Critique, Item, Membership, Reason, Revision, State, User
+
+
+def lock(item_id: int) -> Item:
+    # Join only what an item never changes: after waiting for the lock, PostgreSQL rereads the row but not its joins.
+    items = Item.objects.select_related("team", "version", "pipeline__current")
+    return items.select_for_update(of=["self"], no_key=True).get(pk=item_id)
+
+
+def lock_for(member: Membership, item: Item) -> Item:
+    if item.team_id != member.team_id:
+        raise NotFound("There is no such item.")
+    return lock(item.pk)
+
+
+def expect(item: Item, *states: State, revision: int | None = None) -> None:
+    """Refuse unless the item is in one of `states`, with no decision pending, and showing `revision` if given."""
+    if item.pending:
+        raise Conflict(f"{item.pending.reviewer} has just decided on this item.")
+    if item.state not in states:
+        already = "already " if item.state in CLOSED else ""
+        state = "has failed" if item.state == State.FAILED else f"is {already}{State(item.state).label.lower()}"
+        raise Conflict(f"This item {state}.")
+    shown = item.shown.number if item.shown else 0
+    if revision is not None and revision != shown:
+        raise Conflict(f"Draft {revision} is not the one under review; draft {shown} is.", field="revision")
+
+
+def update(item: Item, **changes: Any) -> None:
+    for name, value in changes.items():
+        setattr(item, name, value)
+    item.save(update_fields=[*changes, "updated_at"])
+
+
+def move(item: Item, state: State, **changes: Any) -> None:
+    """Enter a state, dropping what belonged to the last one."""
+    cleared = {"reason": "", "detail": "", "pending": None, "claimed_by": None, "claimed_until": None}
+    if state in CLOSED:
+        cleared |= {"reason": item.reason, "closed_at": timezone.now()}  # type: ignore[dict-item]
+    update(item, state=state, **cleared | changes)
+
+
+def present(item: Item, revision: Revision, reason: str, *, actor: User | None = None, **changes: Any) -> None:
+    """Put a draft before the reviewers."""
+    move(item, State.IN_REVIEW, shown=revision, reason=Reason(reason), queued_at=timezone.now(), **changes)
+    events.record("item.ready", item, actor=actor, revision=revision.number, reason=reason)
+
+
+def latest_number(item: Item) -> int:
+    return item.revisions.aggregate(number=Max("number", default=0))["number"]
+
+
+def add_revision(item: Item, **fields: Any) -> Revision:
+    return Revision.objects.create(item=item, number=latest_number(item) + 1, **fields)
+
+
+def store_critiques(item: Item, revision: Revision, critiques: Iterable[transcript.Critique]) -> None:
+    versions = item.pinned.critic_versions
+    Critique.objects.bulk_create(
+        Critique(revision=revision, critic_version=versions.get(critique.critic), **critique.model_dump(mode="json"))
+        for critique in critiques
+    )

@@ -1,0 +1,78 @@
+"""The transitions that the loop makes. Each expects a locked item."""
+
+from collections.abc import Iterable
+
+from agents.context import Context
+from agents.critics import run_critic
+from agents.critics.base import CriticSpec
+from agents.faults import LastingFault
+from agents.loop import AskHuman, Criticise, Write, next_action
+from agents.models.base import Model
+from agents.transcript import Critique, Draft, Transcript
+from agents.writers.base import Written
+
+from .. import events
+from ..models import Item, Revision, State
+from ..steps import queue
+from ..transcripts import transcript_of
+from .core import add_revision, move, present, store_critiques, update
+
+
+def advance(item: Item) -> None:
+    """Do what the loop asks next. Free checks run here and now; anything slow becomes a step."""
+    transcript = transcript_of(item)
+    match next_action(item.pinned.recipe, transcript):
+        case Criticise(draft=draft, critics=critics) if all(critic.free for critic in critics):
+            add_critiques(item, draft.number, check_for_free(item, transcript, draft, critics))
+            advance(item)
+        case Criticise() | Write() as action:
+            move(item, State.DRAFTING if isinstance(action, Write) else State.CHECKING)
+            queue.enqueue("draft", item=item)
+        case AskHuman(reason=reason, draft=draft):
+            present(item, item.revisions.get(number=draft.number), reason)
+        case _:
+            move(item, State.AWAITING_REVISION)
+
+
+def check_for_free(item: Item, transcript: Transcript, draft: Draft, critics: Iterable[CriticSpec]) -> list[Critique]:
+    """Run those of `critics` that make no outside call. Nothing is stored."""
+    free = [critic for critic in critics if critic.free]
+    try:
+        case = item.pinned.recipe.case(transcript, draft)
+    except LastingFault as fault:
+        return [Critique(critic=critic.slug, outcome="error", error=str(fault)) for critic in free]
+    return [run_critic(critic, case, Context(model=_no_model)) for critic in free]
+
+
+def _no_model(provider: str, name: str) -> Model:
+    raise LastingFault("A free check cannot call a model.")
+
+
+def add_draft(item: Item, action: Write, written: Written, *, provider: str, model: str) -> None:
+    add_revision(
+        item,
+        parent=item.revisions.get(number=action.base.number) if action.base else None,
+        origin=Revision.Origin.MODEL,
+        purpose=action.purpose,
+        provider=provider,
+        model=model[:200],
+        text=written.text,
+        files=written.files,
+        report=written.report,
+        trace=written.trace,
+    )
+
+
+def add_critiques(item: Item, number: int, critiques: list[Critique]) -> None:
+    if critiques:
+        store_critiques(item, item.revisions.only("item").get(number=number), critiques)
+
+
+def wait(item: Item, reason: str) -> None:
+    if item.detail != reason:
+        update(item, detail=reason)
+
+
+def fail(item: Item, cause: str) -> None:
+    move(item, State.FAILED, detail=cause)
+    events.record("item.failed", item, cause=cause)

@@ -1,0 +1,79 @@
+"""Drafts that a reviewer makes: edits, their own text, and earlier drafts brought back."""
+
+from django.db import transaction
+
+from agents.transcript import Critique, Draft
+
+from .. import events, limits
+from ..errors import Conflict, Invalid
+from ..models import OPEN, Item, Membership, Reason, Revision, State, User
+from ..transcripts import transcript_of
+from .core import add_revision, expect, lock_for, present, store_critiques, update
+from .drafting import check_for_free
+from .policy import require_reviewer
+
+
+@transaction.atomic
+def edit(member: Membership, item: Item, *, revision: int, text: str) -> Item:
+    """Make a person's text the draft under review, without deciding. Any model work on the item stops.
+
+    `revision` is the number of the shown draft, or 0 when there is none yet.
+    """
+    item = _lock_editable(member, item)
+    check_text(text)
+    expect(item, *OPEN, revision=revision)
+    if not (item.state == State.IN_REVIEW and item.shown and item.shown.text == text):
+        _show(member, item, add_edit(item, member.user, text))
+    return item
+
+
+@transaction.atomic
+def restore(member: Membership, item: Item, *, revision: int, number: int) -> Item:
+    """Bring back draft `number` as a new revision, with the critiques it had."""
+    item = _lock_editable(member, item)
+    expect(item, *OPEN, revision=revision)
+    source = item.revisions.filter(number=number).first()
+    if source is None:
+        raise Invalid(f"This item has no draft {number}.", field="number")
+    copied = {name: getattr(source, name) for name in ("text", "files", "report", "provider", "model")}
+    copy = add_revision(item, parent=source, origin=Revision.Origin.RESTORED, author=member.user, **copied)
+    store_critiques(item, copy, [critique.value for critique in source.standing_critiques.values()])
+    _show(member, item, copy)
+    return item
+
+
+def check_text(text: str) -> None:
+    limits.check(text, field="text")
+    if not text.strip():
+        raise Invalid("A draft cannot be empty.", field="text")
+
+
+def free_checks(item: Item, text: str) -> list[Critique]:
+    """What the free checks say of `text` as this item's draft. Nothing is stored."""
+    draft = Draft(number=0, text=text, origin="human", files=item.shown.files if item.shown else {})
+    return check_for_free(item, transcript_of(item), draft, item.pinned.recipe.critics)
+
+
+def add_edit(item: Item, author: User, text: str) -> Revision:
+    """Store an edit of the shown draft. Its free checks warn, and never block a person."""
+    files = item.shown.files if item.shown else {}
+    edited = add_revision(item, parent=item.shown, origin=Revision.Origin.HUMAN, author=author, text=text, files=files)
+    store_critiques(item, edited, free_checks(item, text))
+    return edited
+
+
+def _lock_editable(member: Membership, item: Item) -> Item:
+    item = lock_for(member, item)
+    require_reviewer(member, item)
+    if item.kind == Item.Kind.FLAG:
+        raise Conflict("A flagged action can only be approved or declined.")
+    return item
+
+
+def _show(member: Membership, item: Item, revision: Revision) -> None:
+    events.record("item.edited", item, actor=member.user, revision=revision.number)
+    if item.state == State.IN_REVIEW:
+        update(item, shown=revision, reason=Reason.EDITED)
+    else:
+        item.steps.all().delete()
+        present(item, revision, Reason.EDITED, actor=member.user)
