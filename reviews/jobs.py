@@ -12,9 +12,10 @@ from agents.critics.base import CriticSpec
 from agents.faults import LastingFault, PassingFault
 from agents.loop import Criticise, Write, next_action
 from agents.transcript import Critique
+from agents.words import storable
 from agents.writers.base import Written
 
-from . import limits, pacing
+from . import pacing
 from .models import Item
 from .providers.calls import Calls
 from .steps.job import Hold, Job, Later
@@ -65,7 +66,7 @@ class DraftJob(Job):
         if isinstance(setback, Hold):
             drafting.wait(item, str(setback))
             return setback.later
-        drafting.wait(item, f"Trying again shortly. {limits.storable(str(setback))}")
+        drafting.wait(item, f"Trying again shortly. {storable(str(setback))}")
         asked = max(wait.retry_after or 0 for wait in waits if isinstance(wait, PassingFault))
         return Later.retry(min(2**self.step.failures, 60), at_least=asked)
 
@@ -95,7 +96,7 @@ class DraftJob(Job):
 
     def _cause(self, setback: Setback) -> str:
         tried = f" Tried {self.step.failures + 1} times." if isinstance(setback, PassingFault) else ""
-        return limits.storable(f"{setback}{tried}")
+        return storable(f"{setback}{tried}")
 
     def _write(self, action: Write) -> Written:
         assert self.recipe.writer

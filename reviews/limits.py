@@ -17,11 +17,6 @@ DEPTH = 32
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def storable(text: str) -> str:
-    """Text from an outside service, with what a database would refuse replaced."""
-    return _UNSTORABLE.sub("\ufffd", text)
-
-
 def is_storable(text: str) -> bool:
     return not _UNSTORABLE.search(text)
 

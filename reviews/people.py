@@ -24,6 +24,7 @@ def add_member(
 ) -> Membership:
     """Add a person to a team, making their account if they have none. An existing account is left as it is."""
     email = clean_email(email)
+    limits.check(name, field="name", limit=100)
     user = User.objects.filter(email=email).first()
     if user is None:
         user = User(email=email, name=name)
@@ -81,6 +82,7 @@ def is_setup_token(token: str) -> bool:
 @transaction.atomic
 def add_key(member: Membership, *, name: str = "", actor: User | None = None) -> str:
     """Return a new key. It cannot be shown again."""
+    limits.check(name, field="name", limit=100)
     key = KEY_PREFIX + secrets.token_urlsafe(32)
     stored = ApiKey.objects.create(member=member, name=name, prefix=key[:9], digest=ApiKey.digest_of(key))
     events.audit("key.added", member.team, actor=actor, email=member.user.email, prefix=stored.prefix)

@@ -4,13 +4,12 @@ import base64
 import binascii
 from decimal import Decimal
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator
+from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from agents.models.settings import ProviderSettings
 from agents.recipe import Brief
-from agents.values import Slug, Value
+from agents.values import HttpUrl, Slug, Value
 
 DEFAULT_PROVIDER = "default"
 SAMPLE_PROVIDER = "sample"
@@ -29,18 +28,6 @@ WEBHOOK_EVENTS = {
 Name = Annotated[str, StringConstraints(max_length=100, strip_whitespace=True)]
 Line = Annotated[str, StringConstraints(min_length=1, max_length=500, strip_whitespace=True)]
 Email = Annotated[str, StringConstraints(pattern=r"^[^@\s]+@[^@\s]+$", to_lower=True, strip_whitespace=True)]
-
-
-def _check_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url:
-        raise ValueError("Give a full address that starts with https:// or http://.")
-    if not url.isprintable():
-        raise ValueError("An address cannot hold control characters.")
-    return url
-
-
-Url = Annotated[str, StringConstraints(max_length=2000, strip_whitespace=True), AfterValidator(_check_url)]
 
 
 class ProviderSpec(ProviderSettings):
@@ -101,6 +88,12 @@ class PipelineSpec(Brief):
     max_rejections: int = Field(5, ge=1, le=100)
     due_minutes: int | None = Field(None, ge=1, le=1_000_000)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _no_task_means_no_writer(cls, data: Any) -> Any:
+        asks_for_writing = not isinstance(data, dict) or {"task", "system", "writer"} & data.keys()
+        return data if asks_for_writing else {**data, "writer": None}
+
     @field_validator("critics", "reviewers")
     @classmethod
     def _no_repeats(cls, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -110,7 +103,7 @@ class PipelineSpec(Brief):
 
 
 class WebhookSpec(Value):
-    url: Url
+    url: HttpUrl = Field(max_length=2000)
     secret: str | None = Field(None, exclude=True, repr=False)
     """Left out, the stored secret is kept, or one is generated."""
     events: tuple[str, ...] = Field(("item.approved",), min_length=1)

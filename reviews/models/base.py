@@ -62,6 +62,15 @@ class Encrypted:
         setattr(instance, self.column, token)
 
 
+class HoldsSecrets:
+    def holds(self, name: str, value: str) -> bool:
+        """Whether the `Encrypted` attribute `name` is `value`. One that cannot be decrypted is not."""
+        try:
+            return getattr(self, name) == value
+        except ImproperlyConfigured:
+            return False
+
+
 @cache
 def _fernet(keys: tuple[str, ...]) -> MultiFernet:
     try:

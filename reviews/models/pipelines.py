@@ -26,7 +26,7 @@ class Version(Record):
 class Critic(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="critics")
     slug = models.SlugField(max_length=64)
-    name = models.CharField(max_length=100)
+    name = models.CharField(max_length=200)
     current = models.ForeignKey("CriticVersion", models.PROTECT, null=True, related_name="+")
     archived = models.BooleanField(default=False)
 
@@ -58,7 +58,7 @@ class CriticVersion(Version):
 class Pipeline(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="pipelines")
     slug = models.SlugField(max_length=64)
-    name = models.CharField(max_length=100)
+    name = models.CharField(max_length=200)
     current = models.ForeignKey("PipelineVersion", models.PROTECT, null=True, related_name="+")
     paused = models.BooleanField(default=False)
     """Items are taken, but wait for their next model call."""

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 
 from ..specs import DEFAULT_PROVIDER, ProviderSpec
-from .base import Encrypted
+from .base import Encrypted, HoldsSecrets
 from .teams import Team
 
 
@@ -19,7 +19,7 @@ def environment_spec() -> ProviderSpec | None:
     )
 
 
-class Provider(models.Model):
+class Provider(HoldsSecrets, models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="providers")
     slug = models.SlugField(max_length=64)
     config = models.JSONField(default=dict)

@@ -1,13 +1,13 @@
 from django.db import models
 from django.utils import timezone
 
-from .base import Encrypted, Public, Record
+from .base import Encrypted, HoldsSecrets, Public, Record
 from .events import Event
 from .pipelines import Pipeline
 from .teams import Team
 
 
-class WebhookEndpoint(Public):
+class WebhookEndpoint(HoldsSecrets, Public):
     team = models.ForeignKey(Team, models.CASCADE, related_name="endpoints")
     pipeline = models.ForeignKey(Pipeline, models.CASCADE, null=True, related_name="endpoints")
     """None: the whole team."""

@@ -13,10 +13,10 @@ from agents.context import Context
 from agents.faults import Fault, LastingFault, ProviderFault
 from agents.models.base import Model, Reply, Request
 from agents.models.openai import OpenAIModel
+from agents.words import storable
 
-from .. import limits
 from ..demo.model import SampleModel
-from ..models import Item, ModelCall, Provider, Team
+from ..models import Item, ModelCall, Team
 from ..outbound import outbound
 from ..specs import SAMPLE_PROVIDER
 from . import pausing
@@ -91,7 +91,7 @@ class _Logged:
         try:
             reply = calls.connect(self.provider, self.name).complete(request)
         except Fault as fault:
-            cause = limits.storable(str(fault))
+            cause = storable(str(fault))
             self._log(request, started, error=cause)
             if isinstance(fault, ProviderFault):
                 calls.faults[self.provider] = cause

@@ -25,7 +25,7 @@ GROUP_SHARE = 4
 class Runner:
     def __init__(self, concurrency: int | None = None) -> None:
         self.name = f"{socket.gethostname()[:60]}:{os.getpid()}:{secrets.token_hex(3)}"
-        self.capacity = {lane: 8 for lane in Lane} | {
+        self.capacity = dict.fromkeys(Lane, 8) | {
             Lane.MODEL: concurrency or settings.REDRAFT_CONCURRENCY,
             Lane.DELIVERY: 32,
         }

@@ -8,8 +8,9 @@ from standardwebhooks import Webhook
 
 from agents.faults import Fault
 from agents.outbound import retry_after
+from agents.words import storable
 
-from .. import events, limits
+from .. import events
 from ..models import DeliveryAttempt, Item, WebhookDelivery, WebhookEndpoint
 from ..outbound import outbound
 from ..steps.job import Job, Later
@@ -43,10 +44,10 @@ class DeliverJob(Job):
                 max_bytes=RESPONSE_BYTES,
             )
         except (Fault, ImproperlyConfigured) as fault:
-            self.attempt.error = limits.storable(str(fault))
+            self.attempt.error = storable(str(fault))
         else:
             self.attempt.status = response.status
-            self.attempt.response = limits.storable(response.body.decode(errors="replace"))
+            self.attempt.response = storable(response.body.decode(errors="replace"))
             self.wait = retry_after(response.headers)
         self.attempt.latency_ms = round((time.monotonic() - started) * 1000)
 

@@ -1,0 +1,28 @@
+import os
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError, CommandParser
+
+from reviews.management import base
+
+from ... import worker
+
+
+class Command(base.Command):
+    help = "Run a Celery worker, for set-ups with Redis."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--concurrency", type=int, metavar="N", help="items worked on at once (default: 16)")
+
+    def run(self, **options: Any) -> None:
+        if not settings.REDIS_URL:
+            raise CommandError("A separate worker needs REDIS_URL. Without it, `redraft serve` runs the worker itself.")
+        if options["concurrency"] is not None:
+            if options["concurrency"] < 1:
+                raise CommandError("--concurrency must be at least 1.")
+            settings.REDRAFT_CONCURRENCY = options["concurrency"]
+        # Celery would check Django's set-up again, and warn root about pickle, which is not accepted here.
+        os.environ.update(CELERY_SKIP_CHECKS="1", C_FORCE_ROOT="1")
+        self.stderr.write(f"Working on up to {settings.REDRAFT_CONCURRENCY} items at once.")
+        worker.run()

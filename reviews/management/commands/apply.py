@@ -1,0 +1,27 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from ...config import file, yaml_text
+from ..base import TeamCommand
+
+
+class Command(TeamCommand):
+    help = "Merge a config file into the stored configuration, all or nothing."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", help="a YAML file, or - for standard input")
+        super().add_arguments(parser)
+
+    def run_for_team(self, **options: Any) -> None:
+        name = options["file"]
+        try:
+            with sys.stdin.buffer if name == "-" else Path(name).open("rb") as source:
+                content = source.read(yaml_text.MAX_BYTES + 1)
+        except OSError as error:
+            raise CommandError(f"Cannot read {name}: {error.strerror}.") from None
+        for section, saved in file.apply(self.team, yaml_text.load(content)):
+            entry = f"{section.removesuffix('s')} {getattr(saved.entry, 'slug', saved.entry)}"
+            self.stdout.write(f"{entry}: {saved.change}. {saved.notice}".rstrip())
