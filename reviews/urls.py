@@ -5,4 +5,6 @@ from . import health
 urlpatterns = [
     path("healthz", health.healthz, name="healthz"),
     path("", include("reviews.views.urls")),
+    path("", include("reviews.listing.urls")),
+    path("", include("reviews.accounts.urls")),
 ]

@@ -1,3 +1,4 @@
+from . import desk
 from .decisions import Action, Comment, Decision, Undo
 from .events import Event
 from .items import CLOSED, OPEN, WORKING, Critique, Item, Reason, Revision, State

@@ -1,0 +1,1 @@
+"""What a reviewer leaves on an item short of a decision."""
