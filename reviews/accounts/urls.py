@@ -1,3 +1,7 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from . import setup
+
+urlpatterns = [
+    path("setup/<str:token>/", setup.setup, name="setup"),
+]
