@@ -42,7 +42,6 @@ class Command(base.Command):
             asyncore_use_poll=True,
             max_request_body_size=MAX_REQUEST_BYTES,
             clear_untrusted_proxy_headers=False,  # Django believes them only as the settings say.
-            and not settings.SESSION_COOKIE_SECURE,
             ident="Redraft",
         )
         if options["demo"]:
