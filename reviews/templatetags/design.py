@@ -1,0 +1,78 @@
+"""Tags and filters of the design system. docs/design-system.md describes them."""
+
+import json
+from datetime import datetime, timedelta
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+
+from django import template
+from django.contrib.staticfiles import finders
+from django.template import Context
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+
+from .. import navigation as sections
+from ..access import current_member
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def navigation(context: Context) -> list[sections.Entry]:
+    request = context.get("request")
+    member = current_member(request) if request else None
+    return sections.entries(member, request.path) if request and member else []
+
+
+@register.simple_tag(takes_context=True)
+def theme(context: Context) -> str:
+    chosen = getattr(context.get("request"), "COOKIES", {}).get("redraft_theme")
+    return chosen if chosen in ("light", "dark") else "system"
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    return mark_safe(f'<svg class="icon" viewBox="0 0 24 24" aria-hidden="true">{_icons()[name]}</svg>')
+
+
+@cache
+def _icons() -> dict[str, str]:
+    return json.loads(Path(str(finders.find("vendor/lucide/icons.json"))).read_text())
+
+
+@register.filter
+def duration(span: timedelta | float | None) -> str:
+    """A length of time, or a number of seconds, in its one most useful unit."""
+    if span is None:
+        return ""
+    seconds = abs(span.total_seconds() if isinstance(span, timedelta) else span)
+    for unit, size, least in (("days", 86400, 2), ("h", 3600, 2), ("min", 60, 1)):
+        if seconds >= size * least:
+            return f"{seconds // size:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    """A moment relative to now, with the exact time on hover."""
+    if not moment:
+        return ""
+    span = timezone.now() - moment
+    if abs(span) < timedelta(minutes=1):
+        words = "just now" if span >= timedelta() else "in under a minute"
+    else:
+        words = f"{duration(span)} ago" if span > timedelta() else f"in {duration(span)}"
+    exact = f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="seconds"), exact, words)
+
+
+@register.filter
+def money(amount: Decimal | float | None) -> str:
+    """US dollars. An unknown cost never reads as zero, nor does a tiny one."""
+    if amount is None:
+        return "cost unknown"
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
+    return f"${amount:.4f}" if 0 < amount < 1 else f"${amount:,.2f}"
