@@ -32,7 +32,7 @@ class DraftJob(Job):
     written: Written | None = None
 
     def prepare(self) -> None:
-        self.item = Item.objects.select_related("team", "version", "pipeline__current").get(steps=self.step)
+        self.item = Item.objects.select_related("team", "version", "pipeline__current").get(pk=self.step.item_id or 0)
         self.recipe, self.transcript = self.item.pinned.recipe, transcript_of(self.item)
         self.action = next_action(self.recipe, self.transcript)
         spec = self.item.spec

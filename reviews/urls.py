@@ -4,6 +4,7 @@ from . import health
 
 urlpatterns = [
     path("healthz", health.healthz, name="healthz"),
+    path("api/v1/", include("reviews.api.urls")),
     path("", include("reviews.views.urls")),
     path("", include("reviews.listing.urls")),
     path("", include("reviews.accounts.urls")),

@@ -1,2 +1,94 @@
+"""Adding the samples. Items reach their states through the real workflow and steps."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from .. import people, workflow
+from ..config import file, store
+from ..models import Comment, Item, Membership, Provider, Role, State, Team
+from ..specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, as_config
+from ..steps import running
+from .model import SampleModel
+from .script import Sample, SampleItem, samples
+
+SAMPLE_REVIEWER = "sample-reviewer@example.invalid"
+REAL_MODEL_ITEMS = 2
+"""Items submitted from each sample file when they cost money."""
+
+
 def seed() -> str:
-    return ""
+    """Add what is missing, leave alone what people changed, and say which model writes."""
+    team = Team.default()
+    default = team.providers.filter(slug=DEFAULT_PROVIDER).first() or Provider(team=team, slug=DEFAULT_PROVIDER)
+    provider = DEFAULT_PROVIDER if default.spec else SAMPLE_PROVIDER
+    for sample in samples():
+        _configure(team, sample, provider)
+        for item in sample.items[:REAL_MODEL_ITEMS] if default.spec else sample.items:
+            _add(team, item)
+    if default.spec:
+        return f"Demo: {default.spec.model} at {default.spec.base_url} writes and judges."
+    return (
+        "Demo: a scripted sample model writes and judges. For a real one, set OPENAI_API_KEY, "
+        "or OPENAI_BASE_URL and REDRAFT_MODEL, and start again."
+    )
+
+
+def _configure(team: Team, sample: Sample, provider: str) -> None:
+    stored = {name: {entry.get("slug") for entry in entries} for name, entries in file.dump(team).items()}
+    missing: dict[str, Any] = {
+        name: [
+            entry | {"provider": provider} if "provider" in entry else entry
+            for entry in entries
+            if entry["slug"] not in stored[name]
+        ]
+        for name, entries in sample.config.items()
+    }
+    file.apply(team, missing)
+    for pipeline in team.pipelines.filter(slug__in=[entry["slug"] for entry in sample.config.get("pipelines", [])]):
+        spec = pipeline.version.spec
+        if {spec.provider, provider} == {DEFAULT_PROVIDER, SAMPLE_PROVIDER}:
+            store.save_pipeline(team, as_config(spec) | {"provider": provider}, note="The demo's model changed.")
+
+
+def _add(team: Team, sample: SampleItem) -> None:
+    pipeline = team.pipelines.get(slug=sample.pipeline)
+    submission = sample.submission.model_copy(update={"metadata": {"sample": True}})
+    (result,) = workflow.submit_all(None, pipeline, [submission]) if not pipeline.archived else [None]
+    if not (isinstance(result, workflow.Submitted) and result.created):
+        return
+    if pipeline.version.spec.provider != SAMPLE_PROVIDER:
+        return
+    item = _run_steps(result.item)
+    for move in sample.decisions:
+        if item.state == State.IN_REVIEW and item.shown and not workflow.review_refusal(_reviewer(team), item):
+            item = workflow.decide(
+                _reviewer(team),
+                item,
+                revision=item.shown.number,
+                action=move.action,
+                comments=[Comment(text=text) for text in move.comments],
+                text=move.text,
+            )
+            item = _run_steps(item)
+
+
+def _run_steps(item: Item) -> Item:
+    SampleModel.faulty = True
+    try:
+        while step := item.steps.filter(run_at__lte=timezone.now()).first():
+            running.run(running.job_for(step))
+    finally:
+        SampleModel.faulty = False
+    return Item.objects.get(pk=item.pk)
+
+
+def _reviewer(team: Team) -> Membership:
+    """The author of the sample decisions: deactivated, so that nobody can sign in as it or assign work to it."""
+    member = team.memberships.filter(user__email=SAMPLE_REVIEWER).first()
+    if member is None:
+        member = people.add_member(team, SAMPLE_REVIEWER, Role.REVIEWER, name="Sample reviewer")
+        member.is_active = member.user.is_active = False
+        member.user.save()
+        member.save()
+    return member

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils.module_loading import import_string
@@ -24,19 +25,25 @@ def job_for(step: Step) -> Job:
 def run(job: Job) -> None:
     """When the database is away this raises, the lease runs out, and the step is taken over."""
     if job.step.takeovers >= MAX_TAKEOVERS:
-        _conclude(job, lambda item: job.give_up(item, f"A worker stopped {MAX_TAKEOVERS} times during this step."))
+        _give_up(job, f"A worker stopped {MAX_TAKEOVERS} times during this step.")
         return
     try:
         job.prepare()
         release_connection()
         job.call()
-        _conclude(job, job.finish)
+        conclude(job)
     except (InterfaceError, OperationalError):
         raise
     except Exception as error:
         logger.exception("Step %s (%s) raised", job.step.pk, job.step.kind)
-        cause = f"Redraft hit an internal error ({type(error).__name__}). The server's log has the details."
-        _conclude(job, lambda item: job.give_up(item, cause), record=False)
+        with suppress(Exception), transaction.atomic():
+            job.record()
+        _give_up(job, f"Redraft hit an internal error ({type(error).__name__}). The server's log has the details.")
+
+
+def conclude(job: Job) -> None:
+    """Store what the job did, unless its step was cancelled or taken over meanwhile."""
+    _end(job, job.finish, record=True)
 
 
 def release_connection() -> None:
@@ -45,7 +52,11 @@ def release_connection() -> None:
         connection.close()
 
 
-def _conclude(job: Job, finish: Callable[[Item | None], Later | None], *, record: bool = True) -> None:
+def _give_up(job: Job, cause: str) -> None:
+    _end(job, lambda item: job.give_up(item, cause), record=False)
+
+
+def _end(job: Job, finish: Callable[[Item | None], Later | None], *, record: bool) -> None:
     step = job.step
     with transaction.atomic():
         # Always the item and then its step, as in every transition.

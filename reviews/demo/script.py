@@ -1,0 +1,57 @@
+"""The sample files: configuration, items, and the lines that the scripted model says about them."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from agents.transcript import Severity
+from agents.values import Value
+
+from ..config import yaml_text
+from ..models import Action
+from ..workflow.submitting import Submission
+
+
+class Objection(Value):
+    """What a critic whose instructions contain `critic_says` finds in a draft that contains `quote`."""
+
+    critic_says: str
+    quote: str
+    problem: str
+    fix: str = ""
+    severity: Severity = "blocking"
+
+
+class Move(Value):
+    action: Action
+    comments: tuple[str, ...] = ()
+    text: str | None = None
+
+
+class SampleItem(Value):
+    pipeline: str
+    submission: Submission
+    drafts: tuple[str, ...] = ()
+    """In the order written."""
+    decisions: tuple[Move, ...] = ()
+    fault: Literal["writer", "critic"] | None = None
+    """Who is cut off while the demo is being set up."""
+
+    @property
+    def cue(self) -> str:
+        """The text by which the model recognises this item in a prompt."""
+        return max(map(str, self.submission.inputs.values()), key=len, default="")
+
+
+class Sample(Value):
+    config: dict[str, list[dict[str, Any]]]
+    objections: tuple[Objection, ...] = ()
+    items: tuple[SampleItem, ...] = ()
+    stock_drafts: dict[str, str] = {}
+    """For items that people type in: the draft for a prompt that contains the key."""
+
+
+@cache
+def samples() -> list[Sample]:
+    files = sorted((Path(__file__).parent / "samples").glob("*.yaml"))
+    return [Sample.model_validate(yaml_text.load(file.read_bytes())) for file in files]

@@ -1,0 +1,86 @@
+"""Leases, fencing, order and the sweeper."""
+
+from datetime import timedelta
+
+import time_machine
+from django.utils import timezone
+
+from reviews import workflow
+from reviews.models import Item, Step
+from reviews.steps import queue, running
+from reviews.steps.job import Lane
+from reviews.steps.runner import Runner
+
+
+def after(**delta):
+    return time_machine.travel(timezone.now() + timedelta(**delta))
+
+
+def test_a_leased_step_is_left_alone_until_its_lease_ends(world):
+    item = world.submit()
+    assert queue.claim(Lane.MODEL, "dead worker")
+    assert world.work(item).state == "drafting"
+    with after(seconds=61):
+        assert world.work(item).state == "in_review"
+
+
+def test_an_overtaken_worker_stores_its_cost_but_not_its_result(world):
+    item = world.submit()
+    slow = running.job_for(queue.claim(Lane.MODEL, "slow worker"))
+    slow.prepare()
+    slow.call()
+    with after(seconds=61):
+        newer = queue.claim(Lane.MODEL, "other worker")
+    running.conclude(slow)
+    assert item.revisions.count() == 0
+    running.run(running.job_for(newer))
+    item = world.work(item)
+    assert (item.revisions.count(), item.usage.calls) == (1, 3)
+
+
+def test_cancelling_during_a_call_drops_the_draft(world):
+    item = world.submit()
+    job = running.job_for(queue.claim(Lane.MODEL, "worker"))
+    job.prepare()
+    job.call()
+    workflow.cancel(world.submitter, item)
+    running.conclude(job)
+    item = world.work(item)
+    assert (item.state, item.revisions.count(), item.usage.calls) == ("cancelled", 0, 1)
+
+
+def test_cancelling_just_after_the_claim_is_no_error(world, caplog):
+    item = world.submit()
+    job = running.job_for(queue.claim(Lane.MODEL, "worker"))
+    workflow.cancel(world.submitter, item)
+    running.run(job)
+    assert (caplog.records, item.revisions.count()) == ([], 0)
+
+
+def test_a_step_that_keeps_killing_workers_fails_its_item(world):
+    item = world.submit()
+    for _ in range(running.MAX_TAKEOVERS):
+        queue.claim(Lane.MODEL, "doomed worker")
+        Step.objects.update(run_at=timezone.now())
+    item = world.work(item)
+    assert (item.state, item.detail) == ("failed", "A worker stopped 8 times during this step.")
+
+
+def test_urgent_items_go_first_and_imports_last(world):
+    pipeline, ticket = world.team.pipelines.get(), workflow.Submission(inputs={"ticket": "imported"})
+    workflow.submit_all(world.submitter, pipeline, [ticket], imported=True)
+    world.submit("first"), world.submit("second"), world.submit("urgent", priority=5)
+    world.work()
+    assert [item.title for item in Item.objects.order_by("queued_at")] == ["urgent", "first", "second", "imported"]
+
+
+def test_a_running_step_keeps_its_lease_and_a_stopping_worker_hands_it_back(world):
+    world.submit()
+    runner = Runner()
+    assert runner._claim(Lane.MODEL)
+    with after(seconds=50):
+        runner.renew_leases()
+    with after(seconds=100):
+        assert not queue.due(Lane.MODEL).exists()
+    runner.abandon()
+    assert queue.claim(Lane.MODEL, "next worker").takeovers == 0
