@@ -83,6 +83,9 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
 ]
 
@@ -200,6 +203,29 @@ ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Redraft] "
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_ADAPTER = "reviews.accounts.adapters.AccountAdapter"
+ACCOUNT_REAUTHENTICATION_METHODS = {"password", "mfa"}
+MFA_ADAPTER = "reviews.accounts.adapters.TwoStepAdapter"
+MFA_ALLOW_UNVERIFIED_EMAIL = True  # An address that came by invitation link is unproven.
+MFA_TOTP_ISSUER = "Redraft"
+MFA_TOTP_TOLERANCE = 1
+
+REDRAFT_OIDC_ISSUER = _url("REDRAFT_OIDC_ISSUER", "https", "http").rstrip("/")
+REDRAFT_OIDC_NAME = _text("REDRAFT_OIDC_NAME", "Single sign-on")
+SOCIALACCOUNT_ADAPTER = "reviews.accounts.sso.SsoAdapter"
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
+if REDRAFT_OIDC_ISSUER:
+    if not _text("REDRAFT_OIDC_CLIENT_ID"):
+        raise ImproperlyConfigured("REDRAFT_OIDC_CLIENT_ID: needed when REDRAFT_OIDC_ISSUER is set.")
+    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {
+        "APP": {
+            "provider_id": "sso",
+            "name": REDRAFT_OIDC_NAME,
+            "client_id": _text("REDRAFT_OIDC_CLIENT_ID"),
+            "secret": _text("REDRAFT_OIDC_CLIENT_SECRET"),
+            "settings": {"server_url": REDRAFT_OIDC_ISSUER, "oauth_pkce_enabled": True},
+        }
+    }
 
 EMAIL_URL = _url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl")
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"

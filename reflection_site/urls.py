@@ -1,6 +1,5 @@
 from django.urls import include, path
 
 urlpatterns = [
-    path("accounts/", include("allauth.urls")),
     path("", include("reviews.urls")),
 ]

@@ -1,6 +1,7 @@
 from . import desk
 from .decisions import Action, Comment, Decision, Undo
 from .events import Event
+from .invitations import Invitation
 from .items import CLOSED, OPEN, WORKING, Critique, Item, Reason, Revision, State
 from .pipelines import Critic, CriticVersion, Pipeline, PipelineVersion
 from .providers import Provider
