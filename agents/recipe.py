@@ -9,6 +9,7 @@ from .actions import Write
 from .critics import parse_critic
 from .critics.base import Case, CriticSpec
 from .findings import merge
+from .references import Document, References
 from .templates import Template, render, requirements, variables
 from .transcript import Budget, Draft, Transcript
 from .values import Value, invalid
@@ -43,6 +44,10 @@ class Brief(Value):
     cost_budget: Decimal | None = Field(
         None, gt=0, title="Cost budget", description="An item goes to a person once it has cost this many US dollars."
     )
+    references: tuple[Document, ...] = Field(
+        (), title="References", description="Documents whose relevant passages go to the writer and the critics."
+    )
+    max_passages: int = Field(4, ge=1, le=20, title="Most passages", description="How many one search returns.")
 
     @model_validator(mode="after")
     def _writer_has_a_task(self) -> Self:
@@ -83,6 +88,8 @@ class Recipe(Brief):
             draft=draft,
             comments=transcript.comments,
             in_task=tuple(variables(self.task)),
+            system=render(self.system, transcript.inputs),
+            references=self._references,
         )
 
     def assignment(self, transcript: Transcript, action: Write) -> Assignment:
@@ -93,9 +100,11 @@ class Recipe(Brief):
             # A model that is shown the draft copies it again. Text that a person sent or commented on must stay.
             if not transcript.rejections and all(draft.origin == "model" for draft in transcript.drafts):
                 base = None
+        task = render(self.task, transcript.inputs)
+        query = "\n".join((task, *(comment.text for comment in transcript.comments)))
         return Assignment(
             system=render(self.system, transcript.inputs),
-            task=render(self.task, transcript.inputs),
+            task=task,
             inputs=transcript.inputs,
             base=base,
             findings=findings,
@@ -104,4 +113,10 @@ class Recipe(Brief):
             max_tokens=self.max_tokens,
             temperature=temperature,
             budget=self.budget(transcript),
+            references=self._references,
+            passages=self._references.search(query),
         )
+
+    @property
+    def _references(self) -> References:
+        return References(documents=self.references, limit=self.max_passages)

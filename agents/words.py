@@ -16,6 +16,11 @@ _JOINER = r"(?:['’\u200c\u200d]|(?<=\d)[.,](?=\d))"
 _TOKEN = regex.compile(rf"(?V1){CJK}\p{{M}}*|{_LETTER}+(?:{_JOINER}{_LETTER}+)*|\s+|\X")
 _WORD = regex.compile(rf"(?V1){CJK}|[[\p{{L}}\p{{N}}]--{CJK}][^\s—–…，。、；：！？（）「」{CJK}]*")
 _IS_BOUNDED = regex.compile(rf"(?V1){_BOUNDED}")
+_SENTENCE_END = regex.compile(
+    r"(?<!\b(?:Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e|\p{Lu})|^[ \t]*\d+)\.[\"'”’)*_]*(?=\s+[^\s\p{Ll}]|\s*\n)"
+    r"|(?<=\p{Ll}{2})\.(?=\s)(?<!\b(?:Mrs|Prof|vs|etc)\.)|[!?؟।][\"'”’)*_]*(?=\s)|[。！？]",
+    regex.MULTILINE,
+)
 _GRAPHEME = regex.compile(r"\X")
 _UNSTORABLE = regex.compile(r"[\x00\ud800-\udfff]")
 _ALIKE = {"'": "['’‘]", "’": "['’‘]", '"': '["“”]', "“": '["“”]', "”": '["“”]', "-": "[-‐‑]"}
@@ -34,6 +39,15 @@ def count_words(text: str) -> int:
 def count_characters(text: str) -> int:
     """Characters as a reader sees them: a letter with its accents, or a composed emoji, is one."""
     return len(_GRAPHEME.findall(text))
+
+
+def count_sentences(text: str) -> int:
+    """A full stop after a title, an initial or a list's number ends no sentence."""
+    return sum(1 for part in _SENTENCE_END.split(text) if _WORD.search(part))
+
+
+def count_paragraphs(text: str) -> int:
+    return sum(1 for part in regex.split(r"\n\s*\n", text) if _WORD.search(part))
 
 
 def similarity(first: str, second: str) -> float:

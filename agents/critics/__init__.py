@@ -9,6 +9,8 @@ from ..transcript import Critique, Finding
 from ..values import parse_kind
 from ..words import storable, storable_json
 from .base import Case, CriticSpec
+from .consensus import ConsensusCritic
+from .http import HttpCritic
 from .llm import LlmCritic
 from .rules import RulesCritic
 
@@ -17,6 +19,8 @@ logger = logging.getLogger(__name__)
 KINDS: dict[str, type[CriticSpec]] = {
     "llm": LlmCritic,
     "rules": RulesCritic,
+    "consensus": ConsensusCritic,
+    "http": HttpCritic,
 }
 
 

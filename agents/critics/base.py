@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from ..context import Context
+from ..references import Document, References
 from ..templates import requirements
 from ..transcript import Comment, Critique, Draft, Finding
 from ..values import Kind, Slug, Value
@@ -21,6 +22,14 @@ class Case(Value):
     comments: tuple[Comment, ...] = ()
     in_task: tuple[str, ...] = ()
     """The inputs that the task already shows."""
+    system: str = ""
+    """The writer's system prompt: a source of facts, but not shown to a model that judges."""
+    references: References = References()
+
+    @property
+    def passages(self) -> tuple[Document, ...]:
+        """The parts of the references that bear on the task, and then those that bear on the draft."""
+        return tuple(dict.fromkeys(self.references.search(self.task) + self.references.search(self.draft.text)))
 
     @property
     def values(self) -> dict[str, Any]:

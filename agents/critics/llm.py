@@ -7,10 +7,12 @@ from pydantic import Field, StringConstraints, model_validator
 from ..context import Context
 from ..models.base import Reply, Request
 from ..prompts import enclosed, list_comments, paragraphs
+from ..references import quote_passages
 from ..templates import Template, as_text, render, variables
 from ..transcript import Critique, Finding
-from ..values import OptionalSlug, invalid
-from .base import Case, CriticSpec
+from ..values import invalid
+from .base import Case
+from .modelled import ModelCritic
 from .replies import Reading, Unreadable, read_reply
 
 _ROLE = (
@@ -32,12 +34,10 @@ _KEYS = {
 }
 
 
-class LlmCritic(CriticSpec):
+class LlmCritic(ModelCritic):
     """A model judges the draft by your instructions and checklist."""
 
     kind: Literal["llm"] = "llm"
-    provider: OptionalSlug = Field("", title="Provider", description="Who runs the model; the pipeline's when empty.")
-    model: str = Field("", title="Model", description="The model that judges; the pipeline's when empty.")
     prompt: Template = Field(
         "",
         title="Instructions",
@@ -56,12 +56,6 @@ class LlmCritic(CriticSpec):
         title="Improvements to find",
         description="Ask for at least this many suggestions. They get one polishing round and never block.",
     )
-    temperature: float | None = Field(
-        None, ge=0, le=2, title="Temperature", description="Lower is steadier; the provider's default when empty."
-    )
-    max_tokens: int | None = Field(
-        None, ge=1, title="Longest reply", description="In tokens; the provider's limit when empty."
-    )
 
     @model_validator(mode="after")
     def _has_something_to_judge(self) -> Self:
@@ -71,9 +65,6 @@ class LlmCritic(CriticSpec):
 
     def templates(self) -> list[str]:
         return [self.prompt, *self.checklist]
-
-    def providers(self) -> list[str]:
-        return [self.provider] if self.provider else []
 
     def max_calls(self) -> int:
         return 2
@@ -141,6 +132,7 @@ class LlmCritic(CriticSpec):
             f"Find at least {wanted} ways to improve the draft, and list them as suggestions." if wanted else "",
             enclosed("task", case.task) if case.task and "task" not in placed else "",
             inputs and enclosed("inputs", inputs),
+            quote_passages(case.passages),
             f"A reviewer asked for these changes, which outrank the task:\n{list_comments(case.comments)}"
             if case.comments
             else "",
@@ -165,7 +157,8 @@ class LlmCritic(CriticSpec):
         if self.min_score is not None and reading.score is not None and reading.score < self.min_score:
             problem = f"It scores {reading.score:g} out of 10 and needs {self.min_score:g}. {reading.weakest_point}"
             findings.append(Finding(severity="blocking", problem=problem.strip()))
-        evidence = {"checklist": answers, "why_not_blocking": reading.why_not_blocking}
+        passages = [passage.model_dump() for passage in case.passages]
+        evidence = {"checklist": answers, "why_not_blocking": reading.why_not_blocking, "passages": passages}
         critique = self.critique(
             findings,
             weakest_point=reading.weakest_point,

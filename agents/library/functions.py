@@ -28,7 +28,7 @@ class FunctionWriter(WriterSpec):
         written = Written(text=answer) if isinstance(answer, str) else answer
         if not (written.text.strip() or written.files):
             raise LastingFault("The writer's draft was empty.")
-        return written
+        return written.model_copy(update={"trace": assignment.opening_trace() + written.trace})
 
 
 class FunctionCritic(CriticSpec):

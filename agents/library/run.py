@@ -1,5 +1,6 @@
 """`reflect()`: do what the loop says until a person is due."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -9,6 +10,7 @@ from ..actions import AskHuman, Criticise, Write
 from ..context import Context
 from ..critics import parse_critic, run_critic
 from ..critics.base import CriticSpec
+from ..critics.modelled import ModelCritic
 from ..faults import Fault, LastingFault
 from ..loop import next_action
 from ..models.base import Model
@@ -74,8 +76,8 @@ def reflect(
     if recipe.writer and recipe.writer.max_calls():
         find_model("", "")
     for spec in specs:
-        if spec.max_calls():
-            find_model(getattr(spec, "provider", ""), getattr(spec, "model", ""))
+        if isinstance(spec, ModelCritic):
+            find_model(spec.provider, spec.model)
     context = Context(find_model, outbound or Outbound(), signing_secret, lambda name: (secrets or {}).get(name, ""))
     run = _Run(recipe, dict(inputs or {}), context, Retries(retries, backoff))
     if draft is not None:
@@ -158,9 +160,15 @@ class _Run:
     def _write(self, action: Write) -> None:
         writer, assignment = self.recipe.writer, self.recipe.assignment(self.transcript, action)
         assert writer
+        start = time.monotonic()
         written = self.retries.run(lambda: writer.write(assignment, self._context("writer")))
+        if used := written.usage:
+            seconds = time.monotonic() - start
+            self.calls.append(Call("writer", writer.kind, seconds, used.input_tokens, used.output_tokens, used.cost))
         parent = action.base.number if action.base else None
-        draft = self.add(**written.model_dump(exclude={"trace"}), purpose=action.purpose, parent=parent)
+        draft = self.add(
+            **written.model_dump(include={"text", "files", "report"}), purpose=action.purpose, parent=parent
+        )
         self.traces[draft.number] = written.trace
 
     def _criticise(self, action: Criticise) -> None:

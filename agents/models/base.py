@@ -1,6 +1,6 @@
 """A model is one method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Protocol, runtime_checkable
 
@@ -21,6 +21,8 @@ class ToolCall:
     id: str
     name: str
     arguments: str
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Fields that the server wants back with the call, such as Gemini's thought signature."""
 
 
 @dataclass(frozen=True)

@@ -141,6 +141,7 @@ class OpenAIModel:
                 str(call.get("id") or f"call_{index}"),
                 str(call["function"]["name"]),
                 as_text(call["function"].get("arguments")),
+                {key: call[key] for key in ("extra_content",) if key in call},
             )
             for index, call in enumerate(message.get("tool_calls") or ())
         )

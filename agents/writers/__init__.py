@@ -5,9 +5,15 @@ from typing import Any
 from ..values import invalid, parse_kind
 from .base import WriterSpec
 from .chat import ChatWriter
+from .plan import PlanWriter
+from .remote import RemoteWriter
+from .tools import ToolsWriter
 
 KINDS: dict[str, type[WriterSpec]] = {
     "chat": ChatWriter,
+    "tools": ToolsWriter,
+    "plan": PlanWriter,
+    "remote": RemoteWriter,
 }
 
 

@@ -7,7 +7,8 @@ from ..context import Context
 from ..faults import LastingFault
 from ..models.base import Reply
 from ..prompts import enclosed, list_comments, list_findings, paragraphs
-from ..transcript import Budget, Comment, Draft, Finding, Purpose
+from ..references import Document, References, quote_passages
+from ..transcript import Budget, Comment, Draft, Finding, Purpose, Usage
 from ..values import Kind, Value
 
 _ONLY_THE_TEXT = "Reply with the complete new text and nothing else: no preface, and no word about the feedback."
@@ -34,6 +35,9 @@ class Assignment(Value):
     temperature: float | None = None
     budget: Budget = Budget()
     """What the item has left. A writer that makes several calls wraps up when it is spent."""
+    references: References = References()
+    passages: tuple[Document, ...] = ()
+    """The parts of the references that fit the task."""
 
     @property
     def prompt(self) -> str:
@@ -44,6 +48,7 @@ class Assignment(Value):
         files = self.base.files if self.base else {}
         return paragraphs(
             self.task,
+            quote_passages(self.passages),
             f"The current draft:\n{enclosed('draft', self.base.text)}" if self.base else "",
             *(enclosed("file", f"{path}\n{content}") for path, content in files.items()),
             comments and f"The reviewer's comments, oldest first. They outrank all other feedback:\n{comments}",
@@ -57,6 +62,12 @@ class Assignment(Value):
         system = [{"role": "system", "content": self.system}] if self.system else []
         return [*system, {"role": "user", "content": paragraphs(self.prompt, *more)}]
 
+    def opening_trace(self) -> list[dict[str, Any]]:
+        """The step that shows which passages the writer was given, if any."""
+        titles = ", ".join(dict.fromkeys(passage.title for passage in self.passages))
+        passages = [passage.model_dump() for passage in self.passages]
+        return [{"kind": "references", "title": "References", "text": titles, "passages": passages}] if passages else []
+
 
 class Written(Value):
     text: str
@@ -65,6 +76,8 @@ class Written(Value):
     """What the writing agent claims about its own work."""
     trace: list[dict[str, Any]] = []
     """The steps that led to it, for the timeline. Each has `kind`, `title` and `text`."""
+    usage: Usage | None = None
+    """What it spent on models of its own, which the host cannot see. The host logs it as one call."""
 
 
 class WriterSpec(Kind):

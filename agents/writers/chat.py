@@ -14,4 +14,4 @@ class ChatWriter(WriterSpec):
 
     def write(self, assignment: Assignment, context: Context) -> Written:
         request = Request(assignment.messages(), max_tokens=assignment.max_tokens, temperature=assignment.temperature)
-        return Written(text=draft_text(context.model("", "").complete(request)))
+        return Written(text=draft_text(context.model("", "").complete(request)), trace=assignment.opening_trace())

@@ -8,8 +8,10 @@ from pydantic import ValidationError
 from agents import ProviderSettings, critics, writers
 from agents.critics.rules import RULES
 from agents.recipe import Brief, Recipe
+from agents.writers.toolbox import TOOLS
 
 RULES_CRITIC = {"slug": "house", "kind": "rules", "rules": [{"max_words": "{{ limit }}"}, {"forbid": ["guarantee"]}]}
+TOOL = {"name": "order", "description": "Finds an order.", "url": "https://example.com/orders"}
 LLM_CRITIC = {"slug": "tone", "kind": "llm", "provider": "local", "prompt": "{{ task }} {{ output }} {{ tier }}"}
 
 
@@ -24,7 +26,9 @@ def test_a_critic_dumps_to_its_entry_in_the_config_file(entry):
     assert critics.parse_critic(entry).model_dump(mode="json", exclude_defaults=True) == entry
 
 
-@pytest.mark.parametrize("writer", ["chat", {"kind": "chat"}, "none", None])
+@pytest.mark.parametrize(
+    "writer", ["chat", {"kind": "chat"}, "none", None, "tools", {"kind": "plan", "tools": ["search", TOOL]}]
+)
 @pytest.mark.parametrize("exclude_defaults", [True, False])
 def test_a_brief_survives_a_dump(writer, exclude_defaults):
     brief = Brief(task="x", writer=writer, cost_budget=0.1)
@@ -41,6 +45,7 @@ def test_a_brief_survives_a_dump(writer, exclude_defaults):
         ({**LLM_CRITIC, "promt": "x"}, ("promt",)),
         ({**LLM_CRITIC, "checklist": ["a", " "]}, ("checklist", 1)),
         ({**RULES_CRITIC, "rules": []}, ("rules",)),
+        ({**RULES_CRITIC, "rules": [{"grounded": ["names"]}]}, ("rules", 0, "grounded")),
         ({**RULES_CRITIC, "rules": [7]}, ("rules", 0)),
         ({**RULES_CRITIC, "rules": [{"max_wrods": 1}]}, ("rules", 0, "max_wrods")),
         ({**RULES_CRITIC, "rules": [{"max_words": -1}]}, ("rules", 0, "max_words")),
@@ -61,6 +66,9 @@ def test_a_bad_critic_names_the_field(entry, location):
         ({}, ("task",)),
         ({"task": "x", "writer": "poet"}, ("writer",)),
         ({"task": "x", "writer": {"kind": "chat", "x": 1}}, ("writer", "x")),
+        ({"task": "x", "writer": {"kind": "tools", "tools": [TOOL, TOOL]}}, ("writer", "tools", 1)),
+        ({"task": "x", "writer": {"kind": "tools", "tools": [{**TOOL, "url": "x"}]}}, ("writer", "tools", 0, "url")),
+        ({"task": "x", "references": [{"title": "Empty", "text": " "}]}, ("references", 0, "text")),
         ({"task": "x", "critics": [LLM_CRITIC, LLM_CRITIC]}, ("critics", 1)),
     ],
 )
@@ -83,7 +91,8 @@ def test_inputs_come_from_the_task_the_system_prompt_and_the_critics():
 
 
 @pytest.mark.parametrize(
-    "spec", [Brief, ProviderSettings, *critics.KINDS.values(), *writers.KINDS.values(), *RULES.values()]
+    "spec",
+    [Brief, ProviderSettings, *critics.KINDS.values(), *writers.KINDS.values(), *RULES.values(), *TOOLS.values()],
 )
 def test_every_setting_has_a_title_and_a_description_for_forms(spec):
     fields = {name: field for name, field in spec.model_fields.items() if name != "kind"}

@@ -1,6 +1,7 @@
 """The critic that applies plain rules, with no model."""
 
 from collections.abc import Mapping
+from itertools import islice
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
@@ -10,21 +11,32 @@ from ...transcript import Critique
 from ...values import invalid
 from ..base import Case, CriticSpec
 from .base import Rule
-from .length import MaxChars, MaxWords, MinChars, MinWords
+from .evidence import Arithmetic, Grounded
+from .length import MaxChars, MaxParagraphs, MaxSentences, MaxWords, MinChars, MinParagraphs, MinSentences, MinWords
 from .structure import JsonSchema, ValidJson
-from .wording import Forbid, ForbidPattern, Require, RequirePattern
+from .wording import EndsWith, Forbid, ForbidPattern, Require, RequirePattern, StartsWith
+
+MAX_FINDINGS_A_RULE = 25
 
 RULES: dict[str, type[Rule]] = {
     "max_words": MaxWords,
     "min_words": MinWords,
     "max_chars": MaxChars,
     "min_chars": MinChars,
+    "max_sentences": MaxSentences,
+    "min_sentences": MinSentences,
+    "max_paragraphs": MaxParagraphs,
+    "min_paragraphs": MinParagraphs,
     "forbid": Forbid,
     "require": Require,
     "forbid_pattern": ForbidPattern,
     "require_pattern": RequirePattern,
+    "starts_with": StartsWith,
+    "ends_with": EndsWith,
     "valid_json": ValidJson,
     "json_schema": JsonSchema,
+    "grounded": Grounded,
+    "arithmetic": Arithmetic,
 }
 
 
@@ -64,4 +76,6 @@ class RulesCritic(CriticSpec):
         return [source for rule in self.rules for source in rule.templates()]
 
     def check(self, case: Case, context: Context) -> Critique:
-        return self.critique(finding for rule in self.rules for finding in rule.check(case))
+        return self.critique(
+            finding for rule in self.rules for finding in islice(rule.check(case), MAX_FINDINGS_A_RULE)
+        )

@@ -49,6 +49,7 @@ def _phrases(value: Any) -> tuple[str, ...]:
 
 Count = Annotated[int | str, BeforeValidator(_count)]
 Phrases = Annotated[tuple[str, ...], BeforeValidator(_phrases)]
+OptionalPhrases = Annotated[tuple[str, ...], BeforeValidator(lambda value: _phrases(value) if value else ())]
 
 
 def count(value: int | str, case: Case) -> int | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from ...transcript import Finding
-from ...words import count_characters, count_words
+from ...words import count_characters, count_paragraphs, count_sentences, count_words
 from ..base import Case
 from .base import Count, Rule, count
 
@@ -48,6 +48,38 @@ class MinChars(_Limit):
 
     def check(self, case: Case) -> Iterator[Finding]:
         return self.at_least(count(self.min_chars, case), count_characters(case.draft.text), "character")
+
+
+class MaxSentences(_Limit):
+    max_sentences: Count = Field(
+        title="Most sentences", description="A sentence ends with a full stop, ? or !, in any script."
+    )
+
+    def check(self, case: Case) -> Iterator[Finding]:
+        return self.at_most(count(self.max_sentences, case), count_sentences(case.draft.text), "sentence")
+
+
+class MinSentences(_Limit):
+    min_sentences: Count = Field(
+        title="Fewest sentences", description="A sentence ends with a full stop, ? or !, in any script."
+    )
+
+    def check(self, case: Case) -> Iterator[Finding]:
+        return self.at_least(count(self.min_sentences, case), count_sentences(case.draft.text), "sentence")
+
+
+class MaxParagraphs(_Limit):
+    max_paragraphs: Count = Field(title="Most paragraphs", description="Paragraphs are separated by an empty line.")
+
+    def check(self, case: Case) -> Iterator[Finding]:
+        return self.at_most(count(self.max_paragraphs, case), count_paragraphs(case.draft.text), "paragraph")
+
+
+class MinParagraphs(_Limit):
+    min_paragraphs: Count = Field(title="Fewest paragraphs", description="Paragraphs are separated by an empty line.")
+
+    def check(self, case: Case) -> Iterator[Finding]:
+        return self.at_least(count(self.min_paragraphs, case), count_paragraphs(case.draft.text), "paragraph")
 
 
 def _many(number: int, unit: str) -> str:

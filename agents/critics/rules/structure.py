@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Annotated, Any, Literal, NoReturn
 
 from pydantic import BeforeValidator, Field
@@ -34,7 +33,7 @@ class _JsonRule(Rule):
         except (ValueError, RecursionError) as error:
             yield self.finding(f"The draft is not valid JSON: {error}.", "Give one JSON value and nothing else.")
             return
-        for violation in islice(violations(schema, value), 20) if schema else ():
+        for violation in violations(schema, value) if schema else ():
             yield self.finding(violation, "Make it fit the schema.")
 
 

@@ -12,7 +12,7 @@ from ...templates import Template, is_template, render
 from ...transcript import Finding
 from ...words import find_phrase
 from ..base import Case
-from .base import Phrases, Rule, phrases
+from .base import Count, Phrases, Rule, count, phrases
 
 PATTERN_SECONDS = 1.0
 _ONE_INPUT = regex.compile(r"\{\{[^{}]*\}\}")
@@ -22,22 +22,62 @@ class _PhraseRule(Rule):
     whole_words: bool = Field(True, title="Whole words", description="When off, “refund” also matches “refunded”.")
 
 
-class Forbid(_PhraseRule):
+class _Forbidding(Rule):
+    max_count: Count = Field(0, title="Times allowed", description="How often it may appear all the same.")
+
+    def too_often(self, found: int, case: Case) -> str:
+        """The end of a sentence that says what is wrong, or nothing."""
+        allowed = count(self.max_count, case) or 0
+        if found <= allowed:
+            return ""
+        return f"appears {found} times; the limit is {allowed}." if allowed else "is not allowed."
+
+
+class _Requiring(Rule):
+    min_count: Count = Field(1, title="Times needed", description="How often it must appear.")
+
+    def too_seldom(self, found: int, case: Case) -> str:
+        needed = count(self.min_count, case)
+        if found >= (needed := 1 if needed is None else needed):
+            return ""
+        return f"must appear {needed} times; the draft has {found}." if needed > 1 else "is missing."
+
+
+class Forbid(_PhraseRule, _Forbidding):
     forbid: Phrases = Field(title="Forbidden phrases", description="None of these may appear, in any letter case.")
 
     def check(self, case: Case) -> Iterator[Finding]:
         for phrase in phrases(self.forbid, case):
-            if found := find_phrase(phrase, case.draft.text, whole_words=self.whole_words):
-                yield self.finding(f"“{phrase}” is not allowed.", "Remove it or say it another way.", found[0])
+            found = find_phrase(phrase, case.draft.text, whole_words=self.whole_words)
+            if wrong := self.too_often(len(found), case):
+                yield self.finding(f"“{phrase}” {wrong}", "Remove it or say it another way.", found[0])
 
 
-class Require(_PhraseRule):
+class Require(_PhraseRule, _Requiring):
     require: Phrases = Field(title="Required phrases", description="Each of these must appear, in any letter case.")
 
     def check(self, case: Case) -> Iterator[Finding]:
         for phrase in phrases(self.require, case):
-            if not find_phrase(phrase, case.draft.text, whole_words=self.whole_words):
-                yield self.finding(f"“{phrase}” is missing.", f"Include “{phrase}”.")
+            if wrong := self.too_seldom(len(find_phrase(phrase, case.draft.text, whole_words=self.whole_words)), case):
+                yield self.finding(f"“{phrase}” {wrong}", f"Include “{phrase}”.")
+
+
+class StartsWith(Rule):
+    starts_with: Phrases = Field(title="Opening", description="The draft must begin with one of these phrases.")
+
+    def check(self, case: Case) -> Iterator[Finding]:
+        text, choices = case.draft.text.strip(), phrases(self.starts_with, case)
+        if choices and not any(text.startswith(found) for each in choices for found in find_phrase(each, text)):
+            yield self.finding(f"The draft does not begin with “{'” or “'.join(choices)}”.", "Begin with those words.")
+
+
+class EndsWith(Rule):
+    ends_with: Phrases = Field(title="Ending", description="The draft must end with one of these phrases.")
+
+    def check(self, case: Case) -> Iterator[Finding]:
+        text, choices = case.draft.text.strip(), phrases(self.ends_with, case)
+        if choices and not any(text.endswith(found) for each in choices for found in find_phrase(each, text)):
+            yield self.finding(f"The draft does not end with “{'” or “'.join(choices)}”.", "End with those words.")
 
 
 def _valid_pattern(pattern: str) -> str:
@@ -54,21 +94,24 @@ def _valid_pattern(pattern: str) -> str:
 Pattern = Annotated[Template, AfterValidator(_valid_pattern)]
 
 
-class ForbidPattern(Rule):
+class ForbidPattern(_Forbidding):
     forbid_pattern: Pattern = Field(title="Forbidden pattern", description="A regular expression that must not match.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        if pattern := _fill(self.forbid_pattern, case):
-            for quote in dict.fromkeys(_matches(pattern, case.draft.text)):
-                yield self.finding(f"This matches the forbidden pattern {pattern}", "Remove or replace it.", quote)
+        pattern = _fill(self.forbid_pattern, case)
+        found = _matches(pattern, case.draft.text) if pattern else []
+        if wrong := self.too_often(len(found), case):
+            for quote in islice(dict.fromkeys(found), 1 if self.max_count else 10):
+                yield self.finding(f"Text that matches {pattern} {wrong}", "Remove or replace it.", quote)
 
 
-class RequirePattern(Rule):
+class RequirePattern(_Requiring):
     require_pattern: Pattern = Field(title="Required pattern", description="A regular expression that must match.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        if (pattern := _fill(self.require_pattern, case)) and not _matches(pattern, case.draft.text):
-            yield self.finding(f"Nothing matches the required pattern {pattern}", "Add text that matches it.")
+        pattern = _fill(self.require_pattern, case)
+        if pattern and (wrong := self.too_seldom(len(_matches(pattern, case.draft.text)), case)):
+            yield self.finding(f"Text that matches {pattern} {wrong}", "Add text that matches it.")
 
 
 def _fill(pattern: str, case: Case) -> str:
@@ -82,7 +125,7 @@ def _fill(pattern: str, case: Case) -> str:
 
 def _matches(pattern: str, text: str) -> list[str]:
     try:
-        return [match[0] for match in islice(regex.finditer(pattern, text, timeout=PATTERN_SECONDS), 20)]
+        return [match[0] for match in regex.finditer(pattern, text, timeout=PATTERN_SECONDS)]
     except TimeoutError:
         raise LastingFault(f"The pattern {pattern} takes too long on this draft. Simplify it.") from None
     except regex.error as error:

@@ -1,0 +1,39 @@
+"""The user's own verifier judges the draft."""
+
+from typing import ClassVar, Literal
+
+from ..context import Context
+from ..endpoint import Endpoint
+from ..faults import LastingFault
+from ..transcript import Critique
+from .base import Case, CriticSpec
+from .replies import read_object
+
+
+class HttpCritic(Endpoint, CriticSpec):
+    """Your own service checks the draft, in a signed call."""
+
+    verifier: ClassVar[bool] = True
+
+    kind: Literal["http"] = "http"
+
+    def check(self, case: Case, context: Context) -> Critique:
+        data = {
+            "critic": self.slug,
+            "task": case.task,
+            "inputs": case.inputs,
+            "draft": case.draft.model_dump(mode="json", include={"number", "text", "files", "report"}),
+            "comments": [comment.model_dump() for comment in case.comments],
+            "passages": [passage.model_dump() for passage in case.passages],
+        }
+        answer = self.ask("draft.check", data, context)
+        reading = read_object(answer)
+        if reading is None or not (reading.approved or reading.blocks):
+            raise LastingFault(f"{self.host} gave neither the verdict “pass” nor a blocking finding.")
+        evidence = {"host": self.host, "details": answer.get("evidence"), "passages": data["passages"]}
+        critique = self.critique(
+            reading.findings, score=reading.score, evidence={key: value for key, value in evidence.items() if value}
+        )
+        if reading.blocks and not critique.blocking:
+            raise LastingFault(f"{self.host} marked a point as not met, but gave no blocking finding.")
+        return critique

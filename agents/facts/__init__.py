@@ -1,0 +1,1 @@
+"""Finding numbers, dates, addresses and equations in prose."""

@@ -1,0 +1,46 @@
+"""Opt-in: set REDRAFT_TEST_BASE_URL and REDRAFT_TEST_MODEL. Only structure is asserted, never a verdict."""
+
+import os
+
+import pytest
+
+from agents import Failed, OpenAIModel, ProviderSettings, reflect
+from tests.support.model_server import Status
+
+BASE_URL = os.environ.get("REDRAFT_TEST_BASE_URL")
+TASK = "A lamp costs $12. In one short sentence, say what 3 lamps cost."
+
+pytestmark = pytest.mark.skipif(not BASE_URL, reason="REDRAFT_TEST_BASE_URL names no real model")
+
+
+@pytest.fixture
+def real():
+    return OpenAIModel(ProviderSettings(base_url=BASE_URL, timeout=300), os.environ.get("REDRAFT_TEST_MODEL", "model"))
+
+
+@pytest.mark.parametrize("kind", ["chat", "tools", "plan", "remote"])
+def test_each_writer_gives_a_draft_or_says_that_it_was_cut_off(real, server, context, kind):
+    def agent(event):
+        return Status(200, {"text": reflect(event["data"]["prompt"], writer=real, max_tokens=150, temperature=0).text})
+
+    server.script("/agent", agent)
+    more = {"chat": {}, "remote": {"url": f"{server.origin}/agent"}}.get(kind, {"max_steps": 2})
+    options = {"model": real, "max_tokens": 150, "temperature": 0, "signing_secret": context.signing_secret}
+    try:
+        result = reflect(TASK, writer={"kind": kind, **more}, **options)
+        said, complete = (result.text, result.traces), bool(result.text)
+    except Failed as failed:
+        said, complete = failed, "cut off" in str(failed)
+    print(kind, said)
+    assert complete
+
+
+@pytest.mark.parametrize("critic", [{"kind": "llm", "checklist": ["The total is right"]}, {"kind": "consensus"}])
+def test_each_critic_gives_a_reasoned_outcome(real, critic):
+    critics = [{**critic, "max_tokens": 200, "temperature": 0}]
+    result = reflect(TASK, writer=None, draft="They cost $36.", model=real, critics=critics)
+    (critique,) = result.draft.critiques
+    print(critique)
+    assert all(call.input_tokens for call in result.calls)
+    assert "broke" not in critique.error
+    assert critique.error or critique.findings or critique.evidence
