@@ -8,4 +8,9 @@ urlpatterns = [
     path("", include("reviews.views.urls")),
     path("", include("reviews.listing.urls")),
     path("", include("reviews.accounts.urls")),
+    path("", include("reviews.editors.urls")),
+    path("", include("reviews.status.urls")),
+    path("", include("reviews.intake.urls")),
+    path("", include("reviews.webhooks.urls")),
+    path("", include("reviews.notifications.urls")),
 ]

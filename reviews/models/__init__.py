@@ -1,4 +1,4 @@
-from . import desk
+from . import desk, imports, notifications, requests, trials
 from .decisions import Action, Comment, Decision, Undo
 from .events import Event
 from .invitations import Invitation
