@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from typing import TypeVar
 
 from django.conf import settings
@@ -16,7 +17,7 @@ from agents.words import storable
 from agents.writers.base import Written
 
 from . import pacing
-from .models import Item
+from .models import Item, ModelCall
 from .providers.calls import Calls
 from .steps.job import Hold, Job, Later
 from .transcripts import transcript_of
@@ -29,6 +30,7 @@ Setback = Hold | PassingFault | LastingFault
 class DraftJob(Job):
     """Writes one draft, or runs its critics side by side, as the loop asks."""
 
+    deadline = timedelta(hours=6)  # A writer with tools makes many calls, each under its own deadline.
     written: Written | None = None
 
     def prepare(self) -> None:
@@ -82,7 +84,7 @@ class DraftJob(Job):
             errors = [Critique(critic=slug, outcome="error", error=cause) for slug, cause in causes.items()]
             drafting.add_critiques(item, self.action.draft.number, [*self.critiques, *errors])
         elif isinstance(self.action, Write) and self.written:
-            provider, model = self.calls.resolve("", "") if self.calls.log else ("", "")
+            provider, model = self.calls.resolve("", "") if any(call.provider for call in self.calls.log) else ("", "")
             drafting.add_draft(item, self.action, self.written, provider=provider, model=model)
         if "" in causes:
             drafting.fail(item, causes[""])
@@ -100,8 +102,19 @@ class DraftJob(Job):
 
     def _write(self, action: Write) -> Written:
         assert self.recipe.writer
-        context = self.calls.context("write", revision_number=len(self.transcript.drafts) + 1)
-        return self.recipe.writer.write(self.recipe.assignment(self.transcript, action), context)
+        number = len(self.transcript.drafts) + 1
+        context = self.calls.context("write", revision_number=number)
+        written = self.recipe.writer.write(self.recipe.assignment(self.transcript, action), context)
+        if written.usage:
+            # A remote agent calls its own models; what it says they cost counts toward the budget.
+            spent = written.usage.model_dump(exclude={"calls"})
+            labels = {"purpose": "write", "revision_number": number, "model": self.recipe.writer.kind}
+            self.calls.log.append(
+                ModelCall(
+                    team=self.item.team, item=self.item, pipeline=self.item.pipeline, messages=[], **labels, **spent
+                )
+            )
+        return written
 
     def _criticise(self, action: Criticise) -> None:
         def check(critic: CriticSpec) -> Critique:

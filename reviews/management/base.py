@@ -82,7 +82,9 @@ def _connect() -> None:
             connection.ensure_connection()
     else:
         # The pool hides why it cannot connect, and waits before it says so.
-        connection.Database.connect(**{"connect_timeout": 10, **connection.get_connection_params()}).close()  # type: ignore[attr-defined]
+        with connection.wrap_database_errors:
+            parameters = {"connect_timeout": 10, **connection.get_connection_params()}
+            connection.Database.connect(**parameters).close()  # type: ignore[attr-defined]
 
 
 def _unapplied() -> list[Any]:

@@ -66,6 +66,9 @@ def add_draft(item: Item, action: Write, written: Written, *, provider: str, mod
 def add_critiques(item: Item, number: int, critiques: list[Critique]) -> None:
     if critiques:
         store_critiques(item, item.revisions.only("item").get(number=number), critiques)
+    for critique in critiques:
+        if claims := critique.evidence.get("false_claims"):
+            events.record("item.false_claim", item, revision=number, critic=critique.critic, claims=claims)
 
 
 def wait(item: Item, reason: str) -> None:
