@@ -30,9 +30,9 @@ def wake(lane: Lane) -> None:
     if not (settings.REDIS_URL or has_local_worker) or time.monotonic() < _quiet_until:
         return
     try:
-        with current_app.pool.acquire(block=True, timeout=5) as connection:
-            connection.ensure_connection(max_retries=0)
-            current_app.send_task(TASK, [lane.value], connection=connection, ignore_result=True)
+        with current_app.producer_or_acquire() as producer:
+            producer.connection.ensure_connection(max_retries=0)
+            current_app.send_task(TASK, [lane.value], producer=producer, ignore_result=True)
     except Exception as error:
         # Without this pause, every request would wait out the timeout of a frozen broker.
         _quiet_until = time.monotonic() + QUIET_SECONDS

@@ -6,10 +6,10 @@ import sys
 from contextlib import nullcontext, suppress
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.management import CommandError, CommandParser
 from django.urls import reverse
+from waitress.server import create_server
 
 from reviews import people
 from reviews.demo.seed import seed
@@ -34,7 +34,7 @@ class Command(base.Command):
     def run(self, **options: Any) -> None:
         listener = _listen(options["host"], options["port"])
         address = self._admit(options["host"], listener)
-        server = waitress.create_server(
+        server = create_server(
             application,
             sockets=[listener],
             threads=settings.REDRAFT_WEB_THREADS,
