@@ -106,11 +106,11 @@ def _best(recipe: Recipe, drafts: list[Draft]) -> Draft:
     """Fully checked, then the fewest blocking findings of verifiers, then of any critic, then the newest."""
     verifiers = {critic.slug for critic in recipe.critics if critic.verifier}
 
-    def rank(draft: Draft) -> tuple[bool, int, int, int]:
+    def rank(draft: Draft) -> tuple[bool, bool, int, int, int]:
         critiques = [critique for critique in _critiques(recipe, draft) if critique.outcome != "error"]
         verified = sum(len(critique.blocking) for critique in critiques if critique.critic in verifiers)
         blocking = sum(len(critique.blocking) for critique in critiques)
-        return len(critiques) < len(recipe.critics), verified, blocking, -draft.number
+        return bool(_missing(recipe, draft)), len(critiques) < len(recipe.critics), verified, blocking, -draft.number
 
     return min(drafts, key=rank)
 

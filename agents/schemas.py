@@ -1,4 +1,4 @@
-"""JSON Schema that fetches nothing and gives up on a slow pattern."""
+"""JSON Schema, for asking models and for checking values. A check fetches nothing."""
 
 import json
 from collections.abc import Iterator
@@ -7,8 +7,22 @@ from typing import Any
 import regex
 
 from .faults import LastingFault
+from .words import storable_json
 
 PATTERN_SECONDS = 1.0
+
+
+def strict_object(**properties: Any) -> dict[str, Any]:
+    """An object schema as providers enforce it: every key required, in this order, and no other."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """The object in a reply, without any fence or words round it. Empty when there is none."""
+    try:
+        return storable_json(json.loads(text[text.find("{") : text.rfind("}") + 1]))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def check_schema(schema: Any) -> dict[str, Any]:

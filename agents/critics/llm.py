@@ -8,6 +8,7 @@ from ..context import Context
 from ..models.base import Reply, Request
 from ..prompts import enclosed, list_comments, paragraphs
 from ..references import quote_passages
+from ..schemas import strict_object
 from ..templates import Template, as_text, render, variables
 from ..transcript import Critique, Finding
 from ..values import invalid
@@ -110,15 +111,18 @@ class LlmCritic(ModelCritic):
 
     def _schema(self) -> dict[str, Any]:
         text = {"type": "string"}
-        answer = _object(note=text, met={"type": "boolean"})
+        answer = strict_object(note=text, met={"type": "boolean"})
         severity = {"type": "string", "enum": ["blocking", "suggestion"]}
         shapes = {
-            "checklist": _object(**{str(number): answer for number, _ in enumerate(self.checklist, 1)}),
-            "findings": {"type": "array", "items": _object(quote=text, problem=text, fix=text, severity=severity)},
+            "checklist": strict_object(**{str(number): answer for number, _ in enumerate(self.checklist, 1)}),
+            "findings": {
+                "type": "array",
+                "items": strict_object(quote=text, problem=text, fix=text, severity=severity),
+            },
             "score": {"type": "number"},
             "verdict": {"type": "string", "enum": ["fail", "pass"]},
         }
-        return _object(**{key: shapes.get(key, text) for key in self._keys()})
+        return strict_object(**{key: shapes.get(key, text) for key in self._keys()})
 
     def _question(self, case: Case, points: list[str]) -> str:
         placed = variables(self.prompt)
@@ -178,7 +182,3 @@ class LlmCritic(ModelCritic):
             raise Unreadable("The reply passes the draft without naming its weakest point and why that does not block.")
         if reading.own_format and not answered:
             raise Unreadable("The reply does not answer every point of the checklist.")
-
-
-def _object(**properties: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -135,7 +135,8 @@ def _agreements(left: str, right: str) -> Iterator[bool]:
             yield gap == 0
         else:
             divides = regex.search(r"[/÷] *[\d\p{Sc}(.]", left)
-            yield gap < last_place if divides else gap <= max(last_place / 2, abs(value) / 10**12)
+            yield gap < last_place if divides else gap <= last_place / 2
+            yield last_place < 1e-9 and gap <= abs(value) / 10**12  # Copied from floating-point arithmetic.
         # 6 / 1/2 = 12
         grouped = regex.sub(r"(?<=[/÷] *)(\d+/\d+)(?![.,]?\d)", r"(\1)", left)
         yield grouped != left and calculate(_expression(grouped, comma, scaled, on_left)) == stated

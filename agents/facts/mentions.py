@@ -58,7 +58,8 @@ _MENTION = regex.compile(
 )
 # List markers, labels such as "Step 2" and names such as B2B state no fact.
 _NO_FACT = regex.compile(
-    r"(?<=^[ \t#*]{0,12})\d\d?(?=[.):、](?!\d))|(?<=\b(?:Step|Part|Section|Option|Chapter) )\d\d?\b|(?<=\b[A-Z]{1,3})\d",
+    r"(?<=^[ \t#*]{0,12})\d\d?(?=[.):、](?!\d))"
+    r"|(?<=\b(?:Step|Part|Section|Option|Chapter) )\d\d?\b|(?<=\b[A-Z]{1,3})\d",
     regex.MULTILINE | regex.IGNORECASE,
 )
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"

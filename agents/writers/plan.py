@@ -1,6 +1,5 @@
 """Plan and solve: make a plan, carry out each step with tools, and combine the results."""
 
-import json
 import re
 from typing import Literal
 
@@ -8,18 +7,12 @@ from pydantic import Field
 
 from ..context import Context
 from ..prompts import enclosed
+from ..schemas import json_object, strict_object
 from ..templates import as_text
-from ..words import storable_json
 from .base import Assignment, Written, draft_text
 from .tools import ToolUser
 from .work import Work
 
-_SCHEMA = {
-    "type": "object",
-    "properties": {"steps": {"type": "array", "items": {"type": "string"}}},
-    "required": ["steps"],
-    "additionalProperties": False,
-}
 _COMBINE = "Now write the finished text that the task asks for. Reply with that text and nothing else."
 
 
@@ -36,7 +29,7 @@ class PlanWriter(ToolUser):
         return 2 + self.max_steps * (self.max_tool_steps + 1 if self.tools else 1)
 
     def write(self, assignment: Assignment, context: Context) -> Written:
-        work = Work(assignment, context, self.tools)
+        work = Work(assignment, context, self.tools, self.tool_calling)
         steps = [] if work.spent else self._plan(work)
         done: list[str] = []
         for number, step in enumerate(steps, 1):
@@ -57,7 +50,8 @@ class PlanWriter(ToolUser):
             + (f"Each step can use these tools: {', '.join(work.tools)}. " if work.tools else "")
             + 'Reply with a JSON object whose key "steps" is a list of strings.'
         )
-        reply = work.ask(work.assignment.messages(order), schema=_SCHEMA)
+        schema = strict_object(steps={"type": "array", "items": {"type": "string"}, "maxItems": self.max_steps})
+        reply = work.ask(work.assignment.messages(order), schema=schema)
         steps = [] if reply.flaw else _read_steps(reply.answer)[: self.max_steps]
         if steps:
             work.record("plan", "Plan", "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1)))
@@ -68,9 +62,6 @@ class PlanWriter(ToolUser):
 
 def _read_steps(text: str) -> list[str]:
     """From the JSON asked for, or from the list that a model writes instead."""
-    try:
-        steps = json.loads(text[text.find("{") : text.rfind("}") + 1])["steps"]
-    except (ValueError, KeyError, RecursionError):
+    if not isinstance(steps := json_object(text).get("steps"), list):
         steps = re.findall(r"(?m)^[ \t]*(?:\d+[.)、]|[-*] )[ \t]*(.+)", text)
-    steps = storable_json(steps) if isinstance(steps, list) else []
     return list(dict.fromkeys(filter(None, (as_text(step).strip() for step in steps))))

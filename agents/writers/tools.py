@@ -7,16 +7,15 @@ from pydantic import Field
 from ..context import Context
 from .base import Assignment, WriterSpec, Written, draft_text
 from .toolbox import Calculator, Search, Tools
-from .work import Work
-
-_ORDER = (
-    "Use the tools for every figure or fact that they can give. Then reply with the finished text and nothing else."
-)
+from .work import ToolCalling, Work
 
 
 class ToolUser(WriterSpec):
     tools: Tools = Field(
         (Calculator(), Search()), title="Tools", description="Any of calculator, search and your own HTTP tools."
+    )
+    tool_calling: ToolCalling = Field(
+        "native", title="Tool calling", description="Choose prompt for a model or server without tool calls."
     )
 
 
@@ -32,6 +31,6 @@ class ToolsWriter(ToolUser):
         return self.max_steps + 1
 
     def write(self, assignment: Assignment, context: Context) -> Written:
-        work = Work(assignment, context, self.tools)
-        reply = work.solve(_ORDER if work.tools else "", max_steps=self.max_steps)
+        work = Work(assignment, context, self.tools, self.tool_calling)
+        reply = work.solve(max_steps=self.max_steps)
         return Written(text=draft_text(reply), trace=work.trace)

@@ -1,20 +1,33 @@
 """A writer's work on one draft over several calls: its trace, its spending and the tool loop."""
 
-from typing import Any
+import json
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any, Literal
 
 from ..context import Context
 from ..models.base import Reply, Request, ToolCall
 from ..prompts import enclosed
+from ..schemas import json_object, strict_object
+from ..templates import as_text
 from ..transcript import Usage
 from .base import Assignment
 from .toolbox import Search, Tool
 
+ToolCalling = Literal["native", "prompt"]
+
 MAX_TOOL_CALLS_A_STEP = 8
+_USE_TOOLS = "Use your tools for every figure or fact that they can give. When you are done, reply with the text alone."
+_CHOOSE = (
+    'Do not answer yet. Reply with a JSON object: "thought" (what you still need, in a sentence), "tool" (the name of '
+    'the tool to use next, or "none" when you have all you need) and "input" (the value of its one parameter, or a '
+    "JSON object of several)."
+)
 
 
 class Work:
-    def __init__(self, assignment: Assignment, context: Context, tools: tuple[Tool, ...]) -> None:
-        self.assignment, self.context = assignment, context
+    def __init__(self, assignment: Assignment, context: Context, tools: tuple[Tool, ...], calling: ToolCalling) -> None:
+        self.assignment, self.context, self.calling = assignment, context, calling
         self.tools = {
             tool.definition()["name"]: tool
             for tool in tools
@@ -38,42 +51,70 @@ class Work:
 
     def solve(self, *instructions: str, max_steps: int) -> Reply:
         """Reason, act and observe until the model answers. At a limit it must answer with what it has."""
-        messages = self.assignment.messages(*instructions)
-        offered = [{"type": "function", "function": tool.definition()} for tool in self.tools.values()]
         observed: list[str] = []
-        for _ in range(max_steps if offered else 0):
-            if self.spent:
-                break
+        if self.tools and self.calling == "prompt":
+            self._call_by_prompt(instructions, observed, max_steps)
+        elif self.tools and (answer := self._call_natively(instructions, observed, max_steps)):
+            return answer
+        # Results go as plain text, since some servers refuse tool messages in a request that offers no tools.
+        closing = "Your tools gave the results above. Now reply with the text alone." if observed else ""
+        return self.ask(self.assignment.messages(*instructions, *observed, closing))
+
+    def _call_natively(self, instructions: tuple[str, ...], observed: list[str], max_steps: int) -> Reply | None:
+        messages = self.assignment.messages(*instructions, _USE_TOOLS)
+        offered = [{"type": "function", "function": tool.definition()} for tool in self.tools.values()]
+        for _ in self._steps(max_steps):
             reply = self.ask(messages, tools=offered)
             if reply.flaw or not reply.tool_calls:
                 return reply
             if reply.answer:
                 self.record("thought", "Thought", reply.answer)
             calls = reply.tool_calls[:MAX_TOOL_CALLS_A_STEP]
-            messages = [*messages, {"role": "assistant", "content": reply.answer, "tool_calls": [*map(_echo, calls)]}]
-            for call in calls:
-                result = self._use(call)
-                messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
-                observed.append(enclosed("result", f"{call.name} {call.arguments}\n{result}"))
-        if offered:
-            self.record("note", "The budget is spent" if self.spent else "The step limit is reached", "No more tools.")
-        # Results go as plain text, since some servers refuse tool messages in a request that offers no tools.
-        closing = ["Your tools gave the results above. Answer now, without them."] if observed else []
-        return self.ask(self.assignment.messages(*instructions, *observed, *closing))
+            messages = [
+                *messages,
+                {"role": "assistant", "content": reply.answer, "tool_calls": [_echo(call) for call in calls]},
+                *(
+                    {"role": "tool", "tool_call_id": call.id, "content": self._use(call.name, call.arguments, observed)}
+                    for call in calls
+                ),
+            ]
+        return None
 
-    def _use(self, call: ToolCall) -> str:
-        if tool := self.tools.get(call.name):
-            result = tool.use(call.arguments, self.assignment, self.context)
+    def _call_by_prompt(self, instructions: tuple[str, ...], observed: list[str], max_steps: int) -> None:
+        """For models and servers that ignore the `tools` parameter."""
+        menu = enclosed("tools", "\n".join(as_text(tool.definition()) for tool in self.tools.values()))
+        text = {"type": "string"}
+        schema = strict_object(thought=text, tool={**text, "enum": [*self.tools, "none"]}, input=text)
+        for _ in self._steps(max_steps):
+            reply = self.ask(self.assignment.messages(*instructions, menu, *observed, _CHOOSE), schema=schema)
+            if reply.flaw or not (choice := json_object(reply.answer)):
+                self.record("note", "No tool was chosen", reply.flaw or "The reply is not in the format asked for.")
+                return
+            if thought := as_text(choice.get("thought")):
+                self.record("thought", "Thought", thought)
+            if (name := as_text(choice.get("tool"))) in ("", "none"):
+                return
+            given = as_text(choice.get("input"))
+            names = self.tools[name].definition()["parameters"].get("properties", {}) if name in self.tools else {}
+            if len(names) == 1 and not given.lstrip().startswith("{"):
+                given = json.dumps(dict.fromkeys(names, given), ensure_ascii=False)
+            self._use(name, given, observed)
+
+    def _steps(self, limit: int) -> Iterator[int]:
+        """Counts the rounds of tool use, and notes it when a limit ends them."""
+        yield from takewhile(lambda _: not self.spent, range(limit))
+        self.record("note", "The budget is spent" if self.spent else "The step limit is reached", "No more tools.")
+
+    def _use(self, name: str, arguments: str, observed: list[str]) -> str:
+        if tool := self.tools.get(name):
+            result = tool.use(arguments, self.assignment, self.context)
         else:
             result = f"Error: there is no such tool. Use one of: {', '.join(self.tools)}."
-        self.record("tool", call.name, result, arguments=call.arguments)
+        self.record("tool", name, result, arguments=arguments)
+        observed.append(enclosed("result", f"{name} {arguments}\n{result}"))
         return result
 
 
 def _echo(call: ToolCall) -> dict[str, Any]:
-    return {
-        **call.extra,
-        "id": call.id,
-        "type": "function",
-        "function": {"name": call.name, "arguments": call.arguments},
-    }
+    function = {"name": call.name, "arguments": call.arguments}
+    return {**call.extra, "id": call.id, "type": "function", "function": function}

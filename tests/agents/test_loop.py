@@ -95,6 +95,7 @@ def test_an_error_goes_to_a_person_unless_another_critic_fails():
     [
         ([FAIL, {"rules": 0, "tone": 3}, {"rules": 0, "tone": 2}], 1),
         ([FAIL, FAIL, FAIL], 3),
+        ([{"rules": 1}, {"rules": 1}, {"rules": 2, "tone": "error"}], 3),
         ([{"rules": 1}, {"rules": 0, "tone": 5}, {"rules": 1, "tone": 0}], 2),
         ([{"rules": 1}, {"rules": 1}, {"rules": 2, "tone": 2}], 3),
     ],

@@ -18,13 +18,17 @@ def real():
     return OpenAIModel(ProviderSettings(base_url=BASE_URL, timeout=300), os.environ.get("REDRAFT_TEST_MODEL", "model"))
 
 
-@pytest.mark.parametrize("kind", ["chat", "tools", "plan", "remote"])
-def test_each_writer_gives_a_draft_or_says_that_it_was_cut_off(real, server, context, kind):
+@pytest.mark.parametrize(
+    ("kind", "calling"), [("chat", ""), ("tools", "native"), ("tools", "prompt"), ("plan", "prompt"), ("remote", "")]
+)
+def test_each_writer_gives_a_draft_or_says_that_it_was_cut_off(real, server, context, kind, calling):
     def agent(event):
         return Status(200, {"text": reflect(event["data"]["prompt"], writer=real, max_tokens=150, temperature=0).text})
 
     server.script("/agent", agent)
-    more = {"chat": {}, "remote": {"url": f"{server.origin}/agent"}}.get(kind, {"max_steps": 2})
+    more = {"chat": {}, "remote": {"url": f"{server.origin}/agent"}}.get(
+        kind, {"max_steps": 2, "tool_calling": calling}
+    )
     options = {"model": real, "max_tokens": 150, "temperature": 0, "signing_secret": context.signing_secret}
     try:
         result = reflect(TASK, writer={"kind": kind, **more}, **options)

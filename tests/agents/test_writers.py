@@ -61,6 +61,16 @@ def test_a_mistaken_tool_call_is_explained_to_the_model(server, write, call, wor
     assert words in server.requests[1]["messages"][-1]["content"]
 
 
+@pytest.mark.parametrize("given", ["3 * 4.5", {"expression": "3 * 4.5"}])
+@pytest.mark.parametrize(("last", "kinds"), [('{"tool": "none"}', []), ("Hm", ["note"])])
+def test_a_model_without_tool_calls_uses_tools_through_the_prompt(server, write, given, last, kinds):
+    server.script("writer", json.dumps({"thought": "Add up", "tool": "calculator", "input": given}), last, "Done")
+    result = write({"kind": "tools", "tool_calling": "prompt"})
+    assert (result.text, [kind for kind, _ in steps(result)]) == ("Done", ["thought", "tool", *kinds])
+    assert "13.5" in server.prompts("writer")[-1]
+    assert not any("tools" in body for body in server.requests)
+
+
 @pytest.mark.parametrize(("writer", "budget"), [({"kind": "tools", "max_steps": 2}, None), ("tools", 200)])
 def test_at_the_step_limit_or_the_budget_the_model_must_write(server, write, writer, budget):
     server.script("writer", lambda body: SUM if "tools" in body else "Done")
