@@ -21,3 +21,5 @@ class Context:
     """A `whsec_` secret that signs calls to HTTP critics, HTTP tools and remote agents."""
     secret: Callable[[str], str] = _no_secret
     """Looks up a named secret for an authorisation header. An unknown name gives "" or raises `LastingFault`."""
+    false_claim_rate: float | None = None
+    """The share of this writer's earlier reports that held a false claim, when known."""

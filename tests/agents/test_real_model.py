@@ -1,4 +1,4 @@
-"""Opt-in: set REDRAFT_TEST_BASE_URL and REDRAFT_TEST_MODEL. Only structure is asserted, never a verdict."""
+"""Opt-in: set TEST_MODEL_URL and TEST_MODEL. Only structure is asserted, never a verdict."""
 
 import os
 
@@ -7,15 +7,15 @@ import pytest
 from agents import Failed, OpenAIModel, ProviderSettings, reflect
 from tests.support.model_server import Status
 
-BASE_URL = os.environ.get("REDRAFT_TEST_BASE_URL")
+BASE_URL = os.environ.get("TEST_MODEL_URL")
 TASK = "A lamp costs $12. In one short sentence, say what 3 lamps cost."
 
-pytestmark = pytest.mark.skipif(not BASE_URL, reason="REDRAFT_TEST_BASE_URL names no real model")
+pytestmark = pytest.mark.skipif(not BASE_URL, reason="TEST_MODEL_URL names no real model")
 
 
 @pytest.fixture
 def real():
-    return OpenAIModel(ProviderSettings(base_url=BASE_URL, timeout=300), os.environ.get("REDRAFT_TEST_MODEL", "model"))
+    return OpenAIModel(ProviderSettings(base_url=BASE_URL, timeout=300), os.environ.get("TEST_MODEL", "model"))
 
 
 @pytest.mark.parametrize(
