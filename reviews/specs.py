@@ -23,6 +23,8 @@ WEBHOOK_EVENTS = {
     "item.failed": "Failed",
     "item.cancelled": "Cancelled",
     "item.overdue": "Overdue",
+    "item.false_claim": "An agent's claim proved false",
+    "router.alert": "Router alert",
 }
 
 Name = Annotated[str, StringConstraints(max_length=100, strip_whitespace=True)]
@@ -31,10 +33,21 @@ Email = Annotated[str, StringConstraints(pattern=r"^[^@\s]+@[^@\s]+$", to_lower=
 
 
 class ProviderSpec(ProviderSettings):
-    slug: Slug
-    name: Name = ""
-    api_key: str | None = Field(None, exclude=True, repr=False)
-    """Left out, the stored key is kept unless the address changes."""
+    slug: Slug = Field(title="Slug", description="The short name by which pipelines and critics refer to it.")
+    name: Name = Field("", title="Name", description="What pages call it; the slug when empty.")
+    api_key: str | None = Field(
+        None,
+        exclude=True,
+        repr=False,
+        title="API key",
+        description="Stored encrypted and never shown again. Left out, it is kept unless the address changes.",
+    )
+    max_concurrency: int | None = Field(
+        None, ge=1, le=10_000, title="Calls at once", description="Over all workers; no limit when empty."
+    )
+    requests_per_minute: int | None = Field(
+        None, ge=1, le=1_000_000, title="Requests per minute", description="Spread evenly; no limit when empty."
+    )
 
     @field_validator("slug")
     @classmethod
@@ -52,41 +65,73 @@ class ProviderSpec(ProviderSettings):
         return key
 
 
+class SecretSpec(Value):
+    name: Slug = Field(title="Name", description="What critics, tools and agents call it.")
+    value: str = Field(max_length=8000, exclude=True, repr=False, title="Value", description="It is never shown again.")
+
+    @field_validator("value")
+    @classmethod
+    def _fits_a_header(cls, value: str) -> str:
+        if not ((value := value.strip()) and value.isascii() and value.isprintable()):
+            raise ValueError("A secret has only plain ASCII characters, on one line, and is not empty.")
+        return value
+
+
 class InputSpec(Value):
     """How one input is asked for and shown. Inputs that the prompts use need no entry."""
 
-    name: Name
-    label: Name = ""
-    help: str = ""
-    required: bool | None = None
-    """False lets an input that the prompts use be left out, as empty text."""
-    multiline: bool = True
+    name: Name = Field(title="Name", description="As in the prompts and the API.")
+    label: Name = Field("", title="Label", description="What people see; made from the name when empty.")
+    help: str = Field("", title="Help", description="Shown under the field when someone submits an item.")
+    required: bool | None = Field(
+        None, title="Required", description="When empty, it is required if a prompt cannot do without it."
+    )
+    multiline: bool = Field(True, title="Several lines", description="Ask for it in a large text box.")
 
 
 class PipelineSpec(Brief):
-    slug: Slug
-    name: Name = ""
-    description: str = ""
-    provider: Slug = DEFAULT_PROVIDER
-    model: Annotated[str, StringConstraints(max_length=200)] = ""
-    critics: tuple[Slug, ...] = ()
-    inputs: tuple[InputSpec, ...] = ()
-    title_input: Name = ""
-    """The input that names an item in lists. By default `title` or `subject`, else the first."""
-    daily_budget: Decimal | None = Field(None, gt=0)
+    slug: Slug = Field(title="Slug", description="The short name in the API, commands and the config file.")
+    name: Name = Field("", title="Name", description="What people see; the slug when empty.")
+    description: str = Field("", title="Description", description="Tells submitters what it is for.")
+    provider: Slug = Field(
+        DEFAULT_PROVIDER, title="Provider", description="Runs the writer, and the critics that name no other."
+    )
+    model: Annotated[str, StringConstraints(max_length=200)] = Field(
+        "", title="Model", description="The provider's default model when empty."
+    )
+    critics: tuple[Slug, ...] = Field((), title="Critics", description="Each checks every draft. None is fine too.")
+    inputs: tuple[InputSpec, ...] = Field(
+        (), title="Inputs", description="Labels and help. An input that a prompt uses needs no entry."
+    )
+    title_input: Name = Field(
+        "", title="Title input", description="Names an item in lists; title, subject or the first input when empty."
+    )
+    daily_budget: Decimal | None = Field(
+        None, gt=0, title="Daily budget", description="In US dollars. Once it is spent, new items wait until tomorrow."
+    )
 
-    format: Literal["markdown", "text", "json", "code"] = "text"
-    language: Name = ""
-    """For highlighting, when the format is `code`."""
-    review_guide: str = ""
-    rejection_reasons: tuple[Line, ...] = ()
-    reviewers: tuple[Email, ...] = ()
-    """Empty: every reviewer and admin in the team."""
-    approvals: int = Field(1, ge=1, le=10)
-    self_review: bool = True
-    undo_seconds: int = Field(5, ge=0, le=300)
-    max_rejections: int = Field(5, ge=1, le=100)
-    due_minutes: int | None = Field(None, ge=1, le=1_000_000)
+    format: Literal["markdown", "text", "json", "code"] = Field(
+        "text", title="Format", description="How drafts are shown to reviewers."
+    )
+    language: Name = Field("", title="Code language", description="For highlighting, when the format is code.")
+    review_guide: str = Field("", title="Review guide", description="What to check; shown beside every draft.")
+    rejection_reasons: tuple[Line, ...] = Field(
+        (), title="Rejection reasons", description="Comments that reviewers can add with one click."
+    )
+    reviewers: tuple[Email, ...] = Field(
+        (), title="Reviewers", description="Only these people may decide; any reviewer or admin when empty."
+    )
+    approvals: int = Field(1, ge=1, le=10, title="Approvals", description="How many people must approve a draft.")
+    self_review: bool = Field(True, title="Self-review", description="People may decide on items they submitted.")
+    undo_seconds: int = Field(
+        5, ge=0, le=300, title="Undo window", description="Seconds before a decision in the browser takes effect."
+    )
+    max_rejections: int = Field(
+        5, ge=1, le=100, title="Most rejections", description="After these, an item can only be approved or declined."
+    )
+    due_minutes: int | None = Field(
+        None, ge=1, le=1_000_000, title="Due after", description="Minutes until an item is overdue; never when empty."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -103,12 +148,16 @@ class PipelineSpec(Brief):
 
 
 class WebhookSpec(Value):
-    url: HttpUrl = Field(max_length=2000)
-    secret: str | None = Field(None, exclude=True, repr=False)
-    """Left out, the stored secret is kept, or one is generated."""
-    events: tuple[str, ...] = Field(("item.approved",), min_length=1)
-    pipeline: Slug | None = None
-    """Left out, events of the whole team are sent."""
+    url: HttpUrl = Field(max_length=2000, title="URL", description="Where signed events go.")
+    secret: str | None = Field(
+        None,
+        exclude=True,
+        repr=False,
+        title="Secret",
+        description="Signs each event. Left out, the stored secret is kept, or one is generated.",
+    )
+    events: tuple[str, ...] = Field(("item.approved",), min_length=1, title="Events", description="What is sent.")
+    pipeline: Slug | None = Field(None, title="Pipeline", description="Only its events; the whole team's when empty.")
 
     @field_validator("secret")
     @classmethod

@@ -16,7 +16,8 @@ from . import store
 
 class Section(NamedTuple):
     save: Callable[..., store.Saved]
-    stored: Callable[[Team], Iterable[Value]]
+    stored: Callable[[Team], Iterable[Value]] | None
+    """None for a section that is never dumped."""
     identity: tuple[str, ...] = ("slug",)
 
 
@@ -37,6 +38,7 @@ def _webhooks(team: Team) -> Iterable[Value]:
 
 # In this order, so that an entry can refer to those of earlier sections.
 SECTIONS = {
+    "secrets": Section(store.save_secret, None, identity=("name",)),
     "providers": Section(store.save_provider, _providers),
     "critics": Section(partial(store.save_critic, repin=False), lambda team: _current(team.critics)),
     "pipelines": Section(store.save_pipeline, lambda team: _current(team.pipelines)),
@@ -64,7 +66,7 @@ def apply(team: Team, document: Any, *, actor: User | None = None) -> list[tuple
 
 
 def dump(team: Team) -> dict[str, Any]:
-    return {name: [as_config(spec) for spec in section.stored(team)] for name, section in SECTIONS.items()}
+    return {name: [*map(as_config, section.stored(team))] for name, section in SECTIONS.items() if section.stored}
 
 
 def _check_outline(document: Any) -> None:

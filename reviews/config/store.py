@@ -4,12 +4,11 @@ Each function takes the entry as the config file writes it, raises `Invalid` nam
 nothing when the entry is the same as what is stored.
 """
 
-import base64
-import os
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from django.db import transaction
+from django.utils import timezone
 from pydantic import ValidationError
 
 from agents.critics import parse_critic
@@ -17,8 +16,10 @@ from agents.critics import parse_critic
 from .. import events, limits, pacing
 from ..errors import Invalid
 from ..models import Critic, CriticVersion, Pipeline, PipelineVersion, Provider, Team, User, WebhookEndpoint
-from ..providers import pausing
-from ..specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, PipelineSpec, ProviderSpec, WebhookSpec, as_config
+from ..models.providers import Secret
+from ..providers import pausing, throttle
+from ..providers.secrets import new_signing_secret
+from ..specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, PipelineSpec, ProviderSpec, SecretSpec, WebhookSpec, as_config
 from ..steps import queue
 
 S = TypeVar("S")
@@ -63,10 +64,12 @@ def save_provider(team: Team, data: Any, *, actor: User | None = None) -> Saved:
     elif stored and stored.base_url != spec.base_url and provider.stored_key_encrypted:
         provider.stored_key, notice = "", "Its address changed, so its key was cleared."
     provider.config = spec.model_dump(mode="json")
+    provider.next_call_at = None
     provider.save()
     change: Change = "changed" if stored else "added"
     events.audit(f"provider.{change}", team, actor=actor, slug=spec.slug, new_key=new_key)
     pausing.resume(provider, actor=actor)
+    queue.release(throttle.hold_key(provider))
     return Saved(provider, change, notice)
 
 
@@ -143,8 +146,19 @@ def save_webhook(team: Team, data: Any, *, actor: User | None = None) -> Saved:
     return Saved(endpoint, change, notice)
 
 
-def new_signing_secret() -> str:
-    return "whsec_" + base64.b64encode(os.urandom(24)).decode()
+@transaction.atomic
+def save_secret(team: Team, data: Any, *, actor: User | None = None) -> Saved:
+    spec = parse(SecretSpec.model_validate, data)
+    lock_team(team)
+    stored = team.secrets.filter(name=spec.name).first()
+    if stored and stored.holds("value", spec.value):
+        return Saved(stored, "unchanged")
+    secret = stored or Secret(team=team, name=spec.name)
+    secret.value, secret.changed_at = spec.value, timezone.now()
+    secret.save()
+    change: Change = "changed" if stored else "added"
+    events.audit(f"secret.{change}", team, actor=actor, name=spec.name)
+    return Saved(secret, change)
 
 
 def _add_version(

@@ -1,5 +1,7 @@
+from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 from django.db import models
 
@@ -10,6 +12,8 @@ from agents.recipe import Brief, Recipe
 from ..specs import InputSpec, PipelineSpec
 from .base import Record
 from .teams import Team, User
+
+T = TypeVar("T")
 
 
 class Version(Record):
@@ -86,34 +90,47 @@ class PipelineVersion(Version):
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["pipeline", "number"], name="pipeline_version_is_unique")]
 
-    @cached_property
+    @property
     def spec(self) -> PipelineSpec:
-        return PipelineSpec.model_validate(self.config)
+        return self._once("spec", lambda: PipelineSpec.model_validate(self.config))
 
     @property
     def critic_versions(self) -> dict[str, CriticVersion]:
         """The pinned critics by slug."""
-        return _pinned_critics(self.pk, self.created_at)
+        pinned = CriticVersion.objects.filter
+        return self._once("critics", lambda: {each.config["slug"]: each for each in pinned(pipeline_versions=self.pk)})
 
-    @cached_property
+    @property
     def recipe(self) -> Recipe:
-        return recipe_of(self.spec, [self.critic_versions[slug].spec for slug in self.spec.critics])
+        return self._once(
+            "recipe", lambda: recipe_of(self.spec, [self.critic_versions[slug].spec for slug in self.spec.critics])
+        )
 
-    @cached_property
+    @property
     def inputs(self) -> list[InputSpec]:
-        """Every input, declared or used by a prompt, with its label and whether it is required."""
-        used = self.recipe.inputs
-        declared = {entry.name: entry for entry in self.spec.inputs}
-        entries = [declared.get(name) or InputSpec.model_construct(name=name) for name in declared | used]
-        return [
-            entry.model_copy(
-                update={
-                    "label": entry.label or entry.name.replace("_", " ").capitalize(),
-                    "required": used.get(entry.name, False) if entry.required is None else entry.required,
-                }
-            )
-            for entry in entries
-        ]
+        return list(self._once("inputs", lambda: inputs_of(self.spec, self.recipe)))
+
+    def _once(self, name: str, derive: Callable[[], T]) -> T:
+        derived = _derived(self.pk, self.created_at)
+        if name not in derived:
+            derived[name] = derive()
+        return derived[name]
+
+
+def inputs_of(spec: PipelineSpec, recipe: Recipe) -> list[InputSpec]:
+    """Every input, declared or used by a prompt, with its label and whether it is required."""
+    used = recipe.inputs
+    declared = {entry.name: entry for entry in spec.inputs}
+    entries = [declared.get(name) or InputSpec.model_construct(name=name) for name in declared | used]
+    return [
+        entry.model_copy(
+            update={
+                "label": entry.label or entry.name.replace("_", " ").capitalize(),
+                "required": used.get(entry.name, False) if entry.required is None else entry.required,
+            }
+        )
+        for entry in entries
+    ]
 
 
 def recipe_of(spec: PipelineSpec, critics: list[CriticSpec]) -> Recipe:
@@ -121,7 +138,7 @@ def recipe_of(spec: PipelineSpec, critics: list[CriticSpec]) -> Recipe:
     return Recipe.model_construct(**{name: getattr(spec, name) for name in Brief.model_fields}, critics=tuple(critics))
 
 
-@lru_cache(maxsize=256)
-def _pinned_critics(pk: int, created_at: datetime) -> dict[str, CriticVersion]:
+@lru_cache(maxsize=128)
+def _derived(pk: int, created_at: datetime) -> dict[str, Any]:
     # Versions never change. The time is in the key because a rolled-back id can be used again.
-    return {version.config["slug"]: version for version in CriticVersion.objects.filter(pipeline_versions=pk)}
+    return {}

@@ -2,6 +2,7 @@ from functools import cached_property
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from ..specs import DEFAULT_PROVIDER, ProviderSpec
 from .base import Encrypted, HoldsSecrets
@@ -29,6 +30,8 @@ class Provider(HoldsSecrets, models.Model):
     paused_at = models.DateTimeField(null=True)
     probe_at = models.DateTimeField(null=True)
     """When one waiting step may try the paused provider again."""
+    next_call_at = models.DateTimeField(null=True)
+    """The earliest start of a call that keeps within its requests per minute."""
 
     stored_key = Encrypted()
 
@@ -54,3 +57,32 @@ class Provider(HoldsSecrets, models.Model):
     @property
     def api_key(self) -> str:
         return settings.OPENAI_API_KEY if self.from_environment else self.stored_key
+
+
+class Ticket(models.Model):
+    """A call's place at a provider that limits concurrency. The oldest tickets, up to the limit, may call."""
+
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="tickets")
+    expires_at = models.DateTimeField()
+    """Renewed while the call lasts, so that a killed worker's ticket lapses."""
+
+
+class Secret(HoldsSecrets, models.Model):
+    """A value for an authorisation header, which settings refer to by name."""
+
+    SIGNING = ""
+    """The name under which a team's signing secret is kept. No setting can refer to it."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="secrets")
+    name = models.CharField(max_length=64, blank=True)
+    value_encrypted = models.TextField()
+    changed_at = models.DateTimeField(default=timezone.now)
+
+    value = Encrypted()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["team", "name"], name="secret_name_is_unique")]
+
+    def __str__(self) -> str:
+        return self.name

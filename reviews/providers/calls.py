@@ -1,7 +1,7 @@
 """How a job reaches models: by provider slug, with every call logged and faults of the provider made into holds."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -19,11 +19,12 @@ from ..demo.model import SampleModel
 from ..models import Item, ModelCall, Team
 from ..outbound import outbound
 from ..specs import SAMPLE_PROVIDER
-from . import pausing
+from . import pausing, throttle
+from .secrets import Keyring
 
 
 class Calls:
-    """Made while preparing a step and saved while finishing it. In between it needs no database."""
+    """Made while preparing a step and saved while finishing it. In between it holds no database connection."""
 
     def __init__(self, team: Team, *, provider: str, model: str, item: Item | None = None, held_by: str = "") -> None:
         """`provider` and `model` are the defaults. A step that was `held_by` a paused provider may probe it."""
@@ -34,16 +35,19 @@ class Calls:
             for slug, row in self.providers.items()
             if held_by == pausing.hold_key(team.pk, slug) and pausing.take_probe(row)
         }
+        self.keyring = Keyring(team)
         self.log: list[ModelCall] = []
         self.faults: dict[str, str] = {}
 
     def context(self, purpose: str, **labels: Any) -> Context:
         """`labels` are further fields of the logged calls, such as `critic`."""
 
-        def model(provider: str, name: str) -> Model:
-            return _Logged(self, *self.resolve(provider, name), {"purpose": purpose, **labels})
+        made: list[ModelCall] = []
 
-        return Context(model=model, outbound=outbound())
+        def model(provider: str, name: str) -> Model:
+            return _Logged(self, *self.resolve(provider, name), {"purpose": purpose, **labels}, made)
+
+        return Context(model=model, outbound=outbound(), signing_secret=self.keyring.signing, secret=self.keyring.named)
 
     def resolve(self, provider: str, name: str) -> tuple[str, str]:
         """A provider's slug and a model's name, with defaults filled in."""
@@ -84,12 +88,17 @@ class _Logged:
     calls: Calls
     provider: str
     name: str
-    labels: dict[str, Any] = field(default_factory=dict)
+    labels: dict[str, Any]
+    made: list[ModelCall]
+    """The calls so far for the same draft or critique, which would be wasted if the work were put off now."""
 
     def complete(self, request: Request) -> Reply:
         calls, started = self.calls, time.monotonic()
         try:
-            reply = calls.connect(self.provider, self.name).complete(request)
+            model = calls.connect(self.provider, self.name)
+            with throttle.turn(calls.providers.get(self.provider), patient=bool(self.made)):
+                started = time.monotonic()
+                reply = model.complete(request)
         except Fault as fault:
             cause = storable(str(fault))
             self._log(request, started, error=cause)
@@ -111,19 +120,19 @@ class _Logged:
 
     def _log(self, request: Request, started: float, **outcome: Any) -> None:
         item = self.calls.item
-        self.calls.log.append(
-            ModelCall(
-                team=self.calls.team,
-                item=item,
-                pipeline_id=item.pipeline_id if item else None,
-                provider=self.provider,
-                model=self.name[:200],
-                messages=request.messages,
-                latency_ms=round((time.monotonic() - started) * 1000),
-                **self.labels,
-                **outcome,
-            )
+        call = ModelCall(
+            team=self.calls.team,
+            item=item,
+            pipeline_id=item.pipeline_id if item else None,
+            provider=self.provider,
+            model=self.name[:200],
+            messages=request.messages,
+            latency_ms=round((time.monotonic() - started) * 1000),
+            **self.labels,
+            **outcome,
         )
+        self.made.append(call)
+        self.calls.log.append(call)
 
 
 def _charge(item: Item, log: list[ModelCall]) -> None:
