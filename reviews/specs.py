@@ -127,7 +127,7 @@ class PipelineSpec(Brief):
         5, ge=0, le=300, title="Undo window", description="Seconds before a decision in the browser takes effect."
     )
     max_rejections: int = Field(
-        5, ge=1, le=100, title="Most rejections", description="After these, an item can only be approved or declined."
+        5, ge=1, le=100, title="Most rejections", description="After these, an item goes to the admins."
     )
     due_minutes: int | None = Field(
         None, ge=1, le=1_000_000, title="Due after", description="Minutes until an item is overdue; never when empty."
