@@ -13,9 +13,19 @@ class Event(Public, Record):
     type = models.CharField(max_length=48)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     data = models.JSONField(default=dict)
-    position = models.BigIntegerField(null=True, unique=True)
-    """Its place in the feed. It is given after commit, because ids can become visible out of order."""
+    position = models.BigIntegerField(null=True)
+    """Its place in its team's feed. It is given after commit, because ids can become visible out of order."""
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["team", "type", "-id"], name="event_by_type")]
+        indexes = [
+            models.Index(fields=["team", "type", "-id"], name="event_by_type"),
+            models.Index(fields=["team", "position", "id"], name="event_by_position"),
+        ]
+
+
+class Feed(models.Model):
+    """The last position given to one of a team's events. Those who give positions take turns on this row."""
+
+    team = models.OneToOneField(Team, models.CASCADE, related_name="+")
+    head = models.BigIntegerField(default=0)

@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django.db import models
 from django.utils import timezone
 
@@ -14,10 +16,17 @@ class WebhookEndpoint(HoldsSecrets, Public):
     url = models.CharField(max_length=2000)
     events = models.JSONField()
     secret_encrypted = models.TextField()
+    old_secret_encrypted = models.TextField(blank=True)
+    old_secret_until = models.DateTimeField(null=True)
+    """After a rotation, deliveries carry the old secret's signature too until then."""
     disabled_reason = models.TextField(blank=True)
+    succeeded_at = models.DateTimeField(null=True)
+    failing_since = models.DateTimeField(null=True)
+    """The first failed attempt after the last success."""
     created_at = models.DateTimeField(default=timezone.now)
 
     secret = Encrypted()
+    old_secret = Encrypted()
 
     class Meta:
         ordering = ["id"]
@@ -25,14 +34,28 @@ class WebhookEndpoint(HoldsSecrets, Public):
     def __str__(self) -> str:
         return self.url
 
+    @property
+    def host(self) -> str:
+        """Names the endpoint outside the admins' pages, since the rest of an address may hold a token."""
+        return urlsplit(self.url).netloc
+
+    @property
+    def is_rotating(self) -> bool:
+        return self.old_secret_until is not None and timezone.now() < self.old_secret_until
+
 
 class WebhookDelivery(Public):
     """One event for one endpoint. Its id and body are the same on every attempt."""
 
     class State(models.TextChoices):
         PENDING = "pending"
+        HELD = "held"
+        """Its endpoint is disabled. It has no step, and gets one when the endpoint is enabled."""
         DELIVERED = "delivered"
         FAILED = "failed"
+
+    TEST = "webhook.test"
+    """The type of the event that the test button sends."""
 
     endpoint = models.ForeignKey(WebhookEndpoint, models.CASCADE, related_name="deliveries", db_index=False)
     event = models.ForeignKey(Event, models.CASCADE, related_name="deliveries", db_index=False)
@@ -49,6 +72,10 @@ class WebhookDelivery(Public):
     def message_id(self) -> str:
         return f"msg_{self.public_id}"
 
+    @property
+    def is_test(self) -> bool:
+        return self.event.type == self.TEST
+
 
 class DeliveryAttempt(Record):
     delivery = models.ForeignKey(WebhookDelivery, models.CASCADE, related_name="attempts")
@@ -59,3 +86,7 @@ class DeliveryAttempt(Record):
 
     class Meta:
         ordering = ["id"]
+
+    @property
+    def succeeded(self) -> bool:
+        return 200 <= (self.status or 0) < 300
