@@ -13,4 +13,7 @@ urlpatterns = [
     path("", include("reviews.intake.urls")),
     path("", include("reviews.webhooks.urls")),
     path("", include("reviews.notifications.urls")),
+    path("", include("reviews.routers.urls")),
+    path("", include("reviews.learning.urls")),
+    path("", include("reviews.insights.urls")),
 ]

@@ -1,10 +1,11 @@
-from . import desk, imports, notifications, requests, trials
+from . import desk, imports, insights, learning, notifications, requests, routers, trials
 from .decisions import Action, Comment, Decision, Undo
 from .events import Event
 from .invitations import Invitation
 from .items import CLOSED, OPEN, WORKING, Critique, Item, Reason, Revision, State
 from .pipelines import Critic, CriticVersion, Pipeline, PipelineVersion
-from .providers import Provider
+from .providers import Provider, Secret, Ticket
 from .steps import ModelCall, Step, Worker
 from .teams import ApiKey, Membership, Role, Team, User
 from .webhooks import DeliveryAttempt, WebhookDelivery, WebhookEndpoint
+from .trials import Trial

@@ -19,6 +19,8 @@ class Lane(StrEnum):
     MODEL = "model"
     DELIVERY = "delivery"
     QUICK = "quick"
+    TRIAGE = "triage"
+    BULK = "bulk"
 
 
 @dataclass(frozen=True)

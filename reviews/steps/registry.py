@@ -5,6 +5,10 @@ from .job import Lane
 JOBS: dict[str, tuple[Lane, str]] = {
     "draft": (Lane.MODEL, "reviews.jobs.DraftJob"),
     "settle": (Lane.QUICK, "reviews.jobs.SettleJob"),
+    "trial": (Lane.MODEL, "reviews.editors.trials.TrialJob"),
+    "triage": (Lane.TRIAGE, "reviews.routers.jobs.TriageJob"),
+    "backtest": (Lane.BULK, "reviews.learning.jobs.BacktestJob"),
+    "propose": (Lane.BULK, "reviews.learning.jobs.ProposeJob"),
     "deliver": (Lane.DELIVERY, "reviews.webhooks.sending.DeliverJob"),
 }
 

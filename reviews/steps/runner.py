@@ -28,6 +28,7 @@ class Runner:
         self.capacity = dict.fromkeys(Lane, 8) | {
             Lane.MODEL: concurrency or settings.REDRAFT_CONCURRENCY,
             Lane.DELIVERY: 32,
+            Lane.BULK: 4,
         }
         self.stopping = threading.Event()
         self._threads: Counter[Lane] = Counter()
