@@ -1,0 +1,136 @@
+"""Query parameters to a set of items. The Items page, its export and links from other pages all speak this."""
+
+from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from ..errors import Invalid, Problem
+from ..models import OPEN, WORKING, Item, Membership, Reason, State
+from . import search
+
+STATE_GROUPS: dict[str, tuple[State, ...]] = {"open": OPEN, "working": WORKING}
+MARKS = {"overdue": Q(overdue=True, closed_at=None), "escalated": Q(escalated=True, closed_at=None)}
+
+
+def _day(label: str) -> forms.DateField:
+    return forms.DateField(
+        label=label,
+        input_formats=["%Y-%m-%d"],
+        validators=[MinValueValidator(date(1970, 1, 1)), MaxValueValidator(date(9998, 12, 31))],
+        error_messages={"invalid": "Write the date as 2026-12-31."},
+        widget=forms.DateInput({"type": "date"}),
+    )
+
+
+def start_of(day: date) -> datetime:
+    return datetime.combine(day, time.min, timezone.get_current_timezone())
+
+
+class FilterForm(forms.Form):
+    """Optional query parameters, with a range of days. Ones that it does not know are ignored."""
+
+    since = _day("From")
+    until = _day("To")
+
+    def __init__(self, parameters: Mapping[str, Any]) -> None:
+        super().__init__(parameters, label_suffix="")
+        for field in self.fields.values():
+            field.required = False
+            field.error_messages["invalid_choice"] = "“%(value)s” is not one of the choices here."
+
+    def clean(self) -> None:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and until < since:
+            self.add_error("until", "The last day is before the first.")
+
+    def offer(self, name: str, choices: list[Any]) -> None:
+        self.fields[name].choices = choices  # type: ignore[attr-defined]
+
+    def given(self) -> dict[str, Any]:
+        """The parameters in use. A bad one raises `Invalid`: ignoring it would select more than was asked for."""
+        if not self.is_valid():
+            raise Invalid.of([Problem(name, str(errors[0])) for name, errors in self.errors.items()])
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+    def query(self, **changes: Any) -> str:
+        """The query string of this filter, with some parameters changed or, given "", dropped."""
+        values = {name: self.data.get(name) for name in self.fields} | changes
+        return urlencode({name: value for name, value in values.items() if value})
+
+    def in_days(self) -> Q:
+        given, condition = self.given(), Q()
+        if "since" in given:
+            condition &= Q(created_at__gte=start_of(given["since"]))
+        if "until" in given:
+            condition &= Q(created_at__lt=start_of(given["until"] + timedelta(days=1)))
+        return condition
+
+
+class ItemFilter(FilterForm):
+    """`ItemFilter(member, request.GET).items()` is what the Items page lists for those parameters."""
+
+    q = forms.CharField(label="Search", max_length=300)
+    pipeline = forms.ChoiceField()
+    state = forms.ChoiceField(choices=[(name, name) for name in (*STATE_GROUPS, *State.values)])
+    reason = forms.ChoiceField(choices=[("", "Any reason"), *Reason.choices])
+    assignee = forms.ChoiceField()
+    mark = forms.ChoiceField(choices=[("", "Any or none"), *((name, name.capitalize()) for name in MARKS)])
+    order = forms.ChoiceField(choices=[("", "Newest first"), ("oldest", "Oldest first")])
+
+    field_order = ["q", "pipeline", "state", "reason", "assignee", "mark", "since", "until", "order"]
+
+    def __init__(self, member: Membership, parameters: Mapping[str, Any]) -> None:
+        super().__init__(parameters)
+        self.member = member
+        self.pipelines = {pipeline.slug: pipeline for pipeline in member.team.pipelines.all()}
+        everyone = member.team.memberships.select_related("user").order_by("user__name", "user__email")
+        self.members = {person.public_id: person for person in everyone}
+        self.reviewers = [person for person in self.members.values() if person.is_active and person.can_review]
+        chosen = self.members.get(parameters.get("assignee", ""))
+        people = [(person.public_id, str(person.user)) for person in dict.fromkeys([*self.reviewers, chosen]) if person]
+        self.offer("pipeline", [("", "All pipelines"), *((slug, entry.name) for slug, entry in self.pipelines.items())])
+        self.offer("assignee", [("", "Anyone"), ("me", "Me"), ("none", "Nobody"), *people])
+
+    def main_selects(self) -> list[forms.BoundField]:
+        return [self["pipeline"], self["reason"], self["assignee"]]
+
+    def more_selects(self) -> list[forms.BoundField]:
+        return [self["mark"], self["order"]]
+
+    def clean_q(self) -> str:
+        if len(search.terms(self.cleaned_data["q"])) > search.MAX_TERMS:
+            raise forms.ValidationError(f"Search for up to {search.MAX_TERMS} words, or put a phrase in quotes.")
+        return self.cleaned_data["q"]
+
+    def items(self) -> QuerySet[Item]:
+        """The team's items that match, in the chosen order."""
+        given, items = self.given(), self._in_any_state()
+        if state := given.get("state"):
+            items = items.filter(state__in=STATE_GROUPS.get(state, [state]))
+        return items.order_by("id" if "order" in given else "-id")
+
+    def counts(self) -> dict[str, int]:
+        """How many items each value of `state` would give, the empty one too."""
+        found = dict(self._in_any_state().values_list("state").annotate(Count("id")))
+        groups = {"": tuple(State), **STATE_GROUPS, **{state.value: (state,) for state in State}}
+        return {name: sum(found.get(state, 0) for state in states) for name, states in groups.items()}
+
+    def _in_any_state(self) -> QuerySet[Item]:
+        given = self.given()
+        items = Item.objects.filter(self.in_days(), team=self.member.team_id)
+        if "pipeline" in given:
+            items = items.filter(pipeline=self.pipelines[given["pipeline"]])
+        if "reason" in given:
+            items = items.filter(reason=given["reason"])
+        if "assignee" in given:
+            person = {"me": self.member, **self.members}.get(given["assignee"])
+            items = items.filter(assignee=person.user_id if person else None)
+        if "mark" in given:
+            items = items.filter(MARKS[given["mark"]])
+        return items.filter(search.matching(given.get("q", "")))
