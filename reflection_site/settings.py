@@ -48,6 +48,8 @@ REDRAFT_LEASE_SECONDS = _number("REDRAFT_LEASE_SECONDS", 60)
 REDRAFT_MODEL_ATTEMPTS = _number("REDRAFT_MODEL_ATTEMPTS", 6)
 REDRAFT_CONCURRENCY = _number("REDRAFT_CONCURRENCY", 16)
 REDRAFT_WEB_THREADS = _number("REDRAFT_WEB_THREADS", 16, least=2)
+REDRAFT_API_RATE = _number("REDRAFT_API_RATE", 12_000)
+REDRAFT_ROUTER_RETENTION_DAYS = _number("REDRAFT_ROUTER_RETENTION_DAYS", 30)
 REDRAFT_ENCRYPTION_KEYS = _list("REDRAFT_ENCRYPTION_KEYS") or (
     home.secret(REDRAFT_HOME / "encryption-key", lambda: base64.urlsafe_b64encode(os.urandom(32)).decode()),
 )
@@ -241,6 +243,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "apprise": {"level": "CRITICAL"},  # It logs receivers' answers; the notifications page shows the cause.
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},

@@ -65,9 +65,16 @@ class Runner:
         return self.capacity[lane] - self._threads[lane]
 
     def full_groups(self) -> list[str]:
+        """Once half of the delivery lane is busy a group gets one thread, so that many slow ones still leave room."""
         with self._lock:
-            groups = Counter(job.step.group for job in self._running if job.step.group)
-        return [group for group, count in groups.items() if count >= GROUP_SHARE]
+            steps = [job.step for job in self._running]
+        crowded = sum(step.lane == Lane.DELIVERY for step in steps) * 2 >= self.capacity[Lane.DELIVERY]
+        groups = Counter((step.lane, step.group) for step in steps if step.group)
+        return [
+            group
+            for (lane, group), count in groups.items()
+            if count >= GROUP_SHARE or (crowded and lane == Lane.DELIVERY)
+        ]
 
     def renew_leases(self) -> None:
         now = timezone.now()
