@@ -1,1 +1,69 @@
 """What a reviewer leaves on an item short of a decision."""
+
+from django.db import models
+from django.utils import timezone
+
+from .items import Item, Revision
+from .teams import User
+
+
+class Look(models.Model):
+    """Which draft of an item a person has had on their screen."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="looks", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    revision = models.PositiveIntegerField(default=0)
+    previous = models.PositiveIntegerField(default=0)
+    """The draft they saw before that one; 0 for none."""
+    skipped_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "user"], name="one_look_per_person")]
+        indexes = [models.Index(fields=["user", "skipped_at"], name="look_skipped")]
+
+
+class Scratch(models.Model):
+    """What a person has typed on an item and not yet sent."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="scratches", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    text = models.TextField(blank=True)
+    """Their edit; empty when there is none."""
+    base = models.PositiveIntegerField(default=0)
+    """The number of the draft that the edit started from."""
+    comment = models.TextField(blank=True)
+    notes = models.JSONField(default=list)
+    """Comments on passages and adopted findings, each with `text`, `quote` and `finding`."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "user"], name="one_scratch_per_person")]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text or self.comment or self.notes)
+
+
+class FindingMark(models.Model):
+    """What a reviewer says of one finding."""
+
+    class Verdict(models.TextChoices):
+        ADOPTED = "adopted"
+        DISMISSED = "dismissed", "Not a problem"
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="marks", db_index=False)
+    critic = models.CharField(max_length=64)
+    finding = models.CharField(max_length=12)
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    verdict = models.CharField(max_length=10, choices=Verdict)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["revision", "critic", "finding", "author"], name="one_mark_per_person")
+        ]
+
+    @property
+    def key(self) -> str:
+        """The finding as `Comment.finding` names it."""
+        return f"{self.critic}:{self.finding}"

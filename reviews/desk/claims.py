@@ -1,0 +1,32 @@
+"""A claim keeps an item out of other people's queues. It never stops anyone from deciding."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from ..models import Item, Membership, State, User
+
+LIFETIME = timedelta(seconds=90)
+"""Longer than the minute to which browsers slow the timers of a tab in the background."""
+
+
+def free_for(member: Membership) -> Q:
+    return Q(claimed_until=None) | Q(claimed_until__lte=timezone.now()) | Q(claimed_by=member.user_id)
+
+
+def take(member: Membership, item_id: int) -> datetime | None:
+    """Claim an item or renew the claim, and return its end. None when it is another's or not in review."""
+    until = timezone.now() + LIFETIME
+    item = Item.objects.filter(free_for(member), pk=item_id, state=State.IN_REVIEW, pending=None)
+    return until if item.update(claimed_by=member.user_id, claimed_until=until) else None
+
+
+def release(member: Membership, item: Item, *, until: datetime | None = None) -> None:
+    """With `until`, only that very claim ends: a page that closes must not release what its reload has renewed."""
+    held = Item.objects.filter(pk=item.pk, claimed_by=member.user_id)
+    (held.filter(claimed_until=until) if until else held).update(claimed_by=None, claimed_until=None)
+
+
+def holder(item: Item) -> User | None:
+    return item.claimed_by if item.claimed_until and item.claimed_until > timezone.now() else None

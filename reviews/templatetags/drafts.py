@@ -1,0 +1,35 @@
+"""Filters that show stored text and JSON to a person."""
+
+import json
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from ..text import unseen
+
+register = template.Library()
+
+
+@register.filter
+def revealed(text: object) -> SafeString:
+    return unseen.reveal(str(text))
+
+
+@register.filter
+def readable(value: Any) -> SafeString:
+    """A JSON value as names and values, lists and text."""
+    if isinstance(value, dict) and value:
+        rows = ((revealed(name), readable(each)) for name, each in value.items())
+        return format_html('<dl class="facts">{}</dl>', format_html_join("", "<dt>{}</dt><dd>{}</dd>", rows))
+    if isinstance(value, list) and value:
+        return format_html("<ul>{}</ul>", format_html_join("", "<li>{}</li>", ((readable(each),) for each in value)))
+    return format_html('<div class="text">{}</div>', revealed(value if isinstance(value, str) else json.dumps(value)))
+
+
+@register.filter
+def host(url: str) -> str:
+    """The rest of a receiver's address can be a secret."""
+    return urlsplit(url).hostname or ""

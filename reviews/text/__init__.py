@@ -1,0 +1,1 @@
+"""Drafts as HTML. All that would be delivered is shown, and nothing in a draft can act on the page."""

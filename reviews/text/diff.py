@@ -1,0 +1,63 @@
+"""The difference between two texts, word by word; for Chinese and Japanese, character by character."""
+
+from typing import NamedTuple
+
+from django.utils.safestring import SafeString, mark_safe
+from rapidfuzz.distance import Indel, Levenshtein
+
+from agents.words import count_words, tokens
+
+from .unseen import reveal
+
+MOST_PAIRS = 400_000_000
+"""Beyond this many pairs of words, whole lines are compared, which bounds time and memory."""
+
+
+class Change(NamedTuple):
+    """A stretch of both texts. It is unchanged when the two are equal."""
+
+    old: str
+    new: str
+
+
+class Diff(NamedTuple):
+    html: SafeString
+    added: int
+    removed: int
+    same: bool
+
+
+def changes(old: str, new: str) -> list[Change]:
+    before, after = tokens(old), tokens(new)
+    if len(before) * len(after) <= MOST_PAIRS:
+        opcodes = Indel.opcodes(before, after)
+    else:
+        before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
+        opcodes = Levenshtein.opcodes(before, after, score_hint=64)
+    stretches: list[tuple[bool, list[str], list[str]]] = []
+    for index, (tag, start, end, new_start, new_end) in enumerate(opcodes):
+        was, now = "".join(before[start:end]), "".join(after[new_start:new_end])
+        # A lone space between two changes belongs to them: a replaced phrase reads better than its words in turn.
+        changed = tag != "equal" or (was == " " and 0 < index < len(opcodes) - 1)
+        if not (stretches and stretches[-1][0] == changed):
+            stretches.append((changed, [], []))
+        stretches[-1][1].append(was)
+        stretches[-1][2].append(now)
+    return [Change("".join(was), "".join(now)) for _, was, now in stretches]
+
+
+def compare(old: str, new: str) -> Diff:
+    found = changes(old.replace("\r\n", "\n"), new.replace("\r\n", "\n"))
+    changed = [change for change in found if change.old != change.new]
+    html = "".join(reveal(was) if was == now else _wrap("del", was) + _wrap("ins", now) for was, now in found)
+    return Diff(
+        mark_safe(html),
+        added=sum(count_words(change.new) for change in changed),
+        removed=sum(count_words(change.old) for change in changed),
+        same=not changed,
+    )
+
+
+def _wrap(tag: str, text: str) -> str:
+    shown = text.replace("\n", "↵\n") if text.isspace() else text
+    return f"<{tag}>{reveal(shown)}</{tag}>" if text else ""

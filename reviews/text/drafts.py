@@ -1,0 +1,49 @@
+"""A draft in its pipeline's format, with findings highlighted."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from django.utils.safestring import SafeString
+
+from . import code, markdown, unseen
+from .pieces import Highlight, Piece, paint
+
+_GAP = re.compile(r"(\r?\n(?:[^\S\r\n]*\r?\n)+)")
+_FENCED = re.compile(r"^ {0,3}(```|~~~)", re.MULTILINE)
+
+
+def render(text: str, format: str, *, language: str = "", highlights: Sequence[Highlight] = ()) -> SafeString:
+    # The parser trims some invisible characters, so a draft that has any is shown as its source.
+    if format == "markdown" and not unseen.count(text) and (pieces := markdown.formatted(text)):
+        spelt = [each._replace(quotes=[*each.quotes, *map(markdown.unformatted, each.quotes)]) for each in highlights]
+        return paint(pieces, spelt)
+    if format in ("json", "code"):
+        body = code.json_pieces(text) if format == "json" else list(_code(text, language))
+        return paint([Piece(html='<pre class="source" dir="ltr">\n'), *body, Piece(html="</pre>")], highlights)
+    return paint(list(_paragraphs(text)), highlights)
+
+
+def _code(text: str, language: str) -> Iterator[Piece]:
+    """Models often fence their code. The fences are delivered too, so they stay, but are not read as code."""
+    lines = text.splitlines(keepends=True)
+    fences = [index for index, line in enumerate(lines) if _FENCED.match(line)]
+    if len(fences) != 2:
+        yield from code.coloured(text, language)
+        return
+    first, last = fences[0] + 1, fences[1]
+    yield Piece("".join(lines[:first]))
+    yield from code.coloured("".join(lines[first:last]), language or lines[first - 1].strip("`~ \r\n"))
+    yield Piece("".join(lines[last:]))
+
+
+def _paragraphs(text: str) -> Iterator[Piece]:
+    yield Piece(html='<p class="text">')
+    for index, part in enumerate(_GAP.split(text)):
+        if index % 2 == 0 or unseen.count(part):
+            yield Piece(part)
+            continue
+        # A long gap could push the rest out of sight, so it is named and not drawn.
+        blank = part.count("\n") - 1
+        label = f'<p><span class="unseen" data-code="{blank} blank lines"></span></p>' if blank > 2 else ""
+        yield Piece(part, html=f'</p>{label}<p class="text">')
+    yield Piece(html="</p>")

@@ -1,0 +1,62 @@
+// Shortcuts. They never fire while typing, and a key that is held down counts once.
+
+import { commentOnSelection, openComposer } from "./comments.js";
+import { screen } from "./server.js";
+
+const byId = (id) => document.getElementById(id);
+const OFF = "redraft_keys=off";
+
+const setting = byId("letter-keys");
+setting.checked = !document.cookie.includes(OFF);
+setting.addEventListener("change", () => {
+  document.cookie = `${OFF}; path=/; samesite=lax; max-age=${setting.checked ? 0 : 31536000}`;
+});
+
+/** The letter pressed; on a keyboard of another script, the Latin letter at that place. */
+function letterOf({ key, code }) {
+  return /^\p{L}$/u.test(key) && !/^\p{Script=Latin}$/u.test(key) ? code.replace("Key", "").toLowerCase() : key.toLowerCase();
+}
+
+function sendFrom(box) {
+  const dialog = box.closest("dialog");
+  if (dialog) return dialog.querySelector("[name=do]");
+  return box.id === "editor" ? (byId("approve") ?? byId("send")) : byId("reject");
+}
+
+function whileTyping(event) {
+  const { target, key } = event;
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea")) {
+    event.preventDefault();
+    if (!event.repeat) sendFrom(target)?.click();
+  } else if (event.code === "KeyM" && event.ctrlKey && event.altKey) {
+    if (commentOnSelection()) event.preventDefault();
+  } else if (key === "Escape" && !target.closest("dialog")) {
+    const pane = screen().querySelector(".pane:not([hidden], .editor)");
+    (pane ?? screen().querySelector(".tabs [aria-current]")).focus({ preventScroll: true });
+  }
+}
+
+document.addEventListener("keydown", (event) => {
+  const { target } = event;
+  if (event.isComposing || !event.key) return;
+  if (target.matches("textarea, select, input")) return whileTyping(event);
+  if (event.repeat && event.key === "Enter") return event.preventDefault();
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!setting.checked || document.querySelector("dialog[open]")) return;
+
+  const letter = letterOf(event);
+  if ((letter === "r" || letter === "c") && byId("composer")) {
+    event.preventDefault();
+    if (commentOnSelection()) return;
+    openComposer();
+    byId("comment").focus();
+    return;
+  }
+  const control = document.querySelector(`[data-key="${CSS.escape(letter)}"]`);
+  if (control) {
+    event.preventDefault();
+    control.click();
+  } else if (letter === "u" && byId("said")) {
+    byId("said").textContent = byId("spoken").textContent = "There is nothing left to undo.";
+  }
+});

@@ -1,0 +1,32 @@
+// The tabs above the draft.
+
+import { screen } from "./server.js";
+
+/** Show a pane. One that is drawn on demand is fetched from `url`, or at first from its tab's address. */
+export function showPane(name, { url, focus = true } = {}) {
+  const form = screen();
+  const pane = document.getElementById(`pane-${name}`);
+  if (!pane) return;
+  form.dataset.tab = name;
+  for (const each of form.querySelectorAll(".pane")) each.hidden = each !== pane;
+  for (const tab of form.querySelectorAll(".tabs [data-pane]")) {
+    if (tab.dataset.pane === name) {
+      tab.setAttribute("aria-current", "true");
+      url ??= tab.href;
+    } else tab.removeAttribute("aria-current");
+  }
+  if (url && (name === "changes" || name === "history")) htmx.ajax("GET", url, { source: pane, target: pane });
+  if (focus) (pane.querySelector("#editor") ?? pane).focus({ preventScroll: name !== "edit" });
+}
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("[data-pane], [data-write]");
+  if (!control || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  showPane(control.dataset.pane ?? "edit", { url: control.href });
+  if ("write" in control.dataset) {
+    // As a command, so that Ctrl+Z brings the draft back.
+    document.getElementById("editor").select();
+    document.execCommand("delete");
+  }
+});

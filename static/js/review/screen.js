@@ -1,0 +1,144 @@
+// The review screen's life: arriving at an item, staying current, pressing a button, leaving.
+
+import { clearError } from "../app.js";
+import { changed, handOver, recover, save } from "./autosave.js";
+import { hasComment, openComposer } from "./comments.js";
+import "./keys.js";
+import { showPane } from "./panes.js";
+import { field, post, refresh, screen, tell, tellSignedOut, withToken } from "./server.js";
+
+const byId = (id) => document.getElementById(id);
+const SCROLLERS = ".column, #pane-draft, #editor";
+
+let pulseTimer;
+let pressing = false;
+let before = null;
+
+const draftKey = () => `${field("item")?.value}:${field("draft")?.value}`;
+const isBusy = () => "edited" in screen().dataset || screen().querySelector("textarea:focus, dialog[open], .menu[open]");
+
+async function pulse() {
+  clearTimeout(pulseTimer);
+  const form = screen();
+  const seconds = Number(form.dataset.seconds);
+  if (!seconds) return;
+  const answer = pressing ? null : await post(form.dataset.pulse, field("queue") ? { queue: 1 } : {});
+  if (!form.isConnected) return;
+  clearTimeout(pulseTimer);
+  pulseTimer = setTimeout(pulse, seconds * 1000);
+  if (!answer || pressing) return;
+  if (field("item")) {
+    form.dataset.claim = answer.claim;
+    byId("standing").innerHTML = answer.standing;
+    byId("summary").innerHTML = answer.summary;
+    save();
+  }
+  if (answer.stamp === form.dataset.stamp) return;
+  // A draft is never replaced under the eyes of someone who could approve it, or who is typing.
+  if (!("deciding" in form.dataset || isBusy())) refresh();
+  else if (!answer.working || "deciding" in form.dataset) tell(answer.news, "Show it as it is now");
+}
+
+function arrive() {
+  const form = screen();
+  history.replaceState(null, "", form.dataset.url);
+  clearTimeout(pulseTimer);
+  if (Number(form.dataset.seconds)) pulseTimer = setTimeout(pulse, form.dataset.seconds * 1000);
+  const undo = byId("undo");
+  if (undo) {
+    undo.style.setProperty("--left", `${undo.dataset.left}ms`);
+    setTimeout(() => undo.remove(), undo.dataset.left);
+  }
+  byId("editor")?.setSelectionRange(0, 0);
+
+  const { action = "", ...was } = before ?? {};
+  const stays = was.draft === draftKey();
+  if (stays) {
+    if (!["save", "drop_edit", "clean", "undo"].includes(action) && was.tab) showPane(was.tab, { focus: false });
+    form.querySelectorAll(SCROLLERS).forEach((each, index) => (each.scrollTop = was.scrolled[index] ?? 0));
+  } else if (before) {
+    scrollTo(0, 0);
+    document.querySelector(".messages")?.remove();
+    byId("spoken").textContent = [byId("said")?.textContent, form.querySelector("h1").textContent].join(". ");
+  }
+  if (action === "adopt") form.querySelector("#notes > li:last-child textarea")?.focus();
+  if (document.activeElement === document.body) {
+    const reading = form.querySelector(".pane:not([hidden], .editor), #reading");
+    reading?.setAttribute("data-landed", "");
+    reading?.addEventListener("blur", () => reading.removeAttribute("data-landed"));
+    reading?.focus({ preventScroll: true });
+  }
+  before = null;
+  recover();
+}
+
+// Stop a press that would do something the reviewer does not see.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("#screen [name=do]");
+  if (!button) return;
+  const form = screen();
+  const decides = "decides" in button.dataset;
+  if (decides && event.detail > 1) {
+    event.preventDefault();
+  } else if (button.id === "reject" && !hasComment()) {
+    event.preventDefault();
+    openComposer();
+    byId("comment").focus();
+  } else if (button.id === "approve" && "edited" in form.dataset && form.dataset.tab !== "edit") {
+    event.preventDefault();
+    showPane("edit");
+    byId("spoken").textContent = "This is your edit. Approve again to send it.";
+  }
+}, true);
+
+document.addEventListener("input", ({ target }) => {
+  if (!target.matches("#editor, #composer textarea")) return;
+  if (target.id === "editor") {
+    screen().toggleAttribute("data-edited", "restored" in screen().dataset || target.value !== target.defaultValue);
+  }
+  changed();
+});
+
+document.addEventListener("htmx:beforeRequest", ({ detail }) => {
+  if (detail.elt !== screen()) return;
+  pressing = { action: detail.requestConfig.parameters.do.split(":")[0], taken: handOver() };
+  detail.xhr.addEventListener("loadend", () => (pressing = false));
+});
+
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  const { xhr, elt, target } = event.detail;
+  if (xhr.getResponseHeader("HX-Redirect")) {
+    event.preventDefault();
+    screen().querySelector("dialog[open]")?.close();
+    screen().classList.remove("htmx-request");
+    return tellSignedOut();
+  }
+  if (target?.id !== "screen" || xhr.status !== 200) return;
+  const pressed = elt === screen();
+  if (!target.isConnected || (pressing && !pressed)) return event.preventDefault();
+  if (pressed) pressing.taken();
+  clearError();
+  before = {
+    action: pressed ? pressing.action : "",
+    draft: draftKey(),
+    tab: screen().dataset.tab === "draft" && !pressed ? "" : screen().dataset.tab,
+    scrolled: [...screen().querySelectorAll(SCROLLERS)].map((each) => each.scrollTop),
+  };
+});
+
+document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "screen" && arrive());
+
+addEventListener("online", () => {
+  save();
+  pulse();
+});
+addEventListener("pageshow", ({ persisted }) => persisted && pulse());
+document.addEventListener("visibilitychange", () => document.hidden || pulse());
+addEventListener("pagehide", () => {
+  const { base, claim } = screen().dataset;
+  if (claim) navigator.sendBeacon(`${base}leave/`, withToken({ claim }));
+});
+
+// With no delay, a swapped-in form takes keys from the moment it is seen.
+htmx.config.defaultSettleDelay = 0;
+arrive();

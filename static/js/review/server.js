@@ -1,0 +1,57 @@
+// Background requests of the review screen, and telling the reviewer when they fail.
+
+import { OFFLINE, clearError, explainStatus, showError } from "../app.js";
+
+export const screen = () => document.getElementById("screen");
+export const field = (name) => screen().querySelector(`[name="${name}"]`);
+
+let troubled = false;
+
+export function tell(message, linkText = "") {
+  const news = document.getElementById("news");
+  news.querySelector("span").textContent = message;
+  news.querySelector("a").textContent = linkText;
+  news.querySelector("a").hidden = !linkText;
+  news.hidden = false;
+}
+
+export function tellSignedOut() {
+  tell("Your sign-in has expired, so nothing more was sent. What you typed is kept.", "Sign in again");
+}
+
+export function withToken(values) {
+  const body = new URLSearchParams(values);
+  body.set("csrfmiddlewaretoken", field("csrfmiddlewaretoken").value);
+  return body;
+}
+
+/** The answer as JSON, or null once the page has said what went wrong. */
+export async function post(url, values) {
+  try {
+    const response = await fetch(url, {
+      method: "POST",
+      body: withToken(values),
+      headers: { "HX-Request": "true" },
+      signal: AbortSignal.timeout(30_000),
+    });
+    if (response.headers.has("HX-Redirect")) {
+      tellSignedOut();
+      return null;
+    }
+    if (response.ok) {
+      if (troubled) clearError();
+      troubled = false;
+      return await response.json();
+    }
+    showError(explainStatus(response.status));
+  } catch {
+    showError(OFFLINE);
+  }
+  troubled = true;
+  return null;
+}
+
+/** Draw the screen again from the server. It gives way to a button that was pressed. */
+export function refresh() {
+  return htmx.ajax("GET", screen().dataset.url, { source: "#main", target: "#screen", swap: "outerHTML" });
+}
