@@ -1,6 +1,6 @@
 // Shortcuts. They never fire while typing, and a key that is held down counts once.
 
-import { commentOnSelection, openComposer } from "./comments.js";
+import { commentOnSelection, hasComment, openComposer } from "./comments.js";
 import { screen } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
@@ -31,6 +31,7 @@ function whileTyping(event) {
   } else if (event.code === "KeyM" && event.ctrlKey && event.altKey) {
     if (commentOnSelection()) event.preventDefault();
   } else if (key === "Escape" && !target.closest("dialog")) {
+    if (!byId("notes")?.children.length && !hasComment()) byId("composer")?.classList.remove("open");
     const pane = screen().querySelector(".pane:not([hidden], .editor)");
     (pane ?? screen().querySelector(".tabs [aria-current]")).focus({ preventScroll: true });
   }
@@ -39,6 +40,7 @@ function whileTyping(event) {
 document.addEventListener("keydown", (event) => {
   const { target } = event;
   if (event.isComposing || !event.key) return;
+  document.body.toggleAttribute("data-landed", event.key !== "Tab");
   if (target.matches("textarea, select, input")) return whileTyping(event);
   if (event.repeat && event.key === "Enter") return event.preventDefault();
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -62,11 +62,10 @@ function arrive() {
     byId("spoken").textContent = [byId("said")?.textContent, form.querySelector("h1").textContent].join(". ");
   }
   if (action === "adopt") form.querySelector("#notes > li:last-child textarea")?.focus();
-  if (document.activeElement === document.body) {
-    const reading = form.querySelector(".pane:not([hidden], .editor), #reading");
-    reading?.setAttribute("data-landed", "");
-    reading?.addEventListener("blur", () => reading.removeAttribute("data-landed"));
-    reading?.focus({ preventScroll: true });
+  if (document.activeElement === document.body || (!stays && form.contains(document.activeElement))) {
+    document.activeElement.blur();
+    document.body.toggleAttribute("data-landed", true);
+    form.querySelector(".pane:not([hidden], .editor), #reading")?.focus({ preventScroll: true });
   }
   before = null;
   recover();
@@ -90,6 +89,9 @@ document.addEventListener("click", (event) => {
     byId("spoken").textContent = "This is your edit. Approve again to send it.";
   }
 }, true);
+
+// Leaving a text box changes the key hints, which would move the button from under the pointer.
+document.addEventListener("mousedown", (event) => event.target.closest(".actions > *") && event.preventDefault());
 
 document.addEventListener("input", ({ target }) => {
   if (!target.matches("#editor, #composer textarea")) return;
