@@ -30,7 +30,7 @@ document.addEventListener("click", ({ target, shiftKey }) => {
 // A second click would find everything done, and replace the results and their Undo button with refusals.
 let sent = false;
 document.addEventListener("submit", (event) => {
-  if (!["bulk", "undo"].includes(event.target.id)) return;
+  if (!["bulk", "undo"].includes(event.target.id) || event.submitter?.hidden) return;
   if (sent) event.preventDefault();
   sent = true;
   setTimeout(() => (sent = false), 3000);
