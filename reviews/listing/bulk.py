@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from django.db import transaction
-from django.utils import timezone
 
 from .. import workflow
+from ..desk import claims
 from ..errors import Conflict, Refused
 from ..models import Action, Critique, Decision, Item, Membership, Reason, State
 from ..workflow.core import expect, lock_for
@@ -76,8 +76,8 @@ def _approve(member: Membership, item: Item, revision: int) -> Result:
         raise Conflict(f"{Reason(item.reason).label}. Open it to decide.")
     if any(critique.outcome != Critique.Outcome.PASS for critique in item.shown.standing_critiques.values()):
         raise Conflict("Not every check passed. Open it to decide.")
-    if item.claimed_until and item.claimed_until > timezone.now() and item.claimed_by_id != member.user_id:
-        raise Conflict(f"{item.claimed_by} is reviewing it.")
+    if (holder := claims.holder(item)) and holder != member.user:
+        raise Conflict(f"{holder} is reviewing it.")
     unchecked = "" if item.reason == Reason.PASSED else " No check ran on it."
     item = workflow.decide(member, item, revision=revision, action=Action.APPROVE, undoable=True)
     missing = item.spec.approvals - len(workflow.approvers(item))

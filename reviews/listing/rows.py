@@ -23,7 +23,6 @@ _STATES, _REASONS = dict(State.choices), dict(Reason.choices)
 
 
 class Row(NamedTuple):
-    id: str
     choice: str
     """The checkbox's value: the id and the number of the draft shown. Empty for a closed item."""
     url: str
@@ -65,7 +64,6 @@ def _row(item: Any, pipelines: dict[int, str], names: dict[int, str], now: datet
     if item.claimed_until and item.claimed_until > now and item.claimed_by_id in names:
         person = f"{names[item.claimed_by_id]} is reviewing"
     return Row(
-        id=item.public_id,
         choice=f"{item.public_id}:{item.shown__number or 0}" if is_open else "",
         url=reverse("item", args=[item.public_id]),
         title=item.title,
