@@ -20,7 +20,7 @@ from . import pacing
 from .models import Item, ModelCall
 from .providers.calls import Calls
 from .steps.job import Hold, Job, Later
-from .transcripts import transcript_of
+from .transcripts import recipe_for, transcript_of
 from .workflow import deciding, drafting
 
 T = TypeVar("T")
@@ -35,7 +35,8 @@ class DraftJob(Job):
 
     def prepare(self) -> None:
         self.item = Item.objects.select_related("team", "version", "pipeline__current").get(pk=self.step.item_id or 0)
-        self.recipe, self.transcript = self.item.pinned.recipe, transcript_of(self.item)
+        self.transcript = transcript_of(self.item)
+        self.recipe = recipe_for(self.item, self.transcript)
         self.action = next_action(self.recipe, self.transcript)
         spec = self.item.spec
         self.calls = Calls(

@@ -3,7 +3,9 @@
 from typing import Any
 
 from agents import transcript as values
+from agents.recipe import Recipe
 
+from . import comment_checks
 from .models import Action, Critique, Item, Revision
 
 
@@ -25,6 +27,14 @@ def transcript_of(item: Item) -> values.Transcript:
         # The budget counts what is known to be spent, even when some call had no price.
         usage=item.usage.model_copy(update={"cost": item.known_cost}),
     )
+
+
+def recipe_for(item: Item, transcript: values.Transcript) -> Recipe:
+    """The pinned recipe, and after a rejection the check of its comments."""
+    recipe = item.pinned.recipe
+    comments = transcript.rejections[-1].comments if transcript.rejections else ()
+    check = comment_checks.critic_for(item.pinned, comments)
+    return recipe.model_copy(update={"critics": (*recipe.critics, check)}) if check else recipe
 
 
 def inputs_of(item: Item) -> dict[str, Any]:

@@ -14,14 +14,14 @@ from agents.writers.base import Written
 from .. import events
 from ..models import Item, Revision, State
 from ..steps import queue
-from ..transcripts import transcript_of
+from ..transcripts import recipe_for, transcript_of
 from .core import add_revision, move, present, store_critiques, update
 
 
 def advance(item: Item) -> None:
     """Do what the loop asks next. Free checks run here and now; anything slow becomes a step."""
     transcript = transcript_of(item)
-    match next_action(item.pinned.recipe, transcript):
+    match next_action(recipe_for(item, transcript), transcript):
         case Criticise(draft=draft, critics=critics) if all(critic.free for critic in critics):
             add_critiques(item, draft.number, check_for_free(item, transcript, draft, critics))
             advance(item)

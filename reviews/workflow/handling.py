@@ -49,7 +49,8 @@ def can_recheck(item: Item) -> bool:
     if not (item.shown and item.version) or item.reason in (Reason.BUDGET, Reason.REJECTIONS_USED):
         return False
     answered = {c.critic for c in item.shown.standing_critiques.values() if c.outcome != Critique.Outcome.ERROR}
-    return any(critic.slug not in answered for critic in item.version.recipe.critics)
+    expected = {critic.slug for critic in item.version.recipe.critics} | item.shown.standing_critiques.keys()
+    return bool(expected - answered)
 
 
 @transaction.atomic

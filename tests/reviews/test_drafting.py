@@ -48,7 +48,7 @@ def test_a_rejection_reaches_the_writer_and_the_item_returns(world):
         world.reviewer.user,
     )
     assert "Name the day." in world.models.prompts("writer")[1]
-    assert outcomes(item, 2) == [("house-rules", "pass"), ("tone", "pass")]
+    assert outcomes(item, 2) == [("house-rules", "pass"), ("tone", "pass"), ("reviewer-comments", "pass")]
 
 
 def test_every_call_is_logged_and_priced(world):
