@@ -50,6 +50,8 @@ REDRAFT_CONCURRENCY = _number("REDRAFT_CONCURRENCY", 16)
 REDRAFT_WEB_THREADS = _number("REDRAFT_WEB_THREADS", 16, least=2)
 REDRAFT_API_RATE = _number("REDRAFT_API_RATE", 12_000)
 REDRAFT_ROUTER_RETENTION_DAYS = _number("REDRAFT_ROUTER_RETENTION_DAYS", 30)
+REDRAFT_RETENTION_DAYS = _number("REDRAFT_RETENTION_DAYS", 0, least=0)
+REDRAFT_METRICS_TOKEN = _text("REDRAFT_METRICS_TOKEN")
 REDRAFT_ENCRYPTION_KEYS = _list("REDRAFT_ENCRYPTION_KEYS") or (
     home.secret(REDRAFT_HOME / "encryption-key", lambda: base64.urlsafe_b64encode(os.urandom(32)).decode()),
 )
@@ -143,7 +145,7 @@ else:
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
             },
         }
     }
@@ -168,6 +170,10 @@ if _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_HSTS_SECONDS = 31_536_000
+    SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)$"]
+    # HSTS for subdomains and browsers' preload lists binds hosts that are not ours to decide for.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 ALLAUTH_TRUSTED_PROXY_COUNT = _number("REDRAFT_PROXY_COUNT", int(_public.scheme == "https"), least=0)
 # Cookies are shared by every port of a host, so the usual names would clash with other apps on localhost.
 SESSION_COOKIE_NAME = "redraft_session"
@@ -236,16 +242,23 @@ DEFAULT_FROM_EMAIL = _text("REDRAFT_EMAIL_FROM", f"redraft@{_public.hostname or 
 if EMAIL_URL:
     vars().update(environ.Env.email_url_config(EMAIL_URL))
 
+REDRAFT_LOG_FORMAT = _text("REDRAFT_LOG_FORMAT", "text")
+if REDRAFT_LOG_FORMAT not in ("text", "json"):
+    raise ImproperlyConfigured("REDRAFT_LOG_FORMAT: expected text or json.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"()": "reflection_site.logs.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": REDRAFT_LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "apprise": {"level": "CRITICAL"},  # It logs receivers' answers; the notifications page shows the cause.
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "reviews.events": {"level": "INFO" if REDRAFT_LOG_FORMAT == "json" else "WARNING"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -22,7 +22,6 @@ def critic_for(version: PipelineVersion, comments: Sequence[Comment]) -> LlmCrit
     judge = next((critic for critic in version.recipe.critics if isinstance(critic, LlmCritic)), None)
     if not (comments and spec.check_comments and (judge or (spec.writer and spec.writer.max_calls()))):
         return None
-    points = [f"On “{comment.quote}”: {comment.text}" if comment.quote else comment.text for comment in comments]
     return LlmCritic.model_construct(
         slug=SLUG,
         name="Reviewer's comments",
@@ -30,5 +29,10 @@ def critic_for(version: PipelineVersion, comments: Sequence[Comment]) -> LlmCrit
         model=judge.model if judge else "",
         prompt=_PROMPT,
         # A checklist point is a template, and a comment must stay text.
-        checklist=tuple(point.replace("{", '{{ "{" }}') for point in points),
+        checklist=tuple(point(comment.text, comment.quote).replace("{", '{{ "{" }}') for comment in comments),
     )
+
+
+def point(text: str, quote: str) -> str:
+    """How a comment reads in the critique's checklist."""
+    return f"On “{quote}”: {text}" if quote else text

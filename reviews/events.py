@@ -1,8 +1,13 @@
+import logging
 from typing import Any
+
+from django.db import transaction
 
 from .models import Event, Item, Team, User
 from .specs import WEBHOOK_EVENTS
 from .webhooks import outbox
+
+logger = logging.getLogger(__name__)
 
 
 def record(type: str, item: Item, *, actor: User | None = None, **data: Any) -> Event:
@@ -10,9 +15,11 @@ def record(type: str, item: Item, *, actor: User | None = None, **data: Any) -> 
     event = Event.objects.create(team_id=item.team_id, item=item, type=type, actor=actor, data=data)
     if type in WEBHOOK_EVENTS:
         outbox.announce(event)
+    transaction.on_commit(lambda: logger.info(type, extra={"item": item.public_id}))
     return event
 
 
 def audit(type: str, team: Team, *, actor: User | None = None, **data: Any) -> Event:
     """Note a change of configuration or access, or an operational fault. `data` holds no secret."""
+    transaction.on_commit(lambda: logger.info(type))
     return Event.objects.create(team=team, type=type, actor=actor, data=data)

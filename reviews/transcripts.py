@@ -7,15 +7,17 @@ from agents.recipe import Recipe
 
 from . import comment_checks
 from .models import Action, Critique, Item, Revision
+from .models.desk import FindingMark
 
 
 def transcript_of(item: Item) -> values.Transcript:
     revisions = list(item.revisions.defer("trace").prefetch_related("critiques"))
     numbers = {revision.pk: revision.number for revision in revisions}
     rejections = item.decisions.standing().filter(action=Action.REJECT).prefetch_related("comments")
+    dismissed = _dismissed(item) if item.rejections else set()
     return values.Transcript(
         inputs=inputs_of(item),
-        drafts=tuple(_draft(item, revision, numbers.get(revision.parent_id or 0)) for revision in revisions),
+        drafts=tuple(_draft(item, each, numbers.get(each.parent_id or 0), dismissed) for each in revisions),
         rejections=tuple(
             values.Rejection(
                 draft=numbers[decision.result_id],
@@ -44,7 +46,18 @@ def inputs_of(item: Item) -> dict[str, Any]:
     }
 
 
-def _draft(item: Item, revision: Revision, parent: int | None) -> values.Draft:
+def _dismissed(item: Item) -> set[tuple[int, str, str]]:
+    """Findings marked "not a problem" on a rejected draft, which the writer must not be told to fix."""
+    rejected = item.decisions.standing().filter(action=Action.REJECT).values("result")
+    marks = FindingMark.objects.filter(revision__in=rejected, verdict="dismissed")
+    return set(marks.values_list("revision_id", "critic", "finding"))
+
+
+def _draft(item: Item, revision: Revision, parent: int | None, dismissed: set[tuple[int, str, str]]) -> values.Draft:
+    def without_dismissed(critique: values.Critique) -> values.Critique:
+        kept = [each for each in critique.findings if (revision.pk, critique.critic, each.id) not in dismissed]
+        return critique.model_copy(update={"findings": tuple(kept)}) if dismissed else critique
+
     def stands(critique: Critique) -> bool:
         cleared = item.errors_cleared_at and critique.created_at <= item.errors_cleared_at
         return not (cleared and critique.outcome == Critique.Outcome.ERROR)
@@ -58,6 +71,6 @@ def _draft(item: Item, revision: Revision, parent: int | None) -> values.Draft:
             "parent": parent,
             "files": revision.files,
             "report": revision.report,
-            "critiques": tuple(c.value for c in revision.standing_critiques.values() if stands(c)),
+            "critiques": tuple(without_dismissed(c.value) for c in revision.standing_critiques.values() if stands(c)),
         }
     )

@@ -4,6 +4,8 @@ from . import health
 
 urlpatterns = [
     path("healthz", health.healthz, name="healthz"),
+    path("readyz", health.readyz, name="readyz"),
+    path("metrics", health.metrics, name="metrics"),
     path("api/v1/", include("reviews.api.urls")),
     path("", include("reviews.views.urls")),
     path("", include("reviews.listing.urls")),

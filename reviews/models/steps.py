@@ -47,6 +47,7 @@ class Worker(models.Model):
     concurrency = models.PositiveIntegerField()
     started_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField(default=timezone.now)
+    swept_at = models.DateTimeField(null=True)
 
 
 class ModelCall(Record):

@@ -82,3 +82,7 @@ def reschedule(steps: QuerySet[Step], **changes: Any) -> int:
 def release(key: str) -> None:
     """Let the steps held by `key` run now."""
     reschedule(Step.objects.filter(held_by=key, worker=""), run_at=timezone.now())
+
+
+def running(lane: Lane) -> QuerySet[Step]:
+    return Step.objects.filter(lane=lane, run_at__gt=timezone.now()).exclude(worker="")

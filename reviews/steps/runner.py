@@ -22,14 +22,19 @@ GROUP_SHARE = 4
 """Threads that one group, such as one webhook endpoint, may hold in a worker."""
 
 
+def host() -> str:
+    return socket.gethostname()[:60]
+
+
 class Runner:
     def __init__(self, concurrency: int | None = None) -> None:
-        self.name = f"{socket.gethostname()[:60]}:{os.getpid()}:{secrets.token_hex(3)}"
+        self.name = f"{host()}:{os.getpid()}:{secrets.token_hex(3)}"
         self.capacity = dict.fromkeys(Lane, 8) | {
             Lane.MODEL: concurrency or settings.REDRAFT_CONCURRENCY,
             Lane.DELIVERY: 32,
             Lane.BULK: 4,
         }
+        self.swept_at: datetime | None = None
         self.stopping = threading.Event()
         self._threads: Counter[Lane] = Counter()
         self._running: dict[Job, datetime] = {}

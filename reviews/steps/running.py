@@ -35,7 +35,8 @@ def run(job: Job) -> None:
     except (InterfaceError, OperationalError):
         raise
     except Exception as error:
-        logger.exception("Step %s (%s) raised", job.step.pk, job.step.kind)
+        item = Item.objects.filter(pk=job.step.item_id or 0).values_list("public_id", flat=True).first()
+        logger.exception("A %s step raised", job.step.kind, extra={"item": item})
         with suppress(Exception), transaction.atomic():
             job.record()
         _give_up(job, f"Redraft hit an internal error ({type(error).__name__}). The server's log has the details.")

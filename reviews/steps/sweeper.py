@@ -23,7 +23,7 @@ from .waking import wake
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.25
-SIGN_OF_LIFE_SECONDS = 10
+SIGN_OF_LIFE_SECONDS = 5
 
 
 def sweep(runner: Runner) -> None:
@@ -32,12 +32,13 @@ def sweep(runner: Runner) -> None:
         if idle := runner.idle(lane):
             for _ in range(queue.due(lane).exclude(group__in=runner.full_groups())[:idle].count()):
                 wake(lane)
+    runner.swept_at = timezone.now()
 
 
 def sign_of_life(runner: Runner) -> None:
     now = timezone.now()
     Worker.objects.update_or_create(
-        name=runner.name, defaults={"seen_at": now, "concurrency": runner.capacity[Lane.MODEL]}
+        name=runner.name, defaults={"seen_at": now, "swept_at": runner.swept_at, "concurrency": runner.capacity[Lane.MODEL]},
     )
     Worker.objects.filter(seen_at__lt=now - timedelta(hours=1)).delete()
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from reviews import workflow
 from reviews.models import Event, ModelCall, Provider, Step
+from reviews.models.desk import FindingMark
 from tests.support.model_server import Status, cut_off, fails, out_of_quota, passes, refuses
 from tests.support.world import DRAFT
 
@@ -201,3 +202,15 @@ def test_without_a_writer_a_rejection_waits_for_the_submitter(world):
     assert item.state == "awaiting_revision"
     item = world.work(workflow.revise(world.submitter, item, "It ships today."))
     assert (item.reason, item.shown.number, item.shown.origin) == ("passed", 2, "submitted")
+
+
+def test_a_finding_that_the_reviewer_dismissed_does_not_reach_the_writer(world):
+    world.models.script("judge", passes("Mention penguins", "Thank them"))
+    item = world.drafted()
+    finding = item.shown.standing_critiques["tone"].value.findings[0]
+    FindingMark.objects.create(
+        revision=item.shown, critic="tone", finding=finding.id, author=world.reviewer.user, verdict="dismissed"
+    )
+    world.work(world.decide(item, "reject", "Shorter."))
+    redraft = world.models.prompts("writer")[1]
+    assert ("penguins" in redraft, "Thank them" in redraft) == (False, True)

@@ -3,8 +3,12 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError, CommandParser
+from django.utils import timezone
 
+from reviews.health import ALIVE
 from reviews.management import base
+from reviews.models import Worker
+from reviews.steps.runner import host
 
 from ... import worker
 
@@ -14,8 +18,13 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--concurrency", type=int, metavar="N", help="items worked on at once (default: 16)")
+        parser.add_argument("--check", action="store_true", help="only tell whether a worker on this host is alive")
 
     def run(self, **options: Any) -> None:
+        if options["check"]:
+            if not Worker.objects.filter(name__startswith=f"{host()}:", swept_at__gte=timezone.now() - ALIVE).exists():
+                raise CommandError("No worker on this host is alive.")
+            return
         if not settings.REDIS_URL:
             raise CommandError("A separate worker needs REDIS_URL. Without it, `redraft serve` runs the worker itself.")
         if options["concurrency"] is not None:
