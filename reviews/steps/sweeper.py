@@ -38,7 +38,8 @@ def sweep(runner: Runner) -> None:
 def sign_of_life(runner: Runner) -> None:
     now = timezone.now()
     Worker.objects.update_or_create(
-        name=runner.name, defaults={"seen_at": now, "swept_at": runner.swept_at, "concurrency": runner.capacity[Lane.MODEL]},
+        name=runner.name,
+        defaults={"seen_at": now, "swept_at": runner.swept_at, "concurrency": runner.capacity[Lane.MODEL]},
     )
     Worker.objects.filter(seen_at__lt=now - timedelta(hours=1)).delete()
 
