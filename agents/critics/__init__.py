@@ -9,6 +9,7 @@ from ..transcript import Critique, Finding
 from ..values import parse_kind
 from ..words import storable, storable_json
 from .base import Case, CriticSpec
+from .code import CodeCritic
 from .consensus import ConsensusCritic
 from .http import HttpCritic
 from .llm import LlmCritic
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 KINDS: dict[str, type[CriticSpec]] = {
     "llm": LlmCritic,
     "rules": RulesCritic,
+    "code": CodeCritic,
     "consensus": ConsensusCritic,
     "http": HttpCritic,
 }
