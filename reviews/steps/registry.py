@@ -5,7 +5,7 @@ from .job import Lane
 JOBS: dict[str, tuple[Lane, str]] = {
     "draft": (Lane.MODEL, "reviews.jobs.DraftJob"),
     "settle": (Lane.QUICK, "reviews.jobs.SettleJob"),
-    "check_import": (Lane.QUICK, "reviews.intake.jobs.CheckJob"),
+    "check_import": (Lane.BULK, "reviews.intake.jobs.CheckJob"),
     "import": (Lane.BULK, "reviews.intake.jobs.ImportJob"),
     "trial": (Lane.MODEL, "reviews.editors.trials.TrialJob"),
     "triage": (Lane.TRIAGE, "reviews.routers.jobs.TriageJob"),

@@ -32,6 +32,7 @@ class Runner:
         self.capacity = dict.fromkeys(Lane, 8) | {
             Lane.MODEL: concurrency or settings.REDRAFT_CONCURRENCY,
             Lane.DELIVERY: 32,
+            Lane.TRIAGE: 16,
             Lane.BULK: 4,
         }
         self.swept_at: datetime | None = None
