@@ -13,6 +13,7 @@ from .base import Assignment, Written, draft_text
 from .tools import ToolUser
 from .work import Work
 
+_NUMBERING = re.compile(r"^\s*(?:Step )?\d+[.):] ")
 _COMBINE = "Now write the finished text that the task asks for. Reply with that text and nothing else."
 
 
@@ -64,4 +65,4 @@ def _read_steps(text: str) -> list[str]:
     """From the JSON asked for, or from the list that a model writes instead."""
     if not isinstance(steps := json_object(text).get("steps"), list):
         steps = re.findall(r"(?m)^[ \t]*(?:\d+[.)、]|[-*] )[ \t]*(.+)", text)
-    return list(dict.fromkeys(filter(None, (as_text(step).strip() for step in steps))))
+    return list(dict.fromkeys(filter(None, (_NUMBERING.sub("", as_text(step)).strip() for step in steps))))

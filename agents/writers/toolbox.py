@@ -56,7 +56,8 @@ class Calculator(Tool):
         return _takes_text("calculator", description, "expression")
 
     def run(self, arguments: dict[str, Any], assignment: Assignment, context: Context) -> str:
-        return show(calculate(arguments["expression"]))
+        # Models add currency signs, and their own guess after an equals sign.
+        return show(calculate(arguments["expression"].partition("=")[0].replace("$", "")))
 
 
 class Search(Tool):

@@ -9,7 +9,7 @@ from agents.recipe import Brief
 from tests.support.model_server import Completion, Status, calls_tool, cut_off
 
 SUM = calls_tool("calculator", expression="3 * 4.5")
-PLAN = json.dumps({"steps": ["Find the price", "Add it up"]})
+PLAN = json.dumps({"steps": ["1. Find the price", "Add it up"]})
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_a_mistaken_tool_call_is_explained_to_the_model(server, write, call, wor
     assert words in server.requests[1]["messages"][-1]["content"]
 
 
-@pytest.mark.parametrize("given", ["3 * 4.5", {"expression": "3 * 4.5"}])
+@pytest.mark.parametrize("given", ["3 * 4.5", "3 * $4.5 = 12", {"expression": "3 * 4.5"}])
 @pytest.mark.parametrize(("last", "kinds"), [('{"tool": "none"}', []), ("Hm", ["note"])])
 def test_a_model_without_tool_calls_uses_tools_through_the_prompt(server, write, given, last, kinds):
     server.script("writer", json.dumps({"thought": "Add up", "tool": "calculator", "input": given}), last, "Done")
@@ -121,6 +121,7 @@ def test_a_plan_is_carried_out_step_by_step_and_combined(server, write, plan):
     result = write("plan")
     assert result.text == "You owe $13.50."
     assert [kind for kind, _ in steps(result)] == ["plan", "step", "tool", "step"]
+    assert steps(result)[0] == ("plan", "1. Find the price\n2. Add it up")
     assert "It is $4.50" in server.prompts("writer")[2]
     assert "It makes $13.50" in server.prompts("writer")[4]
 
