@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from ..exports.views import item_export
+from . import views
+
+urlpatterns = [
+    path("items/import/", views.item_import, name="item_import"),
+    path("items/import/<slug:public_id>/", views.import_detail, name="import_detail"),
+    path("items/export/", item_export, name="item_export"),
+]

@@ -1,0 +1,123 @@
+"""What an import is likely to cost, before anything is spent."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+from statistics import fmean
+
+from agents.actions import Write
+from agents.faults import Fault
+from agents.loop import worst_case_calls
+from agents.models.prices import estimate_tokens, price
+from agents.transcript import Transcript
+from agents.values import Value
+
+from ..models import Item, Pipeline, Revision
+from ..providers.calls import Calls
+from ..specs import SAMPLE_PROVIDER
+from ..templatetags.design import money
+from ..transcripts import inputs_of
+from .mapping import as_text
+
+DRAFT_TOKENS = 300
+"""Assumed until the pipeline has drafts to measure."""
+CRITIC_PROMPT_TOKENS = 350
+CRITIQUE_TOKENS = 150
+
+
+class Estimate(Value):
+    """From every first draft passing to every allowed call being made. Redrafts after a rejection come on top."""
+
+    least_calls: int
+    most_calls: int
+    least_cost: Decimal | None
+    most_cost: Decimal | None
+    unpriced: list[str] = []
+
+    @property
+    def calls(self) -> str:
+        return _span(f"{self.least_calls:,}", f"{self.most_calls:,}")
+
+    @property
+    def cost(self) -> str:
+        return "unknown" if self.unpriced else _span(_rounded(self.least_cost), _rounded(self.most_cost))
+
+    def __str__(self) -> str:
+        why = f" (no price is set for {', '.join(self.unpriced)})" if self.unpriced else ""
+        return f"Estimated cost: {self.cost}{why}. Model calls: {self.calls}."
+
+
+def estimate(pipeline: Pipeline, sample: Sequence[Item], *, items: int, drafts: Sequence[int]) -> Estimate:
+    """`sample` holds some of the `items`, unsaved. `drafts` has the tokens of each draft that the file brings."""
+    spec, recipe = pipeline.version.spec, pipeline.version.recipe
+    calls, unpriced = Calls(pipeline.team, provider=spec.provider, model=spec.model), []
+
+    def cost(provider: str, model: str, input_tokens: int, output_tokens: int) -> Decimal:
+        slug, name = calls.resolve(provider, model)
+        settings = calls.providers[slug].spec if slug in calls.providers else None
+        amount = price(settings, name, input_tokens, output_tokens) if settings else None
+        if amount is None and slug != SAMPLE_PROVIDER:
+            unpriced.append(name or slug)
+        return amount or Decimal(0)
+
+    prompt = round(fmean(map(_prompt_tokens, sample)))
+    draft = round(fmean(drafts)) if drafts else _draft_tokens(pipeline)
+    checks = [
+        (
+            critic.max_calls(),
+            cost(
+                getattr(critic, "provider", ""),
+                getattr(critic, "model", ""),
+                CRITIC_PROMPT_TOKENS + estimate_tokens(" ".join(critic.templates())) + prompt + draft,
+                CRITIQUE_TOKENS,
+            ),
+        )
+        for critic in recipe.critics
+        if critic.max_calls()
+    ]
+    # Half of a critic's calls are there to ask again after an unreadable reply.
+    least_calls = items * sum(max(1, most // 2) for most, _ in checks)
+    least_cost = items * sum((max(1, most // 2) * each for most, each in checks), Decimal(0))
+    most_calls, writes = items * worst_case_calls(recipe), recipe.writer.max_calls() if recipe.writer else 0
+    rounds = most_calls // max(1, writes + sum(most for most, _ in checks))
+    most_cost = rounds * sum((most * each for most, each in checks), Decimal(0))
+    if writes:
+        unwritten, first = items - len(drafts), cost("", "", prompt, draft)
+        rewrite = cost("", "", prompt + draft + CRITIQUE_TOKENS, draft)
+        least_calls, least_cost = least_calls + unwritten, least_cost + unwritten * first
+        most_calls -= len(drafts) * writes
+        most_cost += writes * (unwritten * first + (rounds - items) * rewrite)
+    return Estimate(
+        least_calls=least_calls,
+        most_calls=most_calls,
+        least_cost=None if unpriced else least_cost,
+        most_cost=None if unpriced else most_cost,
+        unpriced=list(dict.fromkeys(unpriced)),
+    )
+
+
+def _prompt_tokens(item: Item) -> int:
+    recipe = item.pinned.recipe
+    if recipe.writer:
+        with suppress(Fault):
+            assignment = recipe.assignment(Transcript(inputs=inputs_of(item)), Write("first"))
+            return estimate_tokens(assignment.system + assignment.prompt)
+    return estimate_tokens(as_text(item.inputs))
+
+
+def _draft_tokens(pipeline: Pipeline) -> int:
+    recent = pipeline.items.exclude(shown=None).order_by("-id").values_list("shown", flat=True)[:50]
+    texts = (
+        Revision.objects.filter(pk__in=list(recent)).exclude(provider=SAMPLE_PROVIDER).values_list("text", flat=True)
+    )
+    if texts:
+        return round(fmean(map(estimate_tokens, texts)))
+    return min(DRAFT_TOKENS, pipeline.version.spec.max_tokens or DRAFT_TOKENS)
+
+
+def _rounded(amount: Decimal | None) -> str:
+    return f"${amount:,.2f}" if amount and amount >= Decimal("0.01") else money(amount)
+
+
+def _span(least: str, most: str) -> str:
+    return least if least == most else f"{least} to {most}"

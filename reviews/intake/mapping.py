@@ -1,0 +1,143 @@
+"""Where each column goes, and a row as a submission."""
+
+import json
+import re
+import unicodedata
+from typing import Any
+
+from .. import limits
+from ..errors import Invalid
+from ..models import PipelineVersion
+from ..workflow import Submission
+from .table import Options, Row, Table, fold, listed, loosely, quoted
+
+INPUT = "inputs."
+METADATA, IGNORE = "metadata", "ignore"
+FIELDS = {"external_id": "External id", "priority": "Priority", "draft": "Draft"}
+
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,9})([.,]0*)?")
+
+
+def targets(version: PipelineVersion) -> dict[str, str]:
+    """Every place that a column can go to, with its label."""
+    inputs = {INPUT + entry.name: f"Input: {entry.label}" for entry in version.inputs}
+    return inputs | FIELDS | {METADATA: "Metadata", IGNORE: "Leave out"}
+
+
+def expected_names(version: PipelineVersion, options: Options) -> set[str]:
+    """The headings that tell a header from a title or from data."""
+    return {*_by_name(version), *map(loosely, options.columns)} - {""}
+
+
+class Mapping:
+    def __init__(self, version: PipelineVersion, table: Table, chosen: dict[str, str]) -> None:
+        """Columns that are not `chosen` go by their names."""
+        self.version, self.table = version, table
+        self.chosen = {self._column(name): self._target(target) for name, target in chosen.items()}
+        free = {name: target for name, target in _by_name(version).items() if target not in self.chosen.values()}
+        exact = {
+            entry.name: INPUT + entry.name for entry in version.inputs if INPUT + entry.name not in self.chosen.values()
+        }
+        self.columns = {
+            column: self.chosen.get(column) or exact.get(column) or free.get(loosely(column), METADATA)
+            for column in table.columns
+        }
+
+    def require_complete(self) -> None:
+        """Refuse a mapping under which no row could be right."""
+        for target in targets(self.version).keys() - {METADATA, IGNORE}:
+            sources = [column for column, goes_to in self.columns.items() if goes_to == target]
+            name = quoted(target.removeprefix(INPUT))
+            if len(sources) > 1:
+                raise Invalid(f"The columns {listed(sources)} would each fill {name}. Choose one.", field="columns")
+            if sources and sources[0] in self.table.repeated - self.chosen.keys():
+                raise Invalid(f"Several columns are named {quoted(sources[0])}. Choose one.", field="columns")
+        needed = [INPUT + entry.name for entry in self.version.inputs if entry.required]
+        needed += [] if self.version.spec.writer else ["draft"]
+        if missing := [target.removeprefix(INPUT) for target in needed if target not in self.columns.values()]:
+            message = f"No column fills {listed(missing)}, which the pipeline needs."
+            raise Invalid(f"{message} The file has {listed(self.table.columns)}.", field="columns")
+
+    def inputs(self, row: Row) -> dict[str, Any]:
+        return {
+            target.removeprefix(INPUT): row.values[column]
+            for column, target in self.columns.items()
+            if target.startswith(INPUT) and column in row.values
+        }
+
+    def submission(self, row: Row) -> Submission:
+        if row.problem:
+            raise Invalid(row.problem)
+        fields: dict[str, Any] = {}
+        metadata: dict[str, Any] = {}
+        for column, value in row.values.items():
+            target = self.columns.get(column, METADATA)
+            if target == METADATA:
+                metadata |= value if column == METADATA and isinstance(value, dict) else {column: value}
+            elif target in FIELDS and not is_blank(value):
+                fields[target] = _READERS[target](value)
+        inputs = self.inputs(row)
+        if (
+            all(map(is_blank, inputs.values()))
+            and "draft" not in fields
+            and not any(e.required for e in self.version.inputs)
+            and self.version.inputs
+        ):
+            raise Invalid("Every input is empty.")
+        # Measured first: what follows recurses, and cannot take every character.
+        limits.check(inputs, field="inputs")
+        limits.check(metadata, field="metadata", limit=limits.METADATA)
+        return Submission(inputs=inputs, metadata=metadata, **fields)
+
+    def _column(self, name: str) -> str:
+        for column in (name, fold(name), *(c for c in self.table.columns if loosely(c) == loosely(name))):
+            if column in self.table.columns:
+                return column
+        raise Invalid(f"There is no column {quoted(name)}. The file has {listed(self.table.columns)}.")
+
+    def _target(self, name: str) -> str:
+        known = targets(self.version)
+        for target in (name, INPUT + name):
+            if target in known:
+                return target
+        choices = [target.removeprefix(INPUT) for target in known]
+        raise Invalid(f"A column cannot go to {quoted(name)}. Choose from {listed(choices, len(choices))}.")
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def _by_name(version: PipelineVersion) -> dict[str, str]:
+    """An input's name wins over a field's, and that over an input's label."""
+    names = {loosely(entry.label): INPUT + entry.name for entry in version.inputs}
+    names |= {loosely(field): field for field in FIELDS}
+    return names | {loosely(entry.name): INPUT + entry.name for entry in version.inputs}
+
+
+def _external_id(value: Any) -> str:
+    if isinstance(value, bool | list | dict):
+        raise Invalid("This must be text or a number.", field="external_id")
+    text = str(value).strip()
+    limits.check(text, field="external_id", limit=limits.EXTERNAL_ID)
+    return text
+
+
+def _priority(value: Any) -> int:
+    whole = _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", str(value)).strip())
+    if not whole or abs(int(whole[1])) > limits.PRIORITY:
+        message = f"{quoted(str(value))} is not a whole number from -{limits.PRIORITY} to {limits.PRIORITY}."
+        raise Invalid(message, field="priority")
+    return int(whole[1])
+
+
+def _draft(value: Any) -> str:
+    limits.check(value, field="draft")
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+_READERS = {"external_id": _external_id, "priority": _priority, "draft": _draft}

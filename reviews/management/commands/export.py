@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from ...exports.formats import FORMATS
+from ...models import State
+from ..base import TeamCommand
+from ..lookups import pipeline_named
+from ..streams import piped
+
+
+class Command(TeamCommand):
+    help = "Print items, oldest first, or training data made from reviewers' decisions."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--pipeline", metavar="SLUG")
+        parser.add_argument("--state", choices=State.values)
+        parser.add_argument("--format", choices=list(FORMATS), default="jsonl", help="default: %(default)s")
+        super().add_arguments(parser)
+
+    def run_for_team(self, **options: Any) -> None:
+        items = self.team.items.order_by("id")
+        if options["pipeline"] is not None:
+            items = items.filter(pipeline=pipeline_named(self.team, options["pipeline"]))
+        if options["state"]:
+            items = items.filter(state=options["state"])
+        with piped(self.stdout):
+            for line in FORMATS[options["format"]].lines(items):
+                self.stdout.write(line, ending="")
