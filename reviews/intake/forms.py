@@ -79,7 +79,7 @@ class OptionsForm(forms.Form):
             self.fields[f"column_{index}"] = forms.ChoiceField(
                 choices=choices,
                 initial=target,
-                widget=forms.Select({"aria-label": f"Use {column} as", "data-submit-on-change": ""}),
+                widget=forms.Select({"aria-label": f"Use {column} as"}),
             )
 
     def column_fields(self) -> list[tuple[str, forms.BoundField]]:

@@ -58,12 +58,10 @@ def change(upload: Import, options: Options) -> None:
 
 
 @transaction.atomic
-def start(upload: Import, *, check_id: str, skip_bad_rows: bool) -> None:
-    """Import what the check `check_id`, which the person saw, found new."""
+def start(upload: Import, *, skip_bad_rows: bool) -> None:
+    """Import the rows that the check found new."""
     upload = _lock(upload, Stage.READY)
     report = Report(**upload.report)
-    if check_id != upload.check_id:
-        raise Conflict("The columns were changed meanwhile. Look at the preview again.")
     if report.error or not report.new:
         raise Invalid(report.error or "The file has no new rows.")
     if report.bad and not skip_bad_rows:
@@ -124,7 +122,7 @@ def update(upload: Import, **changes: Any) -> None:
 
 
 def _lock(upload: Import, stage: Stage) -> Import:
-    if found := locked(upload.pk, stage).first():
+    if found := locked(upload.pk, stage).filter(check_id=upload.check_id).first():
         return found
     raise Conflict("This import has moved on meanwhile. Here is where it stands.")
 
@@ -141,8 +139,8 @@ def _check_if_small(upload: Import) -> None:
 
 
 def _enqueue(kind: str, upload: Import, **options: Any) -> None:
-    # As one group, all imports together get only a share of the lane, and they yield to its other steps.
-    queue.enqueue(kind, group="imports", priority=-1, upload=upload.pk, **options)
+    # A person is waiting for a check, so it goes before the batches of running imports.
+    queue.enqueue(kind, priority=int(kind == "check_import"), upload=upload.pk, **options)
 
 
 @contextmanager
