@@ -79,7 +79,7 @@ def reflect(
         if isinstance(spec, ModelCritic):
             find_model(spec.provider, spec.model)
     context = Context(find_model, outbound or Outbound(), signing_secret, lambda name: (secrets or {}).get(name, ""))
-    run = _Run(recipe, dict(inputs or {}), context, Retries(retries, backoff))
+    run = Run(recipe, dict(inputs or {}), context, Retries(retries, backoff))
     if draft is not None:
         run.add(text=draft, origin="submitted")
     try:
@@ -103,7 +103,7 @@ def _critic(critic: CriticSpec | Mapping[str, Any] | CriticFunction, number: int
     return parse_critic(critic)
 
 
-class _Run:
+class Run:
     def __init__(self, recipe: Recipe, inputs: dict[str, Any], context: Context, retries: Retries) -> None:
         self.recipe, self.inputs, self.context, self.retries = recipe, inputs, context, retries
         self.drafts: dict[int, Draft] = {}
