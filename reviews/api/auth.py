@@ -3,6 +3,7 @@ from ninja.security import HttpBearer
 
 from .. import people
 from ..models import Membership
+from . import rates
 
 
 class ApiRequest(HttpRequest):
@@ -11,5 +12,11 @@ class ApiRequest(HttpRequest):
 
 class KeyAuth(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Membership | None:
-        key = people.find_key(token)
-        return key.member if key else None
+        """A request is counted against its key's rate limit once, however often this is called."""
+        if not hasattr(request, "auth"):
+            key = people.find_key(token)
+            if key is None:
+                return None
+            rates.limiter.admit(key)
+            request.auth = key.member  # type: ignore[attr-defined]
+        return request.auth  # type: ignore[attr-defined]

@@ -1,51 +1,67 @@
+from collections import defaultdict
+from typing import Literal
+
+from django.db import transaction
 from django.db.models import QuerySet
+from django.http import HttpResponse
 from ninja import Query, Router, Status
-from ninja.responses import codes_4xx
 
 from .. import limits, workflow
-from ..errors import Invalid, NotFound
-from ..models import Comment, Item, Role, State
+from ..errors import Conflict, Invalid, NotFound, Refused
+from ..models import WORKING, Comment, Item, Membership, Pipeline, Role, State
 from ..workflow.policy import require
 from .auth import ApiRequest
-from .errors import ErrorOut
-from .schemas import DecisionIn, ItemIn, ItemOut, ItemPage, ItemSummary
+from .schemas import BatchEntry, BatchIn, BatchOut, DecisionIn, ItemIn, ItemOut, ItemPage, ItemSummary, RevisionIn
+from .waiting import LONGEST, wait_until
 
-router = Router(tags=["items"])
-ERRORS = {codes_4xx: ErrorOut}
+router = Router(tags=["Items"])
 
-
-def _items(request: ApiRequest) -> QuerySet[Item]:
-    return Item.objects.filter(team=request.auth.team).select_related("pipeline", "shown")
+UNFINISHED = {"drafted": WORKING, "decided": (*WORKING, State.IN_REVIEW)}
 
 
-def _find(request: ApiRequest, id: str) -> Item:
-    item = _items(request).filter(public_id=id).first() if limits.is_storable(id) else None
-    if item is None:
-        raise NotFound("There is no such item.", field="id")
-    return item
-
-
-@router.post("/items", response={200: ItemOut, 202: ItemOut, **ERRORS})
+@router.post("/items", response={200: ItemOut, 202: ItemOut})
 def submit_item(request: ApiRequest, body: ItemIn) -> Status[ItemOut]:
     """Start an item. Repeating an `external_id` with the same content returns the first item, with 200."""
     require(request.auth, Role.SUBMITTER)
-    pipeline = request.auth.team.pipelines.select_related("current").filter(slug=body.pipeline).first()
-    if pipeline is None:
-        raise Invalid(f"There is no pipeline “{body.pipeline}”.", field="pipeline")
-    item, created = workflow.submit(request.auth, pipeline, body.submission)
+    item, created = workflow.submit(request.auth, _pipeline(request.auth, body.pipeline), body.submission)
     return Status(202 if created else 200, ItemOut.of(item))
 
 
-@router.get("/items", response={200: ItemPage, **ERRORS})
+@router.post("/items/batch", response={202: BatchOut})
+def submit_batch(request: ApiRequest, body: BatchIn) -> Status[BatchOut]:
+    """Start up to 1,000 items, all or none. They yield to single items of the same priority."""
+    require(request.auth, Role.SUBMITTER)
+    places = defaultdict(list)
+    for index, entry in enumerate(body.items):
+        places[entry.pipeline].append(index)
+    results: dict[int, workflow.Submitted | Refused] = {}
+    with transaction.atomic():
+        # Sorted, so that two batches lock their pipelines in the same order.
+        for slug, indexes in sorted(places.items()):
+            submissions = [body.items[index].submission for index in indexes]
+            try:
+                found = workflow.submit_all(request.auth, _pipeline(request.auth, slug), submissions, imported=True)
+            except Refused as refusal:
+                found = [refusal] * len(indexes)
+            results.update(zip(indexes, found, strict=True))
+        ordered = sorted(results.items())
+        if refusals := [result.under(f"items[{index}]") for index, result in ordered if isinstance(result, Refused)]:
+            kind = Conflict if all(isinstance(refusal, Conflict) for refusal in refusals) else Invalid
+            raise kind.of([problem for refusal in refusals for problem in refusal.problems])
+    entries = [BatchEntry.of(result) for _, result in ordered if not isinstance(result, Refused)]
+    return Status(202, BatchOut(results=entries))
+
+
+@router.get("/items", response=ItemPage)
 def list_items(
     request: ApiRequest,
     pipeline: str = "",
     state: str = "",
     external_id: str = "",
     limit: int = Query(50, ge=1, le=200),  # type: ignore[type-arg]
-    cursor: str = "",
+    cursor: str = Query("", description="The `next` of the page before."),  # type: ignore[type-arg]
 ) -> ItemPage:
-    """Newest first."""
+    """Newest first, without revisions and decisions."""
     for field, value in {"pipeline": pipeline, "external_id": external_id, "cursor": cursor}.items():
         limits.check(value, field=field)
     if state and state not in State.values:
@@ -62,14 +78,28 @@ def list_items(
     return ItemPage(results=[ItemSummary.of(i) for i in page[:limit]], next=page[limit - 1].public_id if more else None)
 
 
-@router.get("/items/{id}", response={200: ItemOut, **ERRORS})
-def get_item(request: ApiRequest, id: str) -> ItemOut:
-    return ItemOut.of(_find(request, id))
+@router.get("/items/{id}", response=ItemOut)
+def get_item(
+    request: ApiRequest,
+    response: HttpResponse,
+    id: str,
+    wait: int = Query(0, ge=0, le=LONGEST, description="Seconds to wait for `until`."),  # type: ignore[type-arg]
+    until: Literal["drafted", "decided"] = "drafted",
+) -> ItemOut:
+    """With `wait`, the answer comes when no model is at work on the item (`drafted`), or when no reviewer is either
+    (`decided`). If the time runs out first, it is the item as it then is, so check `state`.
+    """
+    item = _find(request, id)
+    if wait:
+        unfinished = Item.objects.filter(pk=item.pk, state__in=UNFINISHED[until])
+        wait_until(lambda: not unfinished.exists(), wait, request, response)
+        item = _find(request, id)
+    return ItemOut.of(item)
 
 
-@router.post("/items/{id}/decisions", response={201: ItemOut, **ERRORS})
+@router.post("/items/{id}/decisions", response={201: ItemOut})
 def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
-    """Approve, reject or decline. It takes effect at once."""
+    """Approve, reject or decline. It takes effect at once, and needs the role reviewer."""
     item = workflow.decide(
         request.auth,
         _find(request, id),
@@ -81,12 +111,38 @@ def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
     return Status(201, ItemOut.of(item))
 
 
-@router.post("/items/{id}/cancel", response={200: ItemOut, **ERRORS})
+@router.post("/items/{id}/revisions", response={201: ItemOut})
+def submit_revision(request: ApiRequest, id: str, body: RevisionIn) -> Status[ItemOut]:
+    """Send the next draft of an item that is `awaiting_revision`. The critics check it before a person sees it."""
+    item = workflow.revise(request.auth, _find(request, id), body.text, files=body.files, report=body.report)
+    return Status(201, ItemOut.of(item))
+
+
+@router.post("/items/{id}/cancel", response=ItemOut)
 def cancel_item(request: ApiRequest, id: str) -> ItemOut:
+    """Withdraw an item that is still open."""
     return ItemOut.of(workflow.cancel(request.auth, _find(request, id)))
 
 
-@router.post("/items/{id}/retry", response={200: ItemOut, **ERRORS})
+@router.post("/items/{id}/retry", response=ItemOut)
 def retry_item(request: ApiRequest, id: str) -> ItemOut:
     """Resume a failed item, or run again the critics that could not run."""
     return ItemOut.of(workflow.retry(request.auth, _find(request, id)))
+
+
+def _items(request: ApiRequest) -> QuerySet[Item]:
+    return Item.objects.filter(team=request.auth.team).select_related("pipeline", "shown")
+
+
+def _find(request: ApiRequest, id: str) -> Item:
+    item = _items(request).filter(public_id=id).first() if limits.is_storable(id) else None
+    if item is None:
+        raise NotFound("There is no such item.", field="id")
+    return item
+
+
+def _pipeline(member: Membership, slug: str) -> Pipeline:
+    pipeline = member.team.pipelines.select_related("current").filter(slug=slug).first()
+    if pipeline is None:
+        raise Invalid(f"There is no pipeline “{slug}”.", field="pipeline")
+    return pipeline

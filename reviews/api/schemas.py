@@ -3,15 +3,36 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from agents.values import Slug, Value
 
 from ..models import Action, Decision, Item, Revision, State
-from ..workflow import Submission
+from ..workflow import Submission, Submitted
+
+BATCH = 1000
+
+
+ITEM_FIELDS = {
+    "pipeline": "The pipeline's slug.",
+    "inputs": "The values that the pipeline's prompts use, by name.",
+    "external_id": "Your id for the item, unique in its pipeline.",
+    "metadata": "Comes back in the item and its webhooks. No model sees it.",
+    "priority": "Higher goes first.",
+    "draft": "A text of your own, which becomes revision 1.",
+    "files": "The draft's files: path and content.",
+    "report": "What the agent that made the draft says it did.",
+}
+
+
+def _describe(schema: dict[str, Any]) -> None:
+    for name, description in ITEM_FIELDS.items():
+        schema["properties"][name]["description"] = description
 
 
 class ItemIn(Submission):
+    model_config = ConfigDict(json_schema_extra=_describe)
+
     pipeline: Slug
 
     @model_validator(mode="before")
@@ -27,6 +48,32 @@ class ItemIn(Submission):
     @property
     def submission(self) -> Submission:
         return Submission.model_construct(**{name: getattr(self, name) for name in Submission.model_fields})
+
+
+class BatchIn(Value):
+    items: list[ItemIn] = Field(min_length=1, max_length=BATCH)
+
+
+class BatchEntry(BaseModel):
+    id: str
+    external_id: str | None
+    state: State
+    created: bool = Field(description="False when this `external_id` was submitted before with the same content.")
+
+    @classmethod
+    def of(cls, submitted: Submitted) -> "BatchEntry":
+        item, created = submitted
+        return cls(id=item.public_id, external_id=item.external_id or None, state=State(item.state), created=created)
+
+
+class BatchOut(BaseModel):
+    results: list[BatchEntry] = Field(description="In the order sent.")
+
+
+class RevisionIn(Value):
+    text: str = Field("", description="The whole new draft. It may be empty only when there are `files`.")
+    files: dict[str, str] = Field({}, description="The draft's files: path and content.")
+    report: dict[str, Any] = Field({}, description="What the agent says it did.")
 
 
 class DecisionIn(Value):

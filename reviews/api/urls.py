@@ -1,14 +1,20 @@
-from django.urls import path, re_path
+from django.urls import URLPattern, path, re_path
+from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
-from ninja import NinjaAPI
-from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-from . import errors, items
-from .auth import KeyAuth
+from . import errors, reference
+from .app import api
 
-api = NinjaAPI(title="Redraft", version="1", auth=KeyAuth(), urls_namespace="api", docs_url=None)
-api.add_router("", items.router)
-for kind in (Exception, AuthenticationError, HttpError, ValidationError):
-    api.add_exception_handler(kind, errors.handle)
+_routes, *_names = api.urls
+_routes = [
+    path("", reference.to_page),
+    path("docs", reference.page, name="docs"),
+    path("openapi.json", reference.document, name="openapi"),
+    *_routes,
+    re_path("", errors.not_found),
+]
+for _route in _routes:
+    assert isinstance(_route, URLPattern)
+    _route.callback = csrf_exempt(never_cache(errors.with_json_405(_route.callback)))
 
-urlpatterns = [path("", api.urls), re_path("", csrf_exempt(errors.not_found))]
+urlpatterns = [path("", (_routes, *_names))]  # type: ignore[call-overload]

@@ -1,0 +1,66 @@
+from django.db.models import QuerySet
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from .. import limits
+from ..errors import NotFound
+from ..models import Pipeline
+from .auth import ApiRequest
+
+router = Router(tags=["Pipelines"])
+
+
+class InputOut(BaseModel):
+    name: str
+    label: str
+    help: str
+    required: bool
+
+
+class PipelineOut(BaseModel):
+    slug: str
+    name: str
+    description: str
+    version: int
+    inputs: list[InputOut]
+    needs_draft: bool = Field(description="The pipeline has no writer, so every item must bring its `draft`.")
+    format: str
+    critics: list[str]
+    paused: bool = Field(description="Items are taken, but wait.")
+
+    @classmethod
+    def of(cls, pipeline: Pipeline) -> "PipelineOut":
+        version, spec = pipeline.version, pipeline.version.spec
+        return cls(
+            slug=pipeline.slug,
+            name=pipeline.name,
+            description=spec.description,
+            version=version.number,
+            inputs=[InputOut.model_validate(entry, from_attributes=True) for entry in version.inputs],
+            needs_draft=spec.writer is None,
+            format=spec.format,
+            critics=list(spec.critics),
+            paused=pipeline.paused,
+        )
+
+
+class PipelineList(BaseModel):
+    results: list[PipelineOut]
+
+
+@router.get("/pipelines", response=PipelineList)
+def list_pipelines(request: ApiRequest) -> PipelineList:
+    """The pipelines that take items, with the inputs that each asks for."""
+    return PipelineList(results=[PipelineOut.of(pipeline) for pipeline in _pipelines(request)])
+
+
+@router.get("/pipelines/{slug}", response=PipelineOut)
+def get_pipeline(request: ApiRequest, slug: str) -> PipelineOut:
+    pipeline = _pipelines(request).filter(slug=slug).first() if limits.is_storable(slug) else None
+    if pipeline is None:
+        raise NotFound("There is no such pipeline.", field="slug")
+    return PipelineOut.of(pipeline)
+
+
+def _pipelines(request: ApiRequest) -> QuerySet[Pipeline]:
+    return request.auth.team.pipelines.filter(archived=False).select_related("current")
