@@ -1,3 +1,15 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from . import views
+
+_pages = [
+    path("", views.endpoint_list, name="webhooks"),
+    path("new/", views.endpoint_form, name="webhook_new"),
+    path("deliveries/<slug:id>/", views.delivery, name="webhook_delivery"),
+    path("deliveries/<slug:id>/replay/", views.replay, name="webhook_replay"),
+    path("<slug:id>/", views.endpoint, name="webhook"),
+    path("<slug:id>/edit/", views.endpoint_form, name="webhook_edit"),
+    path("<slug:id>/act/", views.act, name="webhook_act"),
+]
+
+urlpatterns = [path("settings/webhooks/", include(_pages))]

@@ -62,7 +62,7 @@ def test_a_redirect_is_a_failure_and_is_not_followed(world, receiver):
 def test_gone_disables_the_endpoint_and_later_deliveries_are_kept(world, receiver):
     world.hook(receiver)
     receiver.status = 410
-    assert [approve(world).state, approve(world).state] == ["failed", "failed"]
+    assert [approve(world).state, approve(world).state] == ["held", "held"]
     assert len(receiver.requests) == 1
 
 
@@ -73,7 +73,7 @@ def test_retries_end_after_about_three_days(world, receiver):
     for _ in GAPS:
         world.work(hurry=True)
     delivery.refresh_from_db()
-    assert (delivery.state, delivery.attempts.count(), round(sum(GAPS) / 86_400)) == ("failed", len(GAPS) + 1, 3)
+    assert (delivery.state, delivery.attempts.count(), round(sum(GAPS) / 86_400)) == ("held", len(GAPS) + 1, 3)
 
 
 @pytest.mark.parametrize(("allow", "sent"), [((), 0), (("127.0.0.2",), 0), (("127.0.0.0/24",), 1)])

@@ -107,6 +107,7 @@ def test_the_list_pages_through_every_match_once(world, django_assert_max_num_qu
     ids = [world.drafted(external_id=f"T-{number}").public_id for number in range(5)]
     world.submit()
     api, seen, cursor = world.api(world.viewer), [], ""
+    api.get("/items")  # A key's first request also takes a share of its rate limit.
     while cursor is not None:
         with django_assert_max_num_queries(4):
             page = api.get("/items", {"state": "in_review", "pipeline": "support", "limit": 2, "cursor": cursor}).json()
