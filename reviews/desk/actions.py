@@ -27,6 +27,7 @@ class Done(NamedTuple):
     moves_on: bool = False
     """In the queue, the next item follows."""
     said: str = ""
+    decided: Decision | None = None
 
 
 def opened_at(data: QueryDict) -> datetime | None:
@@ -110,7 +111,7 @@ class Press:
         typed, opened = self.typed, opened_at(self.data)
         sends_edit = typed.edited and action != Action.DECLINE
         seconds = (timezone.now() - opened).total_seconds() if opened else -1
-        workflow.decide(
+        item = workflow.decide(
             self.member,
             self.item,
             revision=self.revision,
@@ -126,7 +127,7 @@ class Press:
         for note in typed.notes:
             if note["text"].strip() and (found := self._finding(note["finding"])):
                 self._mark(note["finding"], found[0], FindingMark.Verdict.ADOPTED)
-        return Done(moves_on=True)
+        return Done(moves_on=True, decided=item.pending)
 
     # The draft
 
@@ -226,7 +227,8 @@ class Press:
 
     def escalate(self) -> Done:
         workflow.escalate(self.member, self.item, note=self.aside, revision=self.revision)
-        Queue(self.member).skip(self.item)
+        if self.member.is_admin:
+            Queue(self.member).skip(self.item)
         return Done(moves_on=True, said=f"{self.item} escalated to the admins")
 
     def retry(self) -> None:

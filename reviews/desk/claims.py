@@ -15,11 +15,13 @@ def free_for(member: Membership) -> Q:
     return Q(claimed_until=None) | Q(claimed_until__lte=timezone.now()) | Q(claimed_by=member.user_id)
 
 
-def take(member: Membership, item_id: int) -> datetime | None:
-    """Claim an item or renew the claim, and return its end. None when it is another's or not in review."""
+def take(member: Membership, item: Item) -> bool:
+    """Claim an item or renew the claim. False when it is another's or not in review."""
     until = timezone.now() + LIFETIME
-    item = Item.objects.filter(free_for(member), pk=item_id, state=State.IN_REVIEW, pending=None)
-    return until if item.update(claimed_by=member.user_id, claimed_until=until) else None
+    row = Item.objects.filter(free_for(member), pk=item.pk, state=State.IN_REVIEW, pending=None)
+    if taken := bool(row.update(claimed_by=member.user_id, claimed_until=until)):
+        item.claimed_by, item.claimed_until = member.user, until
+    return taken
 
 
 def release(member: Membership, item: Item, *, until: datetime | None = None) -> None:

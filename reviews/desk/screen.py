@@ -36,8 +36,8 @@ class Screen:
         """Claim the item if it is theirs to decide."""
         item, me = self.item, self.member.user_id
         reserved = item.assignee_id not in (None, me)
-        if self.can_decide and not reserved and not self.has_approved and (until := claims.take(self.member, item.pk)):
-            item.claimed_by, item.claimed_until = self.member.user, until
+        if self.can_decide and not reserved and not self.has_approved:
+            claims.take(self.member, item)
 
     # What this person may do
 
@@ -147,7 +147,7 @@ class Screen:
         if not self.draft:
             return []
         critiques = [critique.value for critique in self.draft.standing_critiques.values()]
-        marks = self.draft.marks.select_related("author") if any(each.findings for each in critiques) else ()
+        marks = self.draft.marks.prefetch_related("author") if any(each.findings for each in critiques) else ()
         return checks_of(self.item, critiques, marks)
 
     @property
@@ -239,8 +239,8 @@ class Screen:
             look = Look(revision=now, **who)
             Look.objects.bulk_create([look], ignore_conflicts=True)
         elif look.revision != now:
-            look.previous, look.revision = look.revision, now
-            look.save(update_fields=["previous", "revision"])
+            look.previous, look.revision, look.skipped_at = look.revision, now, None
+            look.save()
         decided = [each.result.number for each in self.decisions if each.reviewer_id == self.member.user_id]
         return max(number for number in (0, look.previous, *decided) if number != now)
 

@@ -10,9 +10,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from ..access import TEAM_SESSION_KEY, MemberRequest, requires
 from ..desk import actions, claims
-from ..desk.queue import items
 from ..errors import Refused
-from ..models import Item, Role
+from ..models import Decision, Item, Role
 from .review_page import Page, find, queue_of
 
 
@@ -60,7 +59,7 @@ def act(request: MemberRequest, public_id: str) -> HttpResponse:
         done = press.run()
     except Refused as refused:
         return page.show(find(request, public_id), refused=refused, stays=True)
-    return _answer(page, None if done.moves_on and page.queue else press.item, done.said)
+    return _answer(page, None if done.moves_on and page.queue else press.item, done.said, done.decided)
 
 
 @requires(Role.REVIEWER)
@@ -79,14 +78,16 @@ def act_without_item(request: MemberRequest) -> HttpResponse:
         return page.next(refused=refused)
 
 
-def _answer(page: Page, item: Item | None, said: str) -> HttpResponse:
+def _answer(page: Page, item: Item | None, said: str, decided: Decision | None = None) -> HttpResponse:
     """Show `item` afresh, or the next one."""
     request = page.request
     if not request.htmx:
         if said:
             messages.success(request, said)
         return redirect(page.url(item))
-    return page.show(items(request.member).get(pk=item.pk), said=said, stays=True) if item else page.next(said=said)
+    if item is None:
+        return page.next(said=said, decided=decided)
+    return page.show(find(request, item.public_id), said=said, stays=True)
 
 
 def _enter_team_of(request: MemberRequest, public_id: str) -> None:

@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -15,7 +14,7 @@ from agents.words import storable
 
 from ..access import MemberRequest
 from ..desk.actions import opened_at
-from ..desk.queue import Queue, items
+from ..desk.queue import Queue
 from ..desk.scratch import number
 from ..desk.screen import PAST, Screen
 from ..errors import Refused
@@ -25,7 +24,7 @@ RECENT = timedelta(minutes=10)
 
 
 def find(request: MemberRequest, public_id: str) -> Item:
-    return get_object_or_404(items(request.member), public_id=public_id)
+    return get_object_or_404(Item, team=request.member.team_id, public_id=public_id)
 
 
 def queue_of(request: MemberRequest) -> Queue:
@@ -56,7 +55,7 @@ class Page:
         return self._render("empty", url=self.url(None), why=self.queue.why_empty(), **context)
 
     def show(self, item: Item, **context: Any) -> HttpResponse:
-        screen = Screen(self.request.member, item)
+        screen = Screen(self.request.member, (self.queue or Queue(self.request.member)).shelf.complete(item))
         screen.sit_down()
         return self._draw(screen, **context)
 
@@ -88,27 +87,24 @@ class Page:
             "queue": self.queue,
             "query": self.query,
             "summary": self.queue and self.queue.summary(),
-            "last": self._last_decision(context.get("item")),
+            "last": _report(context.get("decided") or self._last_decision(context.get("item"))),
             "refused": refused,
         }
         if request.htmx:
             return render(request, "review/swap.html", context)
         return render(request, "review/page.html", context, status=refused.status if refused else 200)
 
-    def _last_decision(self, item: Item | None) -> dict[str, Any] | None:
-        """What the footer reports, and offers to undo."""
-        member, now = self.request.member, timezone.now()
-        recent = Decision.objects.filter(
-            reviewer=member.user_id, created_at__gte=now - RECENT, item__team=member.team_id
-        )
-        last = (
-            (recent if self.queue else recent.filter(item=item))
-            .order_by("-created_at")
-            .values("pk", "public_id", "action", "effective_at", "undo", "item__pending")
-            .annotate(external_id=F("item__external_id"), title=F("item__title"), of=F("item__public_id"))
-            .first()
-        )
-        if last is None or last["undo"]:
-            return None
-        left = (last["effective_at"] - now).total_seconds() if last["item__pending"] == last["pk"] else 0
-        return {**last, "past": PAST[last["action"]], "undo_ms": max(0, round(left * 1000))}
+    def _last_decision(self, item: Item | None) -> Decision | None:
+        member = self.request.member
+        recent = Decision.objects.filter(reviewer=member.user_id, created_at__gte=timezone.now() - RECENT)
+        here = recent.filter(item__team=member.team_id) if self.queue else recent.filter(item=item)
+        last = here.select_related("item", "undo").order_by("-created_at").first()
+        return None if hasattr(last, "undo") else last
+
+
+def _report(decision: Decision | None) -> dict[str, Any] | None:
+    """What the footer says of a person's last decision, and for how long it offers to undo it."""
+    if decision is None:
+        return None
+    left = decision.effective_at - timezone.now() if decision.item.pending_id == decision.pk else timedelta()
+    return {"decision": decision, "past": PAST[decision.action], "undo_ms": max(0, left // timedelta(milliseconds=1))}

@@ -1,0 +1,34 @@
+"""Steps that the review screen's tests share."""
+
+from playwright.sync_api import expect
+
+SELECT = """([selector, words]) => {
+  const walker = document.createTreeWalker(document.querySelector(selector), NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) {
+    const node = walker.currentNode, start = node.data.indexOf(words);
+    if (start >= 0) return getSelection().setBaseAndExtent(node, start, node, start + words.length);
+  }
+}"""
+
+
+def shows(page, title):
+    expect(page.locator("h1")).to_have_text(title)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def select(page, words):
+    page.evaluate(SELECT, ["article", words])
+
+
+def pulse(page):
+    """Make the page ask for news now, as it does when its tab comes back into view."""
+    with page.expect_response("**/pulse/*"):
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
+def from_menu(page, name):
+    page.get_by_text("More", exact=True).click()
+    button(page, name).click()
