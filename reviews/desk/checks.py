@@ -11,12 +11,10 @@ from django.template.loader import get_template
 
 from agents import transcript
 
+from .. import comment_checks
 from ..models import Item, Reason
 from ..models.desk import FindingMark
 from ..text.pieces import Highlight
-
-COMMENTS_CRITIC = "reviewer-comments"
-"""Built in. Its evidence has a `checklist` whose points are the reviewers' comments."""
 
 
 class Label(NamedTuple):
@@ -56,7 +54,7 @@ class Check:
 
     @property
     def evidence_template(self) -> str:
-        return _evidence_template(self.kind)
+        return optional_template(f"review/evidence/{self.kind}.html")
 
     @property
     def has_reasoning(self) -> bool:
@@ -64,6 +62,7 @@ class Check:
         return bool(found and (found.weakest_point or found.evidence or found.score is not None))
 
 
+_BUILT_IN = {comment_checks.SLUG: "Follows the comments"}
 _LABELS = {
     "fail": Label("Fails", "fail", "x"),
     "error": Label("Could not run", "fail", "triangle-alert"),
@@ -79,7 +78,7 @@ def checks_of(item: Item, critiques: Iterable[transcript.Critique], marks: Itera
     dismissals = [mark for mark in marks if mark.verdict == FindingMark.Verdict.DISMISSED]
     checks = []
     for slug in dict.fromkeys([*item.spec.critics, *answers]):
-        config = versions[slug].config if slug in versions else {"name": slug.replace("-", " ").capitalize()}
+        config = versions[slug].config if slug in versions else {"name": _BUILT_IN.get(slug)}
         check = Check(slug, config.get("name") or slug, config.get("kind", slug), answers.get(slug))
         for finding in sorted(check.critique.findings if check.critique else (), key=lambda each: each.severity):
             key = f"{slug}:{finding.id}"
@@ -119,8 +118,8 @@ def verdict(reason: str, checks: list[Check]) -> Label:
 
 
 @cache
-def _evidence_template(kind: str) -> str:
-    name = f"review/evidence/{kind}.html"
+def optional_template(name: str) -> str:
+    """The name if there is such a template, else nothing."""
     try:
         get_template(name)
     except TemplateDoesNotExist:

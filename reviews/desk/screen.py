@@ -10,12 +10,12 @@ from django.utils.safestring import SafeString
 
 from agents.words import count_words
 
-from .. import workflow
+from .. import comment_checks, workflow
 from ..models import WORKING, Action, Decision, Event, Item, Membership, Revision, State, User, WebhookDelivery
 from ..models.desk import Look, Scratch
 from ..text import code, drafts, unseen
 from . import claims
-from .checks import COMMENTS_CRITIC, Check, Label, checks_of, highlights, verdict
+from .checks import Check, Label, checks_of, highlights, optional_template, verdict
 from .scratch import scratch_of
 
 SHORT_INPUT = 40
@@ -140,6 +140,10 @@ class Screen:
             groups[group].append(Input(labels.get(name) or name.replace("_", " ").capitalize(), value))
         return groups
 
+    @property
+    def router_panel(self) -> str:
+        return optional_template("routers/item_panel.html") if "router" in self.item.metadata else ""
+
     # What critics and people have said
 
     @cached_property
@@ -153,7 +157,7 @@ class Screen:
     @property
     def listed_checks(self) -> list[Check]:
         """The check of reviewers' comments has a card of its own, and is listed only when it objects."""
-        return [each for each in self.checks if each.slug != COMMENTS_CRITIC or each.outcome != "pass"]
+        return [each for each in self.checks if each.slug != comment_checks.SLUG or each.outcome != "pass"]
 
     @property
     def verdict(self) -> Label:
@@ -173,10 +177,15 @@ class Screen:
     @cached_property
     def rounds(self) -> list[dict[str, Any]]:
         """Each decision that has comments, newest first, and whether this draft is known to meet each comment."""
-        judged = next((each.critique for each in self.checks if each.slug == COMMENTS_CRITIC), None)
-        answers = {answer["point"]: answer for answer in judged.evidence.get("checklist", ())} if judged else {}
+        judged = next((each.critique for each in self.checks if each.slug == comment_checks.SLUG), None)
+        checklist = judged.evidence.get("checklist", ()) if judged and judged.outcome != "error" else ()
+        answers = {answer["point"].strip(): answer for answer in checklist}
         return [
-            {"decision": decision, "comments": [(comment, answers.get(comment.text)) for comment in comments]}
+            {
+                "decision": decision,
+                "comments": [(c, answers.get(comment_checks.point(c.text, c.quote).strip())) for c in comments],
+                "answered": decision == self.rejection and decision.result != self.draft and not self.is_working,
+            }
             for decision in reversed(self.decisions)
             if (comments := decision.comments.all())
         ]

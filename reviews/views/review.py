@@ -11,8 +11,10 @@ from django.views.decorators.http import require_POST, require_safe
 from ..access import TEAM_SESSION_KEY, MemberRequest, requires
 from ..desk import actions, claims
 from ..errors import Refused
-from ..models import Decision, Item, Role
+from ..models import Item, Role
 from .review_page import Page, find, queue_of
+
+UNDONE = actions.Done(said="Undone. Nothing was sent.")
 
 
 @requires(Role.VIEWER)
@@ -55,11 +57,11 @@ def act(request: MemberRequest, public_id: str) -> HttpResponse:
             press.keep()
             undone = actions.undo(request.member, press.argument)
             claims.release(request.member, press.item)
-            return _answer(page, undone, "Undone. Nothing was sent.")
+            return _answer(page, undone, UNDONE)
         done = press.run()
     except Refused as refused:
         return page.show(find(request, public_id), refused=refused, stays=True)
-    return _answer(page, None if done.moves_on and page.queue else press.item, done.said, done.decided)
+    return _answer(page, None if done.moves_on and page.queue else press.item, done)
 
 
 @requires(Role.REVIEWER)
@@ -71,23 +73,23 @@ def act_without_item(request: MemberRequest) -> HttpResponse:
     name, _, argument = request.POST.get("do", "").partition(":")
     if name == "unskip":
         queue.bring_back_skipped()
-        return _answer(page, None, "")
+        return _answer(page, None, actions.Done())
     try:
-        return _answer(page, actions.undo(request.member, argument), "Undone. Nothing was sent.")
+        return _answer(page, actions.undo(request.member, argument), UNDONE)
     except Refused as refused:
         return page.next(refused=refused)
 
 
-def _answer(page: Page, item: Item | None, said: str, decided: Decision | None = None) -> HttpResponse:
+def _answer(page: Page, item: Item | None, done: actions.Done) -> HttpResponse:
     """Show `item` afresh, or the next one."""
     request = page.request
     if not request.htmx:
-        if said:
-            messages.success(request, said)
+        if done.said:
+            messages.success(request, done.said)
         return redirect(page.url(item))
     if item is None:
-        return page.next(said=said, decided=decided)
-    return page.show(find(request, item.public_id), said=said, stays=True)
+        return page.next(said=done.said, decided=done.decided)
+    return page.show(find(request, item.public_id), said=done.said, stays=not done.moves_on)
 
 
 def _enter_team_of(request: MemberRequest, public_id: str) -> None:

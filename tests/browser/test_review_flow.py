@@ -233,6 +233,7 @@ def test_approving_and_rejecting_work_without_javascript(world, visit):
     world.drafted("One", draft="\nStarts with a line break\r\nand ends with one\n")
     world.drafted("Two")
     page = visit(world.reviewer, java_script_enabled=False)
+    page.allowed.append("422")
     button(page, "Approve").click()
     shows(page, "Two")
     button(page, "Reject and redraft").click()

@@ -8,6 +8,7 @@ from tests.support.model_server import fails, passes
 
 PROMISE = "It will be in your account by Thursday."
 STIFF = "Please do not hesitate to reach out"
+ONCE = "Apologise once, not three times."
 FIRST = (
     "Hello,\n\nI'm so sorry, and sorry again, that we charged you twice for order 1182. Sorry for the trouble.\n\n"
     "I refunded the extra $49.00 to your card today.\n\nBest regards,\nCustomer support"
@@ -36,14 +37,16 @@ def set_up(world, **changes):
     suggestion = {"severity": "suggestion", "quote": STIFF, "problem": "This is stiff.", "fix": "Try “Reply here”."}
     tone = json.dumps(json.loads(passes()) | {"findings": [suggestion]})
     broken = fails("The policy allows no promised date.", PROMISE, "Say that banks usually take 3 to 5 working days.")
-    world.models.script("writer", lambda body: REDRAFT if "Apologise once" in str(body) else FIRST)
+    world.models.script("writer", lambda body: REDRAFT if ONCE in str(body) else FIRST)
     world.models.script("policy", lambda body: broken if PROMISE in str(body) else passes())
-    world.models.script("judge", lambda body: tone if STIFF in str(body) else passes())
+    world.models.script("judge", lambda body: tone if STIFF in str(body) and "courteous" in str(body) else passes())
+    prices = {model: {"input": 2, "output": 10} for model in ("writer", "judge", "policy")}
     world.apply(
+        providers=[{"slug": "local", "base_url": world.models.url, "prices": prices}],
         critics=[
             {"slug": "policy", "name": "Refund policy", "kind": "llm", "model": "policy", "prompt": "Is it allowed?"},
             {"slug": "length", "name": "Under 120 words", "kind": "rules", "rules": [{"max_words": 120}]},
-        ]
+        ],
     )
     usual = {
         "task": "Reply to this ticket: {{ ticket }}\n{{ order }} {{ plan }} {{ refund }}\n{{ refund_policy }}",
@@ -51,7 +54,7 @@ def set_up(world, **changes):
         "critics": ["house-rules", "length", "tone", "policy"],
         "max_rewrites": 0,
         "due_minutes": 19,
-        "review_guide": "Is every question answered? Is each amount right? Does it promise only what the policy allows?",
+        "review_guide": "Is every question answered? Is each amount right? Is all that it promises allowed?",
         "rejection_reasons": ["Too long", "Wrong tone", "Misses a question"],
     }
     world.pipeline(**usual | changes)
@@ -60,6 +63,6 @@ def set_up(world, **changes):
 def redrafted(world, external_id="T-4812"):
     """Rejected once by `world.reviewer`, and back with one failed check and one suggestion."""
     item = world.drafted(inputs=INPUTS, external_id=external_id)
-    comments = [Comment(text="Apologise once, not three times."), Comment(text="Say that the lamp still ships.")]
+    comments = [Comment(text=ONCE), Comment(text="Say that the lamp still ships.")]
     workflow.decide(world.reviewer, item, revision=1, action=Action.REJECT, comments=comments)
     return world.work(item)

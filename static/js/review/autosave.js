@@ -53,12 +53,12 @@ export function save() {
     if (!values) return false;
     const answer = await post(`${form.dataset.base}autosave/`, values);
     const latest = read(key) === values;
-    if (answer?.saved && latest) write(key, null);
+    if (answer && latest) write(key, null);
     if (!form.isConnected || !latest) return false;
-    status(answer?.saved ? "Your edit is saved" : "Kept in this browser only");
+    if (!answer) status("Kept in this browser only");
+    else status(answer.saved ? "Your edit is saved" : "Not saved: you have decided on this item in another tab");
     const warnings = document.getElementById("warnings");
     if (answer && warnings) warnings.innerHTML = answer.warnings;
-    if (answer && !answer.saved) write(key, null);
     return answer?.saved;
   });
   return saving;

@@ -104,7 +104,10 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("htmx:beforeRequest", ({ detail }) => {
   if (detail.elt !== screen()) return;
   pressing = { action: detail.requestConfig.parameters.do.split(":")[0], taken: handOver() };
-  detail.xhr.addEventListener("loadend", () => (pressing = false));
+  detail.xhr.addEventListener("loadend", () => {
+    pressing = false;
+    save();
+  });
 });
 
 document.addEventListener("htmx:beforeOnLoad", (event) => {

@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from reviews import people, workflow
-from reviews.desk.checks import COMMENTS_CRITIC
+from reviews.comment_checks import SLUG
 from reviews.models import Critique, Decision, Item, Revision, Role
 from reviews.models.desk import Scratch
 from tests.support import showcase
@@ -153,11 +153,11 @@ def test_files_steps_and_evidence_are_shown_as_text(world):
 def test_comments_are_marked_done_or_not_only_when_they_were_checked(world):
     showcase.set_up(world)
     item = showcase.redrafted(world)
-    Critique.objects.filter(critic=COMMENTS_CRITIC).delete()
-    assert "Done<" not in page_of(world, item)
+    Critique.objects.filter(critic=SLUG).delete()
+    assert page_of(world, item).count("Not checked<") == 2
     first, second = (comment.text for comment in Decision.objects.get().comments.all())
     checklist = [{"point": first, "met": True}, {"point": second, "met": False}]
-    item.shown.critiques.create(critic=COMMENTS_CRITIC, outcome="fail", evidence={"checklist": checklist})
+    item.shown.critiques.create(critic=SLUG, outcome="fail", evidence={"checklist": checklist})
     card = page_of(world, item).partition("Your comments on draft 1")[2]
     assert card.index(first) < card.index("Done<") < card.index(second) < card.index("Not done<")
 

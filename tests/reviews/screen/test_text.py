@@ -10,8 +10,8 @@ from reviews.text.drafts import render
 from reviews.text.pieces import Highlight
 
 FORMATS = ["text", "markdown", "json", "code"]
-OUR_TAGS = {"p", "br", "pre", "span", "mark", "code", "u", "a", "em", "strong", "s", "ul", "ol", "li", "blockquote", "hr", "wbr", "h3", "h4", "h5", "h6"}
-OUR_TAGS |= {"table", "thead", "tbody", "tr", "th", "td"}
+OUR_TAGS = {"p", "br", "pre", "span", "mark", "code", "u", "a", "em", "strong", "s", "ul", "ol", "li", "blockquote"}
+OUR_TAGS |= {"hr", "wbr", "h3", "h4", "h5", "h6", "table", "thead", "tbody", "tr", "th", "td"}
 
 
 def visible(markup):
