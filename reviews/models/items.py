@@ -1,7 +1,8 @@
 from functools import cached_property
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 
 from agents import transcript
@@ -111,7 +112,14 @@ class Item(Public):
             models.Index(fields=["team", "state", "-id"], name="item_by_state"),
             models.Index(fields=["pipeline", "-id"], name="item_by_pipeline"),
             models.Index(fields=["external_id"], name="item_by_external_id"),
-            models.Index(fields=["team", "state", "-priority", "due_at", "id"], name="item_queue"),
+            # The Items page's counts, and a reviewer's queue, are each answered from one index alone.
+            models.Index(fields=["team", "state", "pipeline", "reason", "assignee", "created_at"], name="item_counts"),
+            models.Index(
+                *("team", "state", "pending", F("priority").desc(), IsNull(F("due_at"), True), "due_at", "id"),
+                *("pipeline", "version", "submitter", "assignee", "escalated", "returns_to", "claimed_by", "queued_at"),
+                name="item_review_queue",
+                condition=Q(state=State.IN_REVIEW),
+            ),
             models.Index(fields=["due_at"], name="item_due", condition=Q(overdue=False, closed_at=None)),
         ]
         constraints = [

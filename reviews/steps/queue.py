@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ..models import Item, Step
+from ..models.inserting import insert_all
 from .job import Lane
 from .registry import JOBS
 from .waking import wake
@@ -44,7 +45,7 @@ def enqueue(kind: str, **options: Any) -> None:
 
 
 def enqueue_all(steps: Sequence[Step]) -> None:
-    Step.objects.bulk_create(steps)
+    insert_all(steps)
     now = timezone.now()
     # A few messages start the work at once; the sweeper brings in more threads for a backlog.
     for step in [step for step in steps if step.run_at <= now][:8]:

@@ -11,10 +11,15 @@ JOBS: dict[str, tuple[Lane, str]] = {
     "triage": (Lane.TRIAGE, "reviews.routers.jobs.TriageJob"),
     "backtest": (Lane.BULK, "reviews.learning.jobs.BacktestJob"),
     "propose": (Lane.BULK, "reviews.learning.jobs.ProposeJob"),
+    "notify": (Lane.DELIVERY, "reviews.notifications.sending.NotifyJob"),
     "deliver": (Lane.DELIVERY, "reviews.webhooks.sending.DeliverJob"),
 }
 
 # Every worker runs each chore, so a chore must be safe to run twice at once. The number is seconds between runs.
 CHORES: dict[str, float] = {
     "reviews.workflow.mark_overdue": 5,
+    "reviews.notifications.digests.send_due": 5,
+    "reviews.notifications.outbox.forget_old_messages": 3600,
+    "reviews.api.idempotency.forget_old_answers": 600,
+    "reviews.intake.uploads.discard_old": 600,
 }

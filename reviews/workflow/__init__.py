@@ -8,4 +8,4 @@ from .deciding import approvers, decide, undo
 from .editing import edit, free_checks, restore
 from .handling import assign, can_recheck, cancel, escalate, mark_overdue, recheck, retry
 from .policy import review_refusal
-from .submitting import Submission, Submitted, flag, prepare, revise, submit, submit_all
+from .submitting import Submission, Submitted, check_submission, flag, prepare, revise, submit, submit_all

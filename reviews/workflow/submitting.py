@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Sequence
 from datetime import timedelta
-from textwrap import shorten
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -16,6 +15,7 @@ from agents.values import Value
 from .. import events, limits
 from ..errors import Conflict, Invalid, NotFound, Problem, Refused, path
 from ..models import Event, Item, Membership, Pipeline, Reason, Revision, Role, State, Team
+from ..models.inserting import insert_all
 from ..steps import queue
 from .core import add_revision, expect, lock_for, present
 from .drafting import advance
@@ -32,6 +32,15 @@ class Submission(Value):
     draft: str | None = None
     files: dict[str, str] = {}
     report: dict[str, Any] = {}
+
+    @property
+    def has_draft(self) -> bool:
+        return self.draft is not None or bool(self.files)
+
+    @property
+    def fingerprint(self) -> str:
+        content = json.dumps(self.model_dump(exclude={"priority"}, exclude_defaults=True), sort_keys=True)
+        return hashlib.sha256(content.encode()).hexdigest()
 
 
 class Submitted(NamedTuple):
@@ -80,21 +89,23 @@ def submit_all(
     return results
 
 
-def prepare(pipeline: Pipeline, submission: Submission) -> Item:
-    """Check a submission and return the item that it would make, unsaved."""
+def check_submission(pipeline: Pipeline, submission: Submission) -> None:
     version, inputs = pipeline.version, submission.inputs
     limits.check(inputs, field="inputs")
     limits.check(submission.metadata, field="metadata", limit=limits.METADATA)
     limits.check(submission.external_id, field="external_id")
     if missing := [entry.name for entry in version.inputs if entry.required and _is_blank(inputs.get(entry.name))]:
         raise Invalid.of([Problem(path(["inputs", name]), "This is required.") for name in missing])
-    has_draft = submission.draft is not None or bool(submission.files)
-    if has_draft or submission.report:
+    if submission.has_draft or submission.report:
         _check_draft(submission.draft or "", submission.files, submission.report, field="draft")
     elif version.spec.writer is None:
         raise Invalid("This pipeline has no writer, so send the draft to review.", field="draft")
 
-    content = json.dumps(submission.model_dump(exclude={"priority"}, exclude_defaults=True), sort_keys=True)
+
+def prepare(pipeline: Pipeline, submission: Submission) -> Item:
+    """Check a submission and return the item that it would make, unsaved."""
+    check_submission(pipeline, submission)
+    version, inputs = pipeline.version, submission.inputs
     names = [version.spec.title_input, "title", "subject", *(entry.name for entry in version.inputs), *inputs]
     title = next((inputs[name] for name in names if not _is_blank(inputs.get(name))), submission.draft)
     due = version.spec.due_minutes
@@ -107,9 +118,9 @@ def prepare(pipeline: Pipeline, submission: Submission) -> Item:
         inputs=inputs,
         metadata=submission.metadata,
         search_text=_searchable(inputs.values()),
-        fingerprint=hashlib.sha256(content.encode()).hexdigest(),
+        fingerprint=submission.fingerprint,
         priority=submission.priority,
-        state=State.CHECKING if has_draft else State.DRAFTING,
+        state=State.CHECKING if submission.has_draft else State.DRAFTING,
         due_at=timezone.now() + timedelta(minutes=due) if due else None,
     )
 
@@ -174,7 +185,8 @@ def _clash(item: Item) -> Conflict:
 
 
 def _store(new: list[tuple[Item, Submission]]) -> None:
-    items = Item.objects.bulk_create(item for item, _ in new)
+    items = [item for item, _ in new]
+    insert_all(items, with_ids=True)
     Revision.objects.bulk_create(
         Revision(
             item=item,
@@ -188,9 +200,7 @@ def _store(new: list[tuple[Item, Submission]]) -> None:
         for item, submission in new
         if item.state == State.CHECKING
     )
-    Event.objects.bulk_create(
-        Event(team_id=item.team_id, item=item, type="item.submitted", actor=item.submitter) for item in items
-    )
+    insert_all([Event(team_id=i.team_id, item_id=i.pk, type="item.submitted", actor_id=i.submitter_id) for i in items])
     queue.enqueue_all([queue.build("draft", item=item) for item in items])
 
 
@@ -212,9 +222,11 @@ def _as_text(value: Any) -> str:
 
 def _title(value: Any) -> str:
     line = " ".join(_as_text(value).strip()[:400].split())
+    if len(line) <= 80:
+        return line
     # Text without spaces, such as Chinese, has no word to cut at.
-    cut = shorten(line, 80, placeholder="…")
-    return cut if len(cut) >= min(len(line), 40) else f"{line[:79]}…"
+    words = line[:80].rpartition(" ")[0]
+    return f"{words if len(words) >= 40 else line[:79]}…"
 
 
 def _searchable(values: Any) -> str:
