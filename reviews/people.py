@@ -32,6 +32,7 @@ def add_member(
     member, created = Membership.objects.get_or_create(team=team, user=user, defaults={"role": role})
     if not created:
         raise Conflict(f"{email} is already in this team, as {member.role}.", field="email")
+    Invitation.objects.unanswered().filter(team=team, email=email).update(closed_at=timezone.now())
     events.audit("member.added", team, actor=actor, email=email, role=role)
     return member
 

@@ -6,6 +6,7 @@ from io import StringIO
 import pytest
 from allauth.mfa.models import Authenticator
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from django.core.cache import cache
 from django.core.management import CommandError, call_command
 from django.test import Client
 
@@ -13,6 +14,12 @@ from reviews.models import Event, User
 from tests.support.world import PASSWORD
 
 NEW = "another long password"
+
+
+@pytest.fixture(autouse=True)
+def _no_earlier_attempts(world):
+    """Attempts are counted in the cache's table, which is not emptied with the others."""
+    cache.clear()
 
 
 def sign_in(client, email="reviewer@example.com", password=PASSWORD, **more):

@@ -69,6 +69,12 @@ def test_links_die_when_their_inviter_stops_being_an_admin(world, client):
     assert client.post(link, ACCOUNT).status_code == 404
 
 
+def test_a_link_dies_when_the_operator_adds_the_person(world, client):
+    link = invite(world)
+    world.member("new", Role.VIEWER)
+    assert client.get(link).status_code == 404
+
+
 def test_a_link_gives_no_hold_on_an_existing_account(world, client):
     link = invite(world, world.reviewer.user.email, by=world.outsider)
     takeover = {"name": "Changed", "password": "a password of my own"}
