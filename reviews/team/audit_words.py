@@ -26,7 +26,7 @@ SENTENCES = {
     "account.sso_linked": "Moved {email} from a password to single sign-on",
 }
 TOPICS = {"member": "People", "key": "API keys", "account": "Sign-in"}
-_NAMING_KEYS = ("name", "slug", "url", "email")
+_NAMING_KEYS = ("name", "slug", "host", "email")
 
 
 class Description(NamedTuple):
@@ -38,6 +38,8 @@ class Description(NamedTuple):
 def describe(event: Event) -> Description:
     data = event.data if isinstance(event.data, dict) else {"details": event.data}
     facts = {key: _plain(value) for key, value in data.items() if value not in (None, "", [], {})}
+    if "host" in facts:
+        facts.pop("endpoint", None)  # A webhook's host says more than its id.
     pattern = SENTENCES.get(event.type, "")
     used = {key for _, key, _, _ in Formatter().parse(pattern) if key}
     if pattern and used <= facts.keys():

@@ -3,8 +3,10 @@
 // A reload now asks for the page instead of repeating the form.
 history.replaceState(null, "", location.href);
 
+// A double click sends the form once.
 let sentAt = -Infinity;
 document.addEventListener("submit", (event) => {
+  if (event.target.getAttribute("action") !== location.pathname) return;
   if (event.timeStamp - sentAt < 3000) event.preventDefault();
   else sentAt = event.timeStamp;
 });

@@ -45,6 +45,7 @@ def test_changes_of_access_and_configuration_read_as_sentences_newest_first(worl
             {"counts": {"old_items": 3}, "kinds": ["a", "b"], "note": ""},
             ("Cleanup", [("Counts", "old items 3"), ("Kinds", "a, b")]),
         ),
+        ("webhook.added", {"endpoint": "x", "host": "example.com"}, ("Webhook “example.com” added", [])),
         ("member.added", {}, ("Member added", [])),
         ("member.deactivated", {"email": "{role}"}, ("Deactivated {role}", [])),
     ],
