@@ -34,6 +34,11 @@ async function pulse() {
     save();
   }
   if (answer.stamp === form.dataset.stamp) return;
+  if (document.hidden && !field("item")) {
+    // Taking an item now would hold it for someone who is not looking.
+    if (answer.stamp === "work") document.title = "● Work is waiting · Redraft";
+    return;
+  }
   // A draft is never replaced under the eyes of someone who could approve it, or who is typing.
   if (!("deciding" in form.dataset || isBusy())) refresh();
   else if (!answer.working || "deciding" in form.dataset) tell(answer.news, "Show it as it is now");
