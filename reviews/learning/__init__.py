@@ -1,0 +1,1 @@
+"""Decisions as labels: backtests, blind review, and the changes that they suggest."""
