@@ -57,3 +57,4 @@ def run() -> None:
     signals.worker_shutting_down.connect(lambda **_: runner().stopping.set(), weak=False)
     with _sweeping():
         app.Worker(quiet=True, redirect_stdouts=False, **_options()).start()
+        runner().wait_until_idle()

@@ -1,4 +1,4 @@
-"""What may be stored. docs/settings.md states these limits."""
+"""What may be stored. docs/api.md states these limits."""
 
 import math
 import re

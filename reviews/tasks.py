@@ -15,4 +15,5 @@ def runner() -> Runner:
 
 @shared_task(name=TASK)
 def drain(lane: str) -> None:
+    runner().unanswered_since = None
     runner().drain(Lane(lane))

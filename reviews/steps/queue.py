@@ -52,14 +52,15 @@ def enqueue_all(steps: Sequence[Step]) -> None:
         transaction.on_commit(partial(wake, Lane(step.lane)))
 
 
-def due(lane: Lane) -> QuerySet[Step]:
+def due(lane: Lane, *, skip_groups: Collection[str] = ()) -> QuerySet[Step]:
     """Steps that may be claimed: new ones, retries whose time has come, and expired leases."""
-    return Step.objects.filter(lane=lane, run_at__lte=timezone.now())
+    steps = Step.objects.filter(lane=lane, run_at__lte=timezone.now())
+    return steps.exclude(group__in=skip_groups) if skip_groups else steps
 
 
 def claim(lane: Lane, worker: str, *, skip_groups: Collection[str] = ()) -> Step | None:
     """Lease the lane's most urgent due step."""
-    candidates = due(lane).exclude(group__in=skip_groups) if skip_groups else due(lane)
+    candidates = due(lane, skip_groups=skip_groups)
     with transaction.atomic():
         step = candidates.select_for_update(skip_locked=True).order_by("-priority", "rank", "id").first()
         if step:

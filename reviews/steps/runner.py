@@ -5,6 +5,7 @@ import os
 import secrets
 import socket
 import threading
+import time
 from collections import Counter
 from datetime import datetime
 
@@ -36,6 +37,8 @@ class Runner:
             Lane.BULK: 4,
         }
         self.swept_at: datetime | None = None
+        self.unanswered_since: datetime | None = None
+        """Since when the sweeper has been sending messages without this worker receiving any."""
         self.stopping = threading.Event()
         self._threads: Counter[Lane] = Counter()
         self._running: dict[Job, datetime] = {}
@@ -88,6 +91,10 @@ class Runner:
             held = [job.step.pk for job, deadline in self._running.items() if now < deadline]
         if held:
             queue.reschedule(Step.objects.filter(pk__in=held, worker=self.name), run_at=queue.lease_end())
+
+    def wait_until_idle(self) -> None:
+        while self._threads.total():
+            time.sleep(0.1)
 
     def abandon(self) -> None:
         """Stop claiming, and hand back the steps in flight so that the next start need not wait for their leases."""

@@ -24,15 +24,32 @@ logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.25
 SIGN_OF_LIFE_SECONDS = 5
+DEAF_AFTER = timedelta(seconds=3)
 
 
 def sweep(runner: Runner) -> None:
     """Send one message for each due step that this worker has an idle thread for, so messages never pile up."""
-    for lane in Lane:
-        if idle := runner.idle(lane):
-            for _ in range(queue.due(lane).exclude(group__in=runner.full_groups())[:idle].count()):
-                wake(lane)
-    runner.swept_at = timezone.now()
+    waiting = [
+        lane
+        for lane in Lane
+        for _ in range(queue.due(lane, skip_groups=runner.full_groups())[: runner.idle(lane)].count())
+    ]
+    now = runner.swept_at = timezone.now()
+    runner.unanswered_since = (runner.unanswered_since or now) if waiting else None
+    # When no message comes back the broker is down, or this worker's connection to it is. Work goes on without it.
+    deaf = runner.unanswered_since and now - runner.unanswered_since > DEAF_AFTER
+    for lane in waiting:
+        if deaf:
+            threading.Thread(target=_drain_directly, args=[runner, lane], name="direct", daemon=True).start()
+    for lane in waiting[:1] if deaf else waiting:
+        wake(lane)
+
+
+def _drain_directly(runner: Runner, lane: Lane) -> None:
+    try:
+        runner.drain(lane)
+    finally:
+        connection.close()
 
 
 def sign_of_life(runner: Runner) -> None:

@@ -12,7 +12,7 @@ from .job import Lane
 logger = logging.getLogger(__name__)
 
 TASK = "redraft.drain"
-QUIET_SECONDS = 10
+QUIET_SECONDS = 5
 
 draining: ContextVar[Lane | None] = ContextVar("draining", default=None)
 """The lane whose next step this thread is about to look for anyway."""

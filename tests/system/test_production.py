@@ -40,8 +40,8 @@ def test_work_outlives_a_dead_broker_and_a_killed_worker_and_sigterm_drains(prod
     first = api.submit(ticket="Sent while Redis is down")
 
     worker = production.start("worker")
-    redis.start()
     assert killed.reached.wait(90)
+    redis.start()
     worker.stop()
     worker = production.start("worker")
     item = api.settled(first)

@@ -31,7 +31,6 @@ class Command(base.Command):
             if options["concurrency"] < 1:
                 raise CommandError("--concurrency must be at least 1.")
             settings.REDRAFT_CONCURRENCY = options["concurrency"]
-        # Celery would check Django's set-up again, and warn root about pickle, which is not accepted here.
-        os.environ.update(CELERY_SKIP_CHECKS="1", C_FORCE_ROOT="1")
+        os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every page's code into the worker.
         self.stderr.write(f"Working on up to {settings.REDRAFT_CONCURRENCY} items at once.")
         worker.run()
