@@ -15,6 +15,9 @@ DEFAULT_PROVIDER = "default"
 SAMPLE_PROVIDER = "sample"
 """Built in: the demo's scripted model."""
 
+COMMENTS_CRITIC = "reviewer-comments"
+"""Built in: checks that a redraft follows the comments."""
+
 WEBHOOK_EVENTS = {
     "item.ready": "Ready for review",
     "item.approved": "Approved",
@@ -120,6 +123,9 @@ class PipelineSpec(Brief):
     )
     reviewers: tuple[Email, ...] = Field(
         (), title="Reviewers", description="Only these people may decide; any reviewer or admin when empty."
+    )
+    check_comments: bool = Field(
+        True, title="Check comments", description="After a rejection, a model checks that the redraft follows each one."
     )
     approvals: int = Field(1, ge=1, le=10, title="Approvals", description="How many people must approve a draft.")
     self_review: bool = Field(True, title="Self-review", description="People may decide on items they submitted.")

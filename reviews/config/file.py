@@ -11,7 +11,7 @@ from agents.values import Value
 from ..errors import Invalid, path
 from ..models import Team, User
 from ..specs import ProviderSpec, WebhookSpec, as_config
-from . import store
+from . import store, variables
 
 
 class Section(NamedTuple):
@@ -50,6 +50,8 @@ SECTIONS = {
 def apply(team: Team, document: Any, *, actor: User | None = None) -> list[tuple[str, store.Saved]]:
     """Merge a parsed config file, all or nothing. Entries that it does not name are left alone."""
     _check_outline(document)
+    store.lock_team(team)
+    before = {critic.slug: critic.version for critic in team.critics.select_related("current")}
     results = []
     for name, section in SECTIONS.items():
         seen = []
@@ -62,6 +64,12 @@ def apply(team: Team, document: Any, *, actor: User | None = None) -> list[tuple
                 raise invalid.under(path([name, index])) from None
             seen.append(identity)
     store.repin_pipelines(team, actor=actor)
+    for index, critic in enumerate(saved.entry for name, saved in results if name == "critics"):
+        earlier = before[critic.slug].spec if critic.slug in before else None
+        try:
+            variables.check(team, critic.version.spec, before=earlier, allow_new=True)
+        except Invalid as invalid:
+            raise invalid.under(path(["critics", index])) from None
     return results
 
 

@@ -4,6 +4,7 @@ Each function takes the entry as the config file writes it, raises `Invalid` nam
 nothing when the entry is the same as what is stored.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -14,16 +15,39 @@ from pydantic import ValidationError
 from agents.critics import parse_critic
 
 from .. import events, limits, pacing
-from ..errors import Invalid
+from ..errors import Invalid, Problem, problem_from
 from ..models import Critic, CriticVersion, Pipeline, PipelineVersion, Provider, Team, User, WebhookEndpoint
 from ..models.providers import Secret
 from ..providers import pausing, throttle
 from ..providers.secrets import new_signing_secret
-from ..specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, PipelineSpec, ProviderSpec, SecretSpec, WebhookSpec, as_config
+from ..specs import (
+    COMMENTS_CRITIC,
+    DEFAULT_PROVIDER,
+    SAMPLE_PROVIDER,
+    PipelineSpec,
+    ProviderSpec,
+    SecretSpec,
+    WebhookSpec,
+    as_config,
+)
 from ..steps import queue
+from . import variables
 
 S = TypeVar("S")
 Change = Literal["added", "changed", "unchanged"]
+
+_OPENING = re.compile("^(Input|String|Tuple|Decimal input) should")
+_MESSAGES = {
+    "int_parsing": "Give a whole number, in digits alone.",
+    **dict.fromkeys(("float_parsing", "decimal_parsing"), "Give a number, such as 0.5."),
+    "tuple_type": "Expected a list.",
+}
+_PATTERNS = {
+    "[A-Za-z0-9][A-Za-z0-9_-]": "Use only letters, digits, - and _, and start with a letter or a digit.",
+    "[A-Za-z][A-Za-z0-9_-]": "Use only letters, digits, - and _, and start with a letter.",
+    "@": "Give an email address.",
+    r"\S": "This must not be empty.",
+}
 
 
 class Saved(NamedTuple):
@@ -40,7 +64,15 @@ def parse(parser: Callable[[Any], S], data: Any) -> S:
     try:
         return parser(data)
     except ValidationError as error:
-        raise Invalid.from_pydantic(error) from None
+        raise Invalid.of([_in_plain_words(detail) for detail in error.errors()]) from None
+
+
+def _in_plain_words(detail: Any) -> Problem:
+    problem = problem_from(detail)
+    if detail["type"] == "string_pattern_mismatch":
+        pattern = detail["ctx"]["pattern"]
+        return problem._replace(message=next((say for part, say in _PATTERNS.items() if part in pattern), problem[1]))
+    return problem._replace(message=_MESSAGES.get(detail["type"]) or _OPENING.sub("This must", problem.message))
 
 
 def lock_team(team: Team) -> None:
@@ -75,16 +107,23 @@ def save_provider(team: Team, data: Any, *, actor: User | None = None) -> Saved:
 
 @transaction.atomic
 def save_critic(team: Team, data: Any, *, actor: User | None = None, note: str = "", repin: bool = True) -> Saved:
-    """Pipelines that use the critic get a new version too, unless the caller will `repin_pipelines` itself."""
+    """Pipelines that use the critic get a new version too, and its variables are checked against their inputs.
+
+    A caller that will save pipelines afterwards passes `repin=False` and does both itself.
+    """
     spec = parse(parse_critic, data)
     limits.check(note, field="note", limit=limits.COMMENT)
+    if spec.slug == COMMENTS_CRITIC:
+        raise Invalid("This name belongs to the built-in check of reviewers' comments. Choose another.", field="slug")
     lock_team(team)
     for slug in spec.providers():
-        _find_provider(team, slug)
+        find_provider(team, slug)
     critic, created = Critic.objects.get_or_create(team=team, slug=spec.slug)
     if not created and critic.version.spec == spec:
         return Saved(critic, "unchanged")
 
+    if repin:
+        variables.check(team, spec, before=None if created else critic.version.spec, allow_new=True)
     number = 1 if created else critic.version.number + 1
     critic.name = spec.name or spec.slug
     critic.current = CriticVersion.objects.create(
@@ -184,7 +223,7 @@ def _find_critics(team: Team, slugs: Sequence[str]) -> list[CriticVersion]:
     return [found[slug] for slug in slugs]
 
 
-def _find_provider(team: Team, slug: str) -> ProviderSpec | None:
+def find_provider(team: Team, slug: str) -> ProviderSpec | None:
     """None for the sample model, and for `default` while it is not set: a worker's environment may yet define it."""
     provider = team.providers.filter(slug=slug).first() or Provider(team=team, slug=slug)
     if provider.spec is None and slug not in (DEFAULT_PROVIDER, SAMPLE_PROVIDER):
@@ -193,7 +232,7 @@ def _find_provider(team: Team, slug: str) -> ProviderSpec | None:
 
 
 def _check_model(team: Team, spec: PipelineSpec, critics: list[CriticVersion]) -> str:
-    provider = _find_provider(team, spec.provider)
+    provider = find_provider(team, spec.provider)
     writes = bool(spec.writer and spec.writer.max_calls())
     if writes and provider and not (spec.model or provider.model):
         raise Invalid(f"Name a model: the provider “{spec.provider}” has no default one.", field="model")

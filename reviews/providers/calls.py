@@ -1,6 +1,8 @@
 """How a job reaches models: by provider slug, with every call logged and faults of the provider made into holds."""
 
+import math
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -16,18 +18,42 @@ from agents.models.openai import OpenAIModel
 from agents.words import storable
 
 from ..demo.model import SampleModel
-from ..models import Item, ModelCall, Team
+from ..models import Item, ModelCall, Provider, Team
 from ..outbound import outbound
 from ..specs import SAMPLE_PROVIDER
 from . import pausing, throttle
 from .secrets import Keyring
 
 
+def resolve(providers: Mapping[str, Provider], defaults: tuple[str, str], provider: str, name: str) -> tuple[str, str]:
+    """A provider's slug and a model's name, with the pipeline's `defaults` and then the provider's filled in."""
+    own_provider, own_model = defaults
+    slug = provider or own_provider
+    if slug == SAMPLE_PROVIDER:
+        return slug, SAMPLE_PROVIDER
+    spec = providers[slug].spec if slug in providers else None
+    return slug, name or (own_model if slug == own_provider else "") or (spec.model if spec else "")
+
+
 class Calls:
     """Made while preparing a step and saved while finishing it. In between it holds no database connection."""
 
-    def __init__(self, team: Team, *, provider: str, model: str, item: Item | None = None, held_by: str = "") -> None:
-        """`provider` and `model` are the defaults. A step that was `held_by` a paused provider may probe it."""
+    def __init__(
+        self,
+        team: Team,
+        *,
+        provider: str,
+        model: str,
+        item: Item | None = None,
+        held_by: str = "",
+        patient: bool = False,
+        timeout: float | None = None,
+    ) -> None:
+        """`provider` and `model` are the defaults. A step that was `held_by` a paused provider may probe it.
+
+        `patient` calls wait in their thread for a limited provider, ahead of other work. `timeout` shortens its own.
+        """
+        self.patient, self.timeout = patient, timeout
         self.team, self.item, self.defaults = team, item, (provider, model)
         self.providers = {row.slug: row for row in team.providers.all()}
         self.probing = {
@@ -50,13 +76,7 @@ class Calls:
         return Context(model=model, outbound=outbound(), signing_secret=self.keyring.signing, secret=self.keyring.named)
 
     def resolve(self, provider: str, name: str) -> tuple[str, str]:
-        """A provider's slug and a model's name, with defaults filled in."""
-        own_provider, own_model = self.defaults
-        slug = provider or own_provider
-        if slug == SAMPLE_PROVIDER:
-            return slug, SAMPLE_PROVIDER
-        spec = self.providers[slug].spec if slug in self.providers else None
-        return slug, name or (own_model if slug == own_provider else "") or (spec.model if spec else "")
+        return resolve(self.providers, self.defaults, provider, name)
 
     def connect(self, slug: str, name: str) -> Model:
         if slug == SAMPLE_PROVIDER:
@@ -68,8 +88,9 @@ class Calls:
             raise pausing.hold(provider, provider.paused_reason)
         if not name:
             raise LastingFault(f"No model is named, and the provider “{provider}” has no default model.")
+        spec = provider.spec.model_copy(update={"timeout": min(provider.spec.timeout, self.timeout or math.inf)})
         try:
-            return OpenAIModel(provider.spec, name, api_key=provider.api_key, outbound=outbound())
+            return OpenAIModel(spec, name, api_key=provider.api_key, outbound=outbound())
         except ImproperlyConfigured as error:
             raise ProviderFault(str(error)) from None
 
@@ -96,7 +117,7 @@ class _Logged:
         calls, started = self.calls, time.monotonic()
         try:
             model = calls.connect(self.provider, self.name)
-            with throttle.turn(calls.providers.get(self.provider), patient=bool(self.made)):
+            with throttle.turn(calls.providers.get(self.provider), patient=calls.patient or bool(self.made)):
                 started = time.monotonic()
                 reply = model.complete(request)
         except Fault as fault:

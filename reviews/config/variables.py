@@ -1,0 +1,62 @@
+"""A critic's template variables. One that no pipeline has becomes a new input, so a misspelt one must be caught."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from agents.critics.base import CriticSpec
+from agents.templates import is_template, requirements
+
+from ..errors import Invalid, Problem, path
+from ..models import Pipeline, Team
+
+BUILT_IN = ("task", "output")
+_MEANT = {"draft": "output"}
+
+
+def pipelines_using(team: Team, critic: str) -> list[Pipeline]:
+    return list(team.pipelines.filter(current__critics__critic__slug=critic).select_related("current"))
+
+
+def known_to(team: Team, critic: str) -> list[str]:
+    """The inputs of the pipelines that use a critic, or else of all, leaving out those that only critics ask for."""
+    specs = [each.version.spec for each in pipelines_using(team, critic) or team.pipelines.select_related("current")]
+    declared = (entry.name for spec in specs for entry in spec.inputs)
+    used = (name for spec in specs for name in requirements(spec.task, spec.system))
+    return list(dict.fromkeys([*BUILT_IN, *used, *declared]))
+
+
+def check(team: Team, spec: CriticSpec, *, before: CriticSpec | None, allow_new: bool) -> None:
+    """Refuse a variable that this version adds and no pipeline has. With `allow_new`, only one that looks misspelt."""
+    added = [name for name in spec.variables() if not (before and name in before.variables())]
+    known, problems = known_to(team, spec.slug) if added else [], []
+    for name in (name for name in added if name not in known):
+        meant = _MEANT.get(name) or next(iter(difflib.get_close_matches(name.lower(), known, cutoff=0.8)), "")
+        if meant:
+            advice = f"Did you mean “{meant}”? If not, first list it under the pipeline's inputs."
+        elif not allow_new:
+            advice = f"Use one of: {', '.join(known)}. Or confirm below that it is a new input."
+        else:
+            continue
+        field, place = _find(spec, name)
+        problems.append(Problem(field, f"The variable “{name}”{place} is not known. {advice}"))
+    if problems:
+        raise Invalid.of(problems)
+
+
+def _find(spec: CriticSpec, name: str) -> tuple[str, str]:
+    for place, text in _strings(spec.model_dump(mode="json"), []):
+        found = text in spec.templates() and is_template(text) and name in requirements(text)
+        if found and (use := re.search(rf"\{{[{{%][^}}]*?(?<![\w.])({re.escape(name)})(?!\w)", text)):
+            line, column = text.count("\n", 0, use.start(1)) + 1, use.start(1) - text.rfind("\n", 0, use.start(1))
+            return path(place), f" at line {line}, column {column}"
+    return "", ""
+
+
+def _strings(value: Any, place: list[str | int]) -> Iterator[tuple[list[str | int], str]]:
+    if isinstance(value, str):
+        yield place, value
+    elif isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _strings(each, [*place, key])
