@@ -181,7 +181,7 @@ def save_webhook(team: Team, data: Any, *, actor: User | None = None) -> Saved:
     endpoint.events = list(spec.events)
     endpoint.save()
     change: Change = "changed" if stored else "added"
-    events.audit(f"webhook.{change}", team, actor=actor, endpoint=endpoint.public_id)
+    events.audit(f"webhook.{change}", team, actor=actor, endpoint=endpoint.public_id, host=endpoint.host)
     return Saved(endpoint, change, notice)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from agents.critics.base import CriticSpec
@@ -53,7 +54,7 @@ def _about_critic(critic: CriticSpec, pipelines: Sequence[PipelineSpec]) -> Iter
                 "told the same shares the writer's blind spots. Say what a bad draft looks like instead."
             )
     if not critic.checklist and len(_words(critic.prompt)) < FEWEST_WORDS:
-        yield "There are no concrete criteria, so nearly any draft will pass. Add checklist points that can be met or not."
+        yield "There are no concrete criteria, so nearly any draft will pass. Add a checklist of points to meet."
     if critic.blocking and (critic.min_improvements or _FORCED.search(critic.prompt)):
         yield (
             "A critic that must find a number of problems invents them in a good draft, so it makes a poor gate. "
@@ -63,7 +64,7 @@ def _about_critic(critic: CriticSpec, pipelines: Sequence[PipelineSpec]) -> Iter
 
 def _repeats(critic: str, writer: str) -> bool:
     """Whether most of the critic's prompt is also in the writer's."""
-    ours, theirs = (set(zip(words, words[1:], strict=False)) for words in (_words(critic), _words(writer)))
+    ours, theirs = (set(pairwise(_words(text))) for text in (critic, writer))
     return len(ours) >= 3 and len(ours & theirs) >= 0.7 * len(ours)
 
 

@@ -1,17 +1,15 @@
 """What differs between two versions of an entry, setting by setting."""
 
-import difflib
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agents.values import Value
 
 from ..config import yaml_text
+from ..text import diff
 
-MOST_WORDS = 4000
-"""Longer texts are compared line by line, which is far quicker."""
 CONTEXT = 160
+"""Characters shown on each side of a change in a long text."""
 
 
 class Change(NamedTuple):
@@ -45,12 +43,8 @@ def _text(value: Any) -> str:
 
 
 def _pieces(old: str, new: str) -> Iterator[tuple[str, str]]:
-    before, after = (re.findall(r"\s+|\w+|.", text) for text in (old, new))
-    if max(len(before), len(after)) > MOST_WORDS:
-        before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    for tag, start, end, new_start, new_end in difflib.SequenceMatcher(None, before, after).get_opcodes():
-        removed, added = "".join(before[start:end]), "".join(after[new_start:new_end])
-        if tag == "equal":
-            yield "same", removed if len(removed) < 3 * CONTEXT else f"{removed[:CONTEXT]} […] {removed[-CONTEXT:]}"
+    for was, now in diff.changes(old, new):
+        if was == now:
+            yield "same", was if len(was) < 3 * CONTEXT else f"{was[:CONTEXT]} […] {was[-CONTEXT:]}"
         else:
-            yield from (piece for piece in (("del", removed), ("ins", added)) if piece[1])
+            yield from (piece for piece in (("del", was), ("ins", now)) if piece[1])

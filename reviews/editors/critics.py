@@ -39,14 +39,14 @@ class CriticEditor(Editor):
     def build(self, without: Sequence[str]) -> SpecForm:
         hints = common_hints(self.team) | {
             "provider": Hint([Choice("", "The pipeline's"), *provider_choices(self.team)], help="Who runs the model."),
-            "prompt": Hint(rows=6),
+            **dict.fromkeys(("prompt", "tests"), Hint(rows=6)),
         }
         return SpecForm(KINDS[self.config["kind"]], self.config, LAYOUT, hints, without=without)
 
     def parse(self, data: Config) -> CriticSpec:
         return parse_critic(data)
 
-    def store(self, data: Config, note: str) -> store.Saved:
+    def write(self, data: Config, note: str) -> store.Saved:
         if "_new_inputs" not in self.request.POST:
             self._ask_about_new_inputs()
         return store.save_critic(self.team, data, actor=self.request.member.user, note=note)

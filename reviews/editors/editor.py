@@ -41,7 +41,7 @@ class Editor:
     def parse(self, data: Config) -> Value:
         raise NotImplementedError
 
-    def store(self, data: Config, note: str) -> store.Saved:
+    def write(self, data: Config, note: str) -> store.Saved:
         raise NotImplementedError
 
     def context(self) -> dict[str, Any]:
@@ -137,7 +137,7 @@ class Editor:
             self.form.take_changes(typed)
             if self.overtaken:
                 raise Conflict("Someone else saved it meanwhile.")
-        return self.store(self.data(), self.note)
+        return self.write(self.data(), self.note)
 
     def is_taken_by(self, entry: Any) -> bool:
         return True

@@ -58,7 +58,8 @@ def worst_case(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) ->
     def line(who: str, provider: str, model: str, calls: int, prompt: int, reply: int) -> Line:
         slug, name = resolve(providers, (spec.provider, spec.model), provider, model)
         settings = providers[slug].spec if slug in providers else None
-        cost = Decimal(0) if slug == SAMPLE_PROVIDER else settings and price(settings, name, prompt, reply)
+        unlisted = Decimal(0) if slug == SAMPLE_PROVIDER else None
+        cost = price(settings, name, prompt, reply) if settings else unlisted
         return Line(who, name, drafts * calls, None if cost is None else cost * drafts * calls)
 
     # Each call of a writer with tools also reads what the earlier ones gave.

@@ -79,7 +79,7 @@ class PipelineEditor(Editor):
     def parse(self, data: Config) -> PipelineSpec:
         return PipelineSpec.model_validate(data)
 
-    def store(self, data: Config, note: str) -> store.Saved:
+    def write(self, data: Config, note: str) -> store.Saved:
         actor = self.request.member.user
         for slug in self.spec().critics:
             if slug in self.starters and not self.team.critics.filter(slug=slug).exists():

@@ -70,7 +70,7 @@ class ProviderEditor(Editor):
     def is_taken_by(self, entry: Provider) -> bool:
         return entry.spec is not None
 
-    def store(self, data: Config, note: str) -> store.Saved:
+    def write(self, data: Config, note: str) -> store.Saved:
         if self.entry and self.entry.from_environment:
             raise Invalid("The server's environment defines this provider, so it cannot be changed here.")
         return store.save_provider(self.team, data, actor=self.request.member.user)

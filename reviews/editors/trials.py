@@ -1,6 +1,7 @@
 """Trying a critic and testing a provider. Each is a step that a worker runs while the page asks for its result."""
 
 import time
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -8,6 +9,8 @@ from django.db import transaction
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.template import TemplateDoesNotExist
+from django.template.loader import get_template
 from django.utils import timezone
 
 from agents.critics import parse_critic, run_critic
@@ -137,5 +140,8 @@ class TrialJob(Job):
 @requires(Role.ADMIN)
 def trial(request: MemberRequest, public_id: str) -> HttpResponse:
     found = get_object_or_404(request.member.team.trials, public_id=public_id)
-    no_worker = found.result is None and not live_workers().exists()
-    return render(request, "editors/trial.html", {"trial": found, "no_worker": no_worker})
+    context: dict[str, Any] = {"trial": found, "no_worker": found.result is None and not live_workers().exists()}
+    if found.kind == "critic":
+        with suppress(TemplateDoesNotExist):
+            context["evidence_template"] = get_template(f"review/evidence/{found.request['critic']['kind']}.html")
+    return render(request, "editors/trial.html", context)

@@ -39,7 +39,7 @@ class Keyring:
 
     def __init__(self, team: Team) -> None:
         self._named = {secret.name: secret for secret in team.secrets.all()}
-        self._signing = self._named.pop(Secret.SIGNING, None) or signing_secret(team)
+        self._signing = self._named.pop(Secret.SIGNING) if Secret.SIGNING in self._named else signing_secret(team)
 
     @property
     def signing(self) -> str:

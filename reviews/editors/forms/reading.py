@@ -1,10 +1,10 @@
 """From a field's type to its control."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -20,8 +20,7 @@ from .kinds import describe, kind_of, kinds_of, label_for
 LONG_TEXT = 100_000
 
 
-@dataclass(frozen=True)
-class Hint:
+class Hint(NamedTuple):
     """What a field's type cannot say. A hint applies to every field of that name, at any depth."""
 
     choices: Sequence[Choice] | None = None
