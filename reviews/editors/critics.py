@@ -26,7 +26,9 @@ LAYOUT = [
     Section("", ["name", "slug", "blocking"]),
     Section("What it checks", [REST]),
     Section("Model", ["provider", "model", "temperature", "max_tokens"], "Another model sees other mistakes."),
-    Section("Connection", ["auth_secret", "auth_header"], "Every call is also signed with the team's signing secret."),
+    Section("Files", ["base", "allow", "protect"], "For a change to existing code.", folded=True),
+    Section("Speed", ["benchmark", "max_slowdown"], "Block a draft that is slower than before.", folded=True),
+    Section("How it runs", ["auth_secret", "auth_header", "runner", "timeout", "memory_mb"]),
     Section("Scores and polish", ["min_score", "min_improvements"], "Optional ways to ask for more.", folded=True),
 ]
 

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from reviews.listing.filters import ItemFilter
 from reviews.models import State, WebhookDelivery, Worker
 from tests.support.model_server import Status, refuses
 
@@ -16,7 +17,7 @@ def test_the_figures_count_the_teams_own_work_and_agree_with_the_lists_they_open
         Worker.objects.create(name=name, concurrency=8, seen_at=timezone.now() - timedelta(seconds=age))
     page = admin.get(STATUS)
     for figure, state, count in (("waiting", "in_review", 2), ("failed", "failed", 1), ("drafting", "working", 1)):
-        assert page.context[figure] == count == admin.get(f"/items/?state={state}").context["page"].paginator.count
+        assert page.context[figure] == count == ItemFilter(world.admin, {"state": state}).items().count()
         assert f'href="/items/?state={state}"' in page.content.decode()
     assert [each.slug for each in page.context["paused_providers"]] == ["local"]
     assert [each.name for each in page.context["workers"]] == ["alive"]
