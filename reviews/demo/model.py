@@ -4,13 +4,13 @@ import json
 import re
 from typing import Any, ClassVar
 
-from agents.models.base import Reply, Request
+from agents.models.base import Reply, Request, ToolCall
 from agents.models.prices import estimate_tokens
 
-from .script import SampleItem, samples
+from .script import SampleItem, ToolUse, samples
 
 NO_SCRIPT = "The sample model has no script for this task. Connect a real model to get a real draft."
-_CANNOT_FOLLOW = "\n\nNote from the sample model, which cannot follow comments. You asked: "
+CANNOT_FOLLOW = "\n\nNote from the sample model, which cannot follow comments. You asked: "
 
 
 class SampleModel:
@@ -22,15 +22,38 @@ class SampleModel:
         item = next((item for sample in samples() for item in sample.items if item.cue and item.cue in prompt), None)
         found = re.search(r"<draft>\n(.*)\n</draft>", prompt, re.DOTALL)
         draft = found[1] if found else ""
-        role = "critic" if request.schema else "writer"
-        text = _judge(prompt, draft, request.schema) if request.schema else _write(prompt, draft, item)
+        keys = (request.schema or {}).get("properties", {})
+        steps = item.steps if item and not draft else ()
+        role, calls = "writer", None
+        if "steps" in keys:
+            text = json.dumps({"steps": [step.aim for step in steps] or ["Read the task and any feedback."]})
+        elif request.schema:
+            role, text = "critic", _judge(prompt, draft, request.schema)
+        elif "starts with ANSWER:" in prompt:
+            text = item.solution if item and item.solution else NO_SCRIPT
+        elif "SAME or DIFFERENT" in prompt:
+            text = "DIFFERENT"
+        else:
+            text, calls = _work(request, prompt, steps) or (_write(prompt, draft, item), None)
         cut_off = self.faulty and item is not None and item.fault == role
         return Reply(
             text[:40] if cut_off else text,
-            finish_reason="length" if cut_off else "stop",
+            finish_reason="length" if cut_off else "tool_calls" if calls else "stop",
+            tool_calls=calls or (),
             input_tokens=estimate_tokens(prompt),
             output_tokens=estimate_tokens(text),
         )
+
+
+def _work(request: Request, prompt: str, steps: tuple[ToolUse, ...]) -> tuple[str, tuple[ToolCall, ...]] | None:
+    """The next use of a tool, or the result of a plan's step. None when it is time to write."""
+    results = [message["content"] for message in request.messages if message["role"] == "tool"]
+    if order := re.search(r"Do only this step.*?: (.*)", prompt):
+        steps = tuple(step for step in steps if step.aim == order[1])
+    if request.tools and len(results) < len(steps):
+        step = steps[len(results)]
+        return "" if order else step.aim, (ToolCall(f"call_{len(results)}", step.tool, json.dumps(step.arguments)),)
+    return (results[-1] if results else "Done.", ()) if order else None
 
 
 def _write(prompt: str, draft: str, item: SampleItem | None) -> str:
@@ -41,7 +64,7 @@ def _write(prompt: str, draft: str, item: SampleItem | None) -> str:
     if draft in script[:-1]:
         return script[script.index(draft) + 1]
     comments = re.search(r"The reviewer's comments.*\n(?:- .*\n)*- (.*)", prompt)
-    return draft.partition(_CANNOT_FOLLOW)[0] + _CANNOT_FOLLOW + comments[1] if comments else draft
+    return draft.partition(CANNOT_FOLLOW)[0] + CANNOT_FOLLOW + comments[1] if comments else draft
 
 
 def _judge(prompt: str, draft: str, schema: dict[str, Any]) -> str:
@@ -53,9 +76,14 @@ def _judge(prompt: str, draft: str, schema: dict[str, Any]) -> str:
     ]
     fails = any(finding["severity"] == "blocking" for finding in findings)
     points = schema.get("properties", {}).get("checklist", {}).get("required", [])
+    answer = {"note": "", "met": True}
+    if "A reviewer rejected the last draft" in prompt:
+        scripted = any(draft == text.strip() for sample in samples() for item in sample.items for text in item.drafts)
+        note = max(draft.splitlines(), key=len) if scripted else "The sample model cannot follow comments."
+        answer, fails = {"note": note, "met": scripted}, fails or not scripted
     return json.dumps(
         {
-            "checklist": {point: {"note": "", "met": True} for point in points},
+            "checklist": dict.fromkeys(points, answer),
             "findings": findings,
             "weakest_point": findings[0]["problem"] if findings else "The sample model did not really read this draft.",
             "why_not_blocking": "" if fails else "Its script has no blocking objection to it.",

@@ -28,11 +28,25 @@ class Move(Value):
     text: str | None = None
 
 
+class ToolUse(Value):
+    """One use of a tool by a `tools` writer, or one step of a `plan` writer's plan."""
+
+    aim: str
+    tool: str
+    arguments: dict[str, Any]
+
+
 class SampleItem(Value):
     pipeline: str
     submission: Submission
     drafts: tuple[str, ...] = ()
     """In the order written."""
+    steps: tuple[ToolUse, ...] = ()
+    """What leads to the first draft."""
+    answers: tuple[dict[str, Any], ...] = ()
+    """What the sample agent sends, in order, when the writer is remote."""
+    solution: str = ""
+    """What the model says when a `consensus` critic sets the task again."""
     decisions: tuple[Move, ...] = ()
     fault: Literal["writer", "critic"] | None = None
     """Who is cut off while the demo is being set up."""
@@ -40,7 +54,7 @@ class SampleItem(Value):
     @property
     def cue(self) -> str:
         """The text by which the model recognises this item in a prompt."""
-        return max(map(str, self.submission.inputs.values()), key=len, default="")
+        return max((each for each in self.submission.inputs.values() if isinstance(each, str)), key=len, default="")
 
 
 class Sample(Value):

@@ -1,5 +1,6 @@
 """Adding the samples. Items reach their states through the real workflow and steps."""
 
+import json
 from typing import Any
 
 from django.utils import timezone
@@ -7,10 +8,12 @@ from django.utils import timezone
 from .. import people, workflow
 from ..config import file, store
 from ..models import Comment, Item, Membership, Provider, Role, State, Team
+from ..outbound import outbound
 from ..specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, as_config
 from ..steps import running
+from . import service
 from .model import SampleModel
-from .script import Sample, SampleItem, samples
+from .script import SampleItem, samples
 
 SAMPLE_REVIEWER = "sample-reviewer@example.invalid"
 REAL_MODEL_ITEMS = 2
@@ -22,8 +25,12 @@ def seed() -> str:
     team = Team.default()
     default = team.providers.filter(slug=DEFAULT_PROVIDER).first() or Provider(team=team, slug=DEFAULT_PROVIDER)
     provider = DEFAULT_PROVIDER if default.spec else SAMPLE_PROVIDER
+    address = _start_service(team)
     for sample in samples():
-        _configure(team, sample, provider)
+        config = json.dumps(sample.config)
+        if not address and service.ADDRESS.search(config):
+            continue
+        _configure(team, json.loads(service.ADDRESS.sub(address, config)), provider)
         for item in sample.items[:REAL_MODEL_ITEMS] if default.spec else sample.items:
             _add(team, item)
     if default.spec:
@@ -34,7 +41,25 @@ def seed() -> str:
     )
 
 
-def _configure(team: Team, sample: Sample, provider: str) -> None:
+def _start_service(team: Team) -> str:
+    """Its address, which stays the same from one start to the next if it can. Empty where loopback is out of reach."""
+    if not outbound().permits(service.HOST, service.HOST):
+        return ""
+    stored = file.dump(team)
+    users = json.dumps(
+        {
+            name: [entry for entry in stored[name] if service.ADDRESS.search(json.dumps(entry))]
+            for name in ("critics", "pipelines")
+        }
+    )
+    earlier = service.ADDRESS.search(users)
+    address = service.start(int(earlier[1] or 0) if earlier else 0)
+    if earlier and earlier[0] != address:
+        file.apply(team, json.loads(service.ADDRESS.sub(address, users)))
+    return address
+
+
+def _configure(team: Team, config: dict[str, list[dict[str, Any]]], provider: str) -> None:
     stored = {name: {entry.get("slug") for entry in entries} for name, entries in file.dump(team).items()}
     missing: dict[str, Any] = {
         name: [
@@ -42,10 +67,10 @@ def _configure(team: Team, sample: Sample, provider: str) -> None:
             for entry in entries
             if entry["slug"] not in stored[name]
         ]
-        for name, entries in sample.config.items()
+        for name, entries in config.items()
     }
     file.apply(team, missing)
-    for pipeline in team.pipelines.filter(slug__in=[entry["slug"] for entry in sample.config.get("pipelines", [])]):
+    for pipeline in team.pipelines.filter(slug__in=[entry["slug"] for entry in config.get("pipelines", [])]):
         spec = pipeline.version.spec
         if {spec.provider, provider} == {DEFAULT_PROVIDER, SAMPLE_PROVIDER}:
             store.save_pipeline(team, as_config(spec) | {"provider": provider}, note="The demo's model changed.")
@@ -57,7 +82,9 @@ def _add(team: Team, sample: SampleItem) -> None:
     (result,) = workflow.submit_all(None, pipeline, [submission]) if not pipeline.archived else [None]
     if not (isinstance(result, workflow.Submitted) and result.created):
         return
-    if pipeline.version.spec.provider != SAMPLE_PROVIDER:
+    # A real model and the sandbox take seconds, so their items are left to the worker and the server starts at once.
+    runs_code = any(critic.kind == "code" for critic in pipeline.version.recipe.critics)
+    if pipeline.version.spec.provider != SAMPLE_PROVIDER or runs_code:
         return
     item = _run_steps(result.item)
     for move in sample.decisions:
