@@ -11,7 +11,7 @@ config:
 
         def benchmark():
             unique_customers(emails)
-      max_slowdown: 5
+      max_slowdown: 3
     - slug: release-check
       name: Release check
       kind: http
