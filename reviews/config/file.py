@@ -10,6 +10,7 @@ from agents.values import Value
 
 from ..errors import Invalid, path
 from ..models import Team, User
+from ..routers.store import save_router
 from ..specs import ProviderSpec, WebhookSpec, as_config
 from . import store, variables
 
@@ -42,6 +43,7 @@ SECTIONS = {
     "providers": Section(store.save_provider, _providers),
     "critics": Section(partial(store.save_critic, repin=False), lambda team: _current(team.critics)),
     "pipelines": Section(store.save_pipeline, lambda team: _current(team.pipelines)),
+    "routers": Section(save_router, lambda team: _current(team.routers)),
     "webhooks": Section(store.save_webhook, _webhooks, identity=("url", "pipeline")),
 }
 

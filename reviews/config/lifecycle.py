@@ -8,6 +8,7 @@ from .. import events, pacing
 from ..errors import Conflict
 from ..models import Critic, Pipeline, Provider, User
 from ..models.providers import Secret
+from ..models.routers import Router
 from ..steps import queue
 from .store import lock_team
 from .variables import pipelines_using
@@ -23,7 +24,7 @@ def set_paused(pipeline: Pipeline, paused: bool, *, actor: User) -> None:
 
 
 @transaction.atomic
-def set_archived(entry: Pipeline | Critic, archived: bool, *, actor: User) -> None:
+def set_archived(entry: Pipeline | Critic | Router, archived: bool, *, actor: User) -> None:
     lock_team(entry.team)
     if archived and isinstance(entry, Critic):
         _refuse_if_used(entry, (each for each in pipelines_using(entry.team, entry.slug) if not each.archived))
@@ -32,12 +33,13 @@ def set_archived(entry: Pipeline | Critic, archived: bool, *, actor: User) -> No
         events.audit(f"{type(entry).__name__.lower()}.{change}", entry.team, actor=actor, slug=entry.slug)
 
 
-def users_of(provider: Provider) -> list[Pipeline | Critic]:
+def users_of(provider: Provider) -> list[Pipeline | Critic | Router]:
     team, slug = provider.team, provider.slug
     pipelines, critics = team.pipelines.select_related("current"), team.critics.select_related("current")
     return [
         *(each for each in pipelines if each.version.spec.provider == slug),
         *(each for each in critics if slug in each.version.spec.providers()),
+        *(each for each in team.routers.all() if each.version.spec.asks_model and each.version.spec.provider == slug),
     ]
 
 

@@ -3,7 +3,7 @@ from django.urls import URLPattern, path
 from . import critics, pipelines, providers, secrets, start, trials, versions
 
 
-def _versioned(noun: str) -> list[URLPattern]:
+def versioned(noun: str) -> list[URLPattern]:
     entry, options = f"{noun}s/<slug:slug>", {"noun": noun}
     return [
         path(f"{entry}/history/", versions.history, options, name=f"{noun}_history"),
@@ -21,13 +21,13 @@ urlpatterns = [
     path("pipelines/-/preview/", pipelines.pipeline_preview, name="pipeline_preview"),
     path("pipelines/<slug:slug>/", pipelines.pipeline, name="pipeline"),
     path("pipelines/<slug:slug>/pause/", pipelines.pipeline_pause, name="pipeline_pause"),
-    *_versioned("pipeline"),
+    *versioned("pipeline"),
     path("critics/", critics.critics, name="critics"),
     path("critics/-/new/", critics.critic_new, name="critic_new"),
     path("critics/-/advice/", critics.critic_advice, name="critic_advice"),
     path("critics/-/try/", critics.critic_try, name="critic_try"),
     path("critics/<slug:slug>/", critics.critic, name="critic"),
-    *_versioned("critic"),
+    *versioned("critic"),
     path("settings/providers/", providers.providers, name="providers"),
     path("settings/providers/-/new/", providers.provider_new, name="provider_new"),
     path("settings/providers/<slug:slug>/", providers.provider, name="provider"),

@@ -1,5 +1,6 @@
-"""The history of a critic or a pipeline, restoring a version, and archiving. The URL gives the `noun`."""
+"""The history of a critic, pipeline or router, restoring a version, and archiving. The URL gives the `noun`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
@@ -12,10 +13,16 @@ from ..access import MemberRequest, requires
 from ..config import lifecycle, store
 from ..errors import Refused
 from ..models import Role
+from ..routers.store import save_router
 from .changes import changes
 from .editor import announce
 
 PAGE_SIZE = 10
+SAVERS: dict[str, Callable[..., store.Saved]] = {
+    "critic": store.save_critic,
+    "pipeline": store.save_pipeline,
+    "router": save_router,
+}
 
 
 @requires(Role.ADMIN)
@@ -34,7 +41,7 @@ def history(request: MemberRequest, noun: str, slug: str) -> HttpResponse:
 def restore(request: MemberRequest, noun: str, slug: str, number: int) -> HttpResponse:
     """The old settings become the newest version, so restoring loses nothing."""
     version = get_object_or_404(_find(request, noun, slug).versions, number=number)
-    save, member = getattr(store, f"save_{noun}"), request.member
+    save, member = SAVERS[noun], request.member
     try:
         announce(request, save(member.team, version.config, actor=member.user, note=f"Restored version {number}."))
     except Refused as refusal:

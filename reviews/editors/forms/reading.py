@@ -26,6 +26,8 @@ class Hint(NamedTuple):
     choices: Sequence[Choice] | None = None
     rows: int = 0
     wide: bool = False
+    folded: bool = False
+    """Inside an entry of a list, it sits under "Options"."""
     help: str = ""
     noun: str = ""
     """What one entry of a list is called, or the key of a mapping."""
@@ -47,7 +49,8 @@ def group_for(model: type[BaseModel], setting: Setting, hints: Hints, *, without
             control.wide |= hint.wide
             controls[key] = control
     optional = [key for key in controls if not model.model_fields[key].is_required()]
-    return Group(setting, controls, folded=optional if issubclass(model, Rule) else ())
+    folded = [key for key in optional if issubclass(model, Rule) or hints.get(key, Hint()).folded]
+    return Group(setting, controls, folded=folded)
 
 
 def _control(key: str, field: FieldInfo, setting: Setting, hints: Hints) -> Control | None:
