@@ -11,14 +11,15 @@ from agents.words import storable
 
 from .. import limits, workflow
 from ..errors import Conflict, Invalid, Refused
-from ..models import Item, Pipeline
+from ..models import Pipeline
+from ..workflow import Submission
 from . import reading
 from .estimate import Estimate, estimate
 from .mapping import INPUT, Mapping, as_text, expected_names, is_blank
 from .storing import Entry, Keys, unknown
 from .table import MAX_ROWS, Options, Row, quoted
 
-BATCH_ROWS = 250
+BATCH_ROWS = 500
 BATCH_CHARACTERS = 2_000_000
 """A batch is one transaction, so these bound how long an import holds the database."""
 PREVIEW_ROWS = 5
@@ -97,7 +98,7 @@ class Check:
         self.report = Report()
         self._keys = Keys(pipeline)
         self._ids: dict[str, tuple[int, int]] = {}
-        self._sample: list[Item] = []
+        self._sample: list[Submission] = []
         self._drafts: list[int] = []
         self._random = random.Random(0)
 
@@ -126,8 +127,8 @@ class Check:
         if report.new:
             report.estimate = estimate(self.pipeline, self._sample, items=report.new, drafts=self._drafts)
 
-    def _good(self, mapping: Mapping, rows: Iterator[Row]) -> Iterator[list[tuple[Entry, Item]]]:
-        batch: list[tuple[Entry, Item]] = []
+    def _good(self, mapping: Mapping, rows: Iterator[Row]) -> Iterator[list[Entry]]:
+        batch: list[Entry] = []
         size = 0
         for count, row in enumerate(rows, 1):
             if count > MAX_ROWS:
@@ -136,7 +137,7 @@ class Check:
                 self.on_inputs(mapping.inputs(row))
             try:
                 submission = mapping.submission(row)
-                item = workflow.prepare(self.pipeline, submission)
+                workflow.check_submission(self.pipeline, submission)
                 entry = Entry(row.number, self._keys.of(submission), submission)
                 if self._repeats_an_id(entry):
                     self.report.known += 1
@@ -144,7 +145,7 @@ class Check:
             except Refused as refusal:
                 self._refuse(row.number, refusal)
                 continue
-            batch.append((entry, item))
+            batch.append(entry)
             size += sum(len(str(value)) for value in row.values.values())
             if len(batch) >= BATCH_ROWS or size >= BATCH_CHARACTERS:
                 yield batch
@@ -159,33 +160,32 @@ class Check:
             raise Conflict(f"{quoted(external_id)} is also in row {number}, with other content.", field="external_id")
         return number != entry.number
 
-    def _new(self, batch: list[tuple[Entry, Item]]) -> list[Entry]:
-        items = {entry.number: item for entry, item in batch}
-        entries = unknown([entry for entry, _ in batch])
+    def _new(self, batch: list[Entry]) -> list[Entry]:
+        entries = unknown(batch)
         self.report.known += len(batch) - len(entries)
         ids = [entry.submission.external_id for entry in entries if entry.submission.external_id]
         taken = self.pipeline.items.filter(external_id__in=ids).exclude(external_id="")
         fingerprints, new = dict(taken.values_list("external_id", "fingerprint")), []
         for entry in entries:
-            item = items[entry.number]
-            if item.external_id not in fingerprints:
+            earlier = fingerprints.get(entry.submission.external_id or "")
+            if earlier is None:
                 new.append(entry)
-                self._count(entry, item)
-            elif fingerprints[item.external_id] == item.fingerprint:
+                self._count(entry.submission)
+            elif earlier == entry.submission.fingerprint:
                 self.report.known += 1
             else:
                 self._refuse(entry.number, Conflict("It was submitted before with other content.", field="external_id"))
         return new
 
-    def _count(self, entry: Entry, item: Item) -> None:
+    def _count(self, submission: Submission) -> None:
         """Keep an even sample of the whole file for the estimate."""
         self.report.new += 1
-        if entry.submission.draft:
-            self._drafts.append(estimate_tokens(entry.submission.draft))
+        if submission.draft:
+            self._drafts.append(estimate_tokens(submission.draft))
         if len(self._sample) < SAMPLE_ROWS:
-            self._sample.append(item)
+            self._sample.append(submission)
         elif (place := self._random.randrange(self.report.new)) < SAMPLE_ROWS:
-            self._sample[place] = item
+            self._sample[place] = submission
 
     def _refuse(self, number: int, refusal: Refused) -> None:
         self.report.add_bad(number, refusal)

@@ -17,6 +17,7 @@ from ..providers.calls import Calls
 from ..specs import SAMPLE_PROVIDER
 from ..templatetags.design import money
 from ..transcripts import inputs_of
+from ..workflow import Submission, prepare
 from .mapping import as_text
 
 DRAFT_TOKENS = 300
@@ -47,8 +48,8 @@ class Estimate(Value):
         return f"Estimated cost: {self.cost}{why}. Model calls: {self.calls}."
 
 
-def estimate(pipeline: Pipeline, sample: Sequence[Item], *, items: int, drafts: Sequence[int]) -> Estimate:
-    """`sample` holds some of the `items`, unsaved. `drafts` has the tokens of each draft that the file brings."""
+def estimate(pipeline: Pipeline, sample: Sequence[Submission], *, items: int, drafts: Sequence[int]) -> Estimate:
+    """`sample` holds some of the `items`. `drafts` has the tokens of each draft that the file brings."""
     spec, recipe = pipeline.version.spec, pipeline.version.recipe
     calls, unpriced = Calls(pipeline.team, provider=spec.provider, model=spec.model), []
 
@@ -60,7 +61,7 @@ def estimate(pipeline: Pipeline, sample: Sequence[Item], *, items: int, drafts: 
             unpriced.append(name or slug)
         return amount or Decimal(0)
 
-    prompt = round(fmean(map(_prompt_tokens, sample)))
+    prompt = round(fmean(_prompt_tokens(prepare(pipeline, submission)) for submission in sample))
     draft = round(fmean(drafts)) if drafts else _draft_tokens(pipeline)
     checks = [
         (

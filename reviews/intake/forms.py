@@ -41,7 +41,7 @@ class UploadForm(forms.Form):
     )
 
     def __init__(self, team: Team, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, label_suffix="", **options)
+        super().__init__(*arguments, **options)
         self.pipelines = team.pipelines.filter(archived=False).select_related("current")
         self.fields["pipeline"].queryset = self.pipelines  # type: ignore[attr-defined]
 

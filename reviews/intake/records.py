@@ -73,8 +73,9 @@ def _document(file: IO[bytes], encoding: str, names: Collection[str]) -> Iterato
         for number, value in enumerate(_values(content, names), 1):
             yield _row(number, value, names)
     except (ValueError, RecursionError) as error:
-        known = isinstance(error, json.JSONDecodeError)
-        place = f"line {error.lineno}, column {error.colno}" if known else f"row {number + 1}"  # type: ignore[attr-defined]
+        place = f"row {number + 1}"
+        if isinstance(error, json.JSONDecodeError):
+            place = f"line {error.lineno}, column {error.colno}"
         raise Invalid(f"The file is not valid JSON at {place}: {_cause(error, content)}.") from None
 
 

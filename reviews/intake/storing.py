@@ -15,11 +15,12 @@ from .. import workflow
 from ..errors import Refused
 from ..models import Membership, Pipeline
 from ..models.imports import ImportedRow
+from ..models.inserting import insert_all
 from ..workflow import Submission
 from .mapping import as_text, is_blank
 from .table import loosely
 
-PAUSE_SECONDS = 0.03
+PAUSE_SECONDS = 0.02
 """Between batches. SQLite has no queue for its write lock, so other processes get it only while it lies free."""
 
 _name = lru_cache(maxsize=1024)(loosely)
@@ -75,7 +76,7 @@ def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry]) -
             refused.append((entry.number, result))
         elif result.created:
             rows.append(ImportedRow(key=entry.key, item_id=result.item.pk))
-    ImportedRow.objects.bulk_create(rows)
+    insert_all(rows)
     return Stored(len(rows), refused)
 
 
@@ -84,7 +85,7 @@ def pack(entries: Iterable[Entry]) -> bytes:
     return zlib.compress(json.dumps(rows).encode(), 1)
 
 
-def unpack(data: bytes) -> list[Entry]:
+def unpack(data: bytes | memoryview) -> list[Entry]:
     return [Entry(number, key, Submission(**fields)) for number, key, fields in json.loads(zlib.decompress(data))]
 
 
