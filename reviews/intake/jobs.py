@@ -1,7 +1,5 @@
 """The steps of an upload. Each finds nothing to do once the upload has left its stage or is gone."""
 
-import time
-
 from django.utils import timezone
 
 from ..errors import Forbidden, Refused
@@ -39,7 +37,7 @@ class ImportJob(Job):
     """Stores one batch and returns for the next. The items, the count and the batch's removal commit together."""
 
     def call(self) -> None:
-        time.sleep(storing.PAUSE_SECONDS)
+        storing.make_way(self.step.fence)
 
     def finish(self, item: Item | None) -> Later | None:
         upload = uploads.locked(self.step.args["upload"], Stage.IMPORTING).first()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 import unicodedata
 import zlib
 from collections import Counter
@@ -9,7 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from .. import workflow
 from ..errors import Refused
@@ -19,9 +20,6 @@ from ..models.inserting import insert_all
 from ..workflow import Submission
 from .mapping import as_text, is_blank
 from .table import loosely
-
-PAUSE_SECONDS = 0.02
-"""Between batches. SQLite has no queue for its write lock, so other processes get it only while it lies free."""
 
 _name = lru_cache(maxsize=1024)(loosely)
 
@@ -78,6 +76,12 @@ def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry]) -
             rows.append(ImportedRow(key=entry.key, item_id=result.item.pk))
     insert_all(rows)
     return Stored(len(rows), refused)
+
+
+def make_way(batches: int) -> None:
+    """Leave SQLite alone after every third batch. A writer in another process tries for it only ten times a second."""
+    if connection.vendor == "sqlite" and batches % 3 == 0:
+        time.sleep(0.11)
 
 
 def pack(entries: Iterable[Entry]) -> bytes:

@@ -1,10 +1,7 @@
 import pickle
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 from typing import IO, Any
 
 from django.core.management import CommandError, CommandParser
@@ -15,17 +12,11 @@ from ...errors import Refused
 from ...exports.lines import json_line
 from ...intake import storing
 from ...intake.checking import Check, Report, explain
-from ...intake.table import Options, check_size, quoted
 from ...models import Pipeline
 from ..base import TeamCommand
 from ..lookups import pipeline_named
 from ..streams import piped
-
-HINTS = {
-    "columns": "Use --map COLUMN=TARGET to say where a column goes, or --header-row if the header is another row.",
-    "encoding": "Use --encoding NAME.",
-    "sheet": "Use --sheet NAME.",
-}
+from ..tables import HINTS, add_file_options, file_options, opened
 
 
 class Command(TeamCommand):
@@ -36,23 +27,14 @@ class Command(TeamCommand):
         parser.add_argument("file", help="a path, or - for standard input")
         parser.add_argument("--dry-run", action="store_true", help="store nothing; print each row's inputs as JSON")
         parser.add_argument("--skip-bad-rows", action="store_true", help="import the good rows and list the others")
-        parser.add_argument(
-            "--map",
-            action="append",
-            default=[],
-            metavar="COLUMN=TARGET",
-            help="send a column to an input, external_id, priority, draft, metadata or ignore; may be repeated",
-        )
-        parser.add_argument("--header-row", type=int, metavar="N", help="the row with the column names; 0 for none")
-        parser.add_argument("--sheet", default="", metavar="NAME", help="of a workbook")
-        parser.add_argument("--encoding", default="", metavar="NAME", help="of a text file, such as cp1251")
+        add_file_options(parser)
         super().add_arguments(parser)
 
     def run_for_team(self, **options: Any) -> None:
         pipeline, skip = pipeline_named(self.team, options["pipeline"]), options["skip_bad_rows"]
         dry = options["dry_run"]
         check = Check(
-            pipeline, _options(options), on_inputs=self._print if dry else None, on_bad=self._skip if skip else None
+            pipeline, file_options(options), on_inputs=self._print if dry else None, on_bad=self._skip if skip else None
         )
         try:
             with piped(self.stdout), tempfile.TemporaryFile() as spool:
@@ -67,7 +49,7 @@ class Command(TeamCommand):
     def _check(self, check: Check, name: str, spool: IO[bytes] | None) -> int:
         """Set the new rows aside, so that none is stored before all are checked. Returns the number of batches."""
         count = 0
-        with _open(name) as file, self._progress("Checking", None, shown=spool is not None) as progress:
+        with opened(name) as file, self._progress("Checking", None, shown=spool is not None) as progress:
             try:
                 for batch in check.batches(file, name):
                     count += 1
@@ -97,13 +79,13 @@ class Command(TeamCommand):
     def _store(self, pipeline: Pipeline, report: Report, batches: Iterator[bytes]) -> None:
         created = late = 0
         with self._progress("Importing", report.new) as progress:
-            for entries in map(storing.unpack, batches):
+            for count, entries in enumerate(map(storing.unpack, batches), 1):
                 stored = storing.store(None, pipeline, entries)
                 created, late = created + stored.created, late + len(stored.refused)
                 for number, refusal in stored.refused:
                     self._skip(number, refusal)
                 progress.advance(progress.task_ids[0], len(entries))
-                time.sleep(storing.PAUSE_SECONDS)
+                storing.make_way(count)
         bad = report.bad + late
         known = report.rows - created - bad
         self.stdout.write(f"Imported {_rows(created)} into {pipeline.slug}; {known:,} already there, {bad:,} skipped.")
@@ -130,33 +112,6 @@ class Command(TeamCommand):
 
     def _skip(self, number: int, refusal: Refused) -> None:
         self.stderr.write(f"Skipping row {number}: {explain(refusal)}")
-
-
-def _options(options: dict[str, Any]) -> Options:
-    if wrong := next((pair for pair in options["map"] if "=" not in pair), None):
-        raise CommandError(f"--map takes COLUMN=TARGET, such as body=ticket, not {quoted(wrong)}.")
-    if (options["header_row"] or 0) < 0:
-        raise CommandError("--header-row takes a row's number, or 0 for a file without a header.")
-    columns = {
-        column: target.strip() for column, _, target in (pair.rpartition("=") for pair in options["map"] if pair)
-    }
-    return Options(columns=columns, **{name: options[name] for name in ("header_row", "sheet", "encoding")})
-
-
-@contextmanager
-def _open(name: str) -> Iterator[IO[bytes]]:
-    """The file, or a copy of a pipe, since readers go through it more than once."""
-    with ExitStack() as stack:
-        try:
-            file: IO[bytes] = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
-            if not file.seekable():
-                source, file = file, stack.enter_context(tempfile.TemporaryFile())
-                while chunk := source.read(1 << 20):
-                    file.write(chunk)
-                    check_size(file.tell())
-        except OSError as error:
-            raise CommandError(f"Cannot read {name}: {error.strerror}.") from None
-        yield file
 
 
 def _rows(count: int) -> str:

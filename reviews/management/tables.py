@@ -1,0 +1,58 @@
+"""The file argument and the options of commands that read a table."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.management import CommandError, CommandParser
+
+from ..intake.table import Options, check_size, quoted
+
+HINTS = {
+    "columns": "Use --map COLUMN=TARGET to say where a column goes, or --header-row if the header is another row.",
+    "encoding": "Use --encoding NAME.",
+    "sheet": "Use --sheet NAME.",
+}
+
+
+def add_file_options(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--map",
+        action="append",
+        default=[],
+        metavar="COLUMN=TARGET",
+        help="send a column to an input, external_id, priority, draft, metadata or ignore; may be repeated",
+    )
+    parser.add_argument("--header-row", type=int, metavar="N", help="the row with the column names; 0 for none")
+    parser.add_argument("--sheet", default="", metavar="NAME", help="of a workbook")
+    parser.add_argument("--encoding", default="", metavar="NAME", help="of a text file, such as cp1251")
+
+
+def file_options(options: dict[str, Any]) -> Options:
+    if wrong := next((pair for pair in options["map"] if "=" not in pair), None):
+        raise CommandError(f"--map takes COLUMN=TARGET, such as body=ticket, not {quoted(wrong)}.")
+    if (options["header_row"] or 0) < 0:
+        raise CommandError("--header-row takes a row's number, or 0 for a file without a header.")
+    columns = {
+        column: target.strip() for column, _, target in (pair.rpartition("=") for pair in options["map"] if pair)
+    }
+    return Options(columns=columns, **{name: options[name] for name in ("header_row", "sheet", "encoding")})
+
+
+@contextmanager
+def opened(name: str) -> Iterator[IO[bytes]]:
+    """The file, or a copy of a pipe, since readers go through it more than once."""
+    with ExitStack() as stack:
+        try:
+            file: IO[bytes] = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
+            if not file.seekable():
+                source, file = file, stack.enter_context(tempfile.TemporaryFile())
+                while chunk := source.read(1 << 20):
+                    file.write(chunk)
+                    check_size(file.tell())
+        except OSError as error:
+            raise CommandError(f"Cannot read {name}: {error.strerror}.") from None
+        yield file
