@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import format_html, format_html_join
 
 from ..models import CLOSED, Item, Reason, State
+from ..templatetags.design import ago
 from .filters import ItemFilter
 
 _COLUMNS = (
@@ -19,6 +21,12 @@ _COLUMNS = (
 _STATE_TONES = {"approved": "pass", "failed": "fail", "in_review": "info", "awaiting_revision": "warn"}
 _REASON_TONES = {"passed": "pass", "unchecked": "", "edited": "", "flagged": "warn", "critic_error": "warn"}
 _DECIDING = {"approve": "Being approved", "reject": "Being rejected", "decline": "Being declined"}
+_CELLS = (
+    '<td class="name"><a class="title" href="{url}"><bdi>{title}</bdi></a><small>{about}</small></td>'
+    '<td class="state"><span class="tag {state_tone}">{state}</span>{marks}'
+    '<small class="text-{note_tone}">{note}</small></td>'
+    '<td class="person">{person}</td><td class="num when">{created_at}</td>'
+)
 _STATES, _REASONS = dict(State.choices), dict(Reason.choices)
 
 
@@ -35,6 +43,16 @@ class Row(NamedTuple):
     note_tone: str
     person: str
     created_at: datetime
+
+    # Written here, not in the template: fifty rows of template nodes took a third of the page's time.
+
+    def checkbox(self) -> str:
+        box = '<label><input type="checkbox" name="selected" value="{}" aria-label="Select {}"></label>'
+        return format_html(f'<td class="pick">{box if self.choice else ""}</td>', self.choice, self.title)
+
+    def cells(self) -> str:
+        marks = format_html_join("", ' <span class="tag warn">{}</span>', zip(self.marks)) if self.marks else ""
+        return format_html(_CELLS, **self._asdict() | {"marks": marks, "created_at": ago(self.created_at)})
 
 
 def columns(items: QuerySet[Item]) -> QuerySet[Item, Any]:
