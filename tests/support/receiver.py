@@ -1,6 +1,7 @@
 """A webhook receiver on loopback that verifies signatures with the standardwebhooks library."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -25,16 +26,26 @@ class Received:
 
 
 class Receiver:
-    """Answers with `status`, `headers` and `body`, which a test may change at any time."""
+    """Answers with `status`, `headers` and `body`, which a test may change at any time.
 
-    def __init__(self):
+    While `gate` is clear, requests are recorded but get no answer.
+    """
+
+    def __init__(self, port=0):
         self.requests, self.status, self.headers, self.body = [], 200, {}, b"ok"
+        self.gate = threading.Event()
+        self.gate.set()
         receiver = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 status, headers = receiver.status, {name.lower(): value for name, value in self.headers.items()}
                 receiver.requests.append(Received(headers, self.rfile.read(int(headers["content-length"])), status))
+                receiver.gate.wait()
+                with suppress(ConnectionError):
+                    self.answer(status)
+
+            def answer(self, status):
                 self.send_response(status)
                 for name, value in {"Content-Length": len(receiver.body), **receiver.headers}.items():
                     self.send_header(name, str(value))
@@ -47,7 +58,7 @@ class Receiver:
         class Server(ThreadingHTTPServer):
             request_queue_size = 128
 
-        self._http = Server(("127.0.0.1", 0), Handler)
+        self._http = Server(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self._http.server_port}/hook"
 
     def __enter__(self):
@@ -55,6 +66,7 @@ class Receiver:
         return self
 
     def __exit__(self, *exception):
+        self.gate.set()
         self._http.shutdown()
         self._http.server_close()
 
