@@ -1,7 +1,7 @@
 from django.db import transaction
 
 from reviews import events, workflow
-from reviews.models import Item, Step
+from reviews.models import Event, Item, Step
 from reviews.models.notifications import Bookmark, Notification
 from reviews.notifications import digests, outbox
 from reviews.webhooks import endpoints
@@ -19,13 +19,12 @@ def bring_in(world, count):
     rows = [workflow.Submission(draft=f"Row {number}") for number in range(count)]
     workflow.submit_all(world.submitter, world.team.pipelines.get(slug="gate"), rows, imported=True)
     Step.objects.all().delete()
-    return list(Item.objects.filter(imported=True).select_related("pipeline").order_by("id"))
+    return list(Item.objects.filter(imported=True).order_by("id"))
 
 
 def make_ready(items):
-    with transaction.atomic():
-        for item in items:
-            core.present(item, item.revisions.get(), "unchecked")
+    Item.objects.filter(pk__in=[item.pk for item in items]).update(state="in_review")
+    Event.objects.bulk_create(Event(team_id=item.team_id, item=item, type="item.ready") for item in items)
 
 
 def test_an_import_of_1000_rows_that_takes_fifty_minutes_is_one_message(world, email, room, later):
