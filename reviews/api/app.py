@@ -7,13 +7,14 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.operation import Operation
 
-from . import errors, events, idempotency, items, pipelines
+from . import errors, events, idempotency, items, pipelines, routers
 from .auth import KeyAuth
 
 ROUTERS = [
     items.router,
     pipelines.router,
     events.router,
+    routers.router,
 ]
 
 IDEMPOTENCY_KEY = {
