@@ -6,8 +6,9 @@ from agents.critics.llm import LlmCritic
 from agents.transcript import Comment
 
 from .models import PipelineVersion
+from .specs import COMMENTS_CRITIC
 
-SLUG = "reviewer-comments"
+SLUG = COMMENTS_CRITIC
 
 _PROMPT = (
     "A reviewer rejected the last draft with the comments in the checklist. Judge only whether this draft does what "
@@ -21,7 +22,7 @@ def critic_for(version: PipelineVersion, comments: Sequence[Comment]) -> LlmCrit
     spec = version.spec
     judge = next((critic for critic in version.recipe.critics if isinstance(critic, LlmCritic)), None)
     if not (
-        comments and getattr(spec, "check_comments", True) and (judge or (spec.writer and spec.writer.max_calls()))
+        comments and spec.check_comments and (judge or (spec.writer and spec.writer.max_calls()))
     ):
         return None
     return LlmCritic.model_construct(

@@ -49,17 +49,10 @@ class Encrypted:
         self.column = f"{name}_encrypted"
 
     def __get__(self, instance: object, owner: type) -> str:
-        token = getattr(instance, self.column, "")
-        try:
-            return _fernet(settings.REDRAFT_ENCRYPTION_KEYS).decrypt(token).decode() if token else ""
-        except InvalidToken:
-            raise ImproperlyConfigured(
-                "A stored secret cannot be decrypted. Restore the encryption key, or enter the secret again."
-            ) from None
+        return decrypt(getattr(instance, self.column, ""))
 
     def __set__(self, instance: object, value: str) -> None:
-        token = _fernet(settings.REDRAFT_ENCRYPTION_KEYS).encrypt(value.encode()).decode() if value else ""
-        setattr(instance, self.column, token)
+        setattr(instance, self.column, encrypt(value))
 
 
 class HoldsSecrets:
@@ -69,6 +62,19 @@ class HoldsSecrets:
             return getattr(self, name) == value
         except ImproperlyConfigured:
             return False
+
+
+def encrypt(text: str) -> str:
+    return _fernet(settings.REDRAFT_ENCRYPTION_KEYS).encrypt(text.encode()).decode() if text else ""
+
+
+def decrypt(token: str) -> str:
+    try:
+        return _fernet(settings.REDRAFT_ENCRYPTION_KEYS).decrypt(token).decode() if token else ""
+    except InvalidToken:
+        raise ImproperlyConfigured(
+            "A stored secret cannot be decrypted. Restore the encryption key, or enter the secret again."
+        ) from None
 
 
 @cache

@@ -1,6 +1,6 @@
 from reviews import workflow
 from reviews.demo.seed import seed
-from reviews.models import Event, Item, Revision
+from reviews.models import Event, Item, Revision, Step
 from tests.support.world import World
 
 
@@ -27,6 +27,7 @@ def test_sample_items_reach_varied_states_through_the_loop_and_only_once(db):
 
 def test_the_samples_respond_to_retry_and_to_comments(db, models):
     seed()
+    Step.objects.all().delete()
     world = World(models)
     assert world.work(workflow.retry(world.admin, sample(105))).reason == "passed"
     assert world.work(world.decide(sample(101), "reject", "No dates.")).reason == "passed"

@@ -8,8 +8,8 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def clean_environment():
-    """This process's environment without any setting of Redraft's."""
-    ours = ("REDRAFT_", "OPENAI_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
+    """This process's environment without any setting of Redraft's, and with bytecode cached for quick starts."""
+    ours = ("REDRAFT_", "OPENAI_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "PYTHONDONTWRITEBYTECODE")
     return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
 
 

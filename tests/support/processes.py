@@ -41,7 +41,9 @@ class Process:
     def __init__(self, command, log, **options):
         self.log = Path(log)
         with self.log.open("w") as file:
-            self.popen = subprocess.Popen(command, stdout=file, stderr=file, stdin=subprocess.DEVNULL, **options)
+            self.popen = subprocess.Popen(
+                command, stdout=file, stderr=file, stdin=subprocess.DEVNULL, process_group=0, **options
+            )
 
     @property
     def output(self):
@@ -58,6 +60,8 @@ class Process:
         return self.wait_until(lambda: re.search(pattern, self.output), f"printing {pattern}")
 
     def stop(self, how=signal.SIGKILL):
+        if how == signal.SIGKILL and self.popen.poll() is None:
+            os.killpg(self.popen.pid, how)  # With its children, such as gunicorn's workers.
         self.popen.send_signal(how)
         return self.popen.wait(60)
 

@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from ... import limits
+from ...errors import NotFound
+from ...upkeep.erasure import erase
+from ..base import TeamCommand
+
+
+class Command(TeamCommand):
+    help = "Remove an item and all its texts, for good."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("id", help="the item's id, as in its address and in the API")
+        super().add_arguments(parser)
+
+    def run_for_team(self, **options: Any) -> None:
+        limits.check(options["id"], field="id")
+        item = self.team.items.filter(public_id=options["id"]).first()
+        if item is None:
+            raise NotFound(f"There is no item {options['id']!r}.")
+        erase(item)
+        self.stdout.write(f"Erased {item.public_id}.")

@@ -1,0 +1,11 @@
+from typing import Any
+
+from ...upkeep.rotation import rotate
+from .. import base
+
+
+class Command(base.Command):
+    help = "Encrypt every stored secret under the first of REDRAFT_ENCRYPTION_KEYS."
+
+    def run(self, **options: Any) -> None:
+        self.stdout.write(f"Encrypted {rotate()} secrets again. The other keys are no longer needed.")

@@ -1,0 +1,1 @@
+"""What an operator does to the stored data as a whole: erasure, retention, key rotation, backup and moving."""

@@ -1,0 +1,55 @@
+"""The one exception to "records never change".
+
+Deleting an item takes with it every row that points at it. `_erase_copies` lists the other places that hold its text.
+"""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.utils import timezone
+
+from .. import events
+from ..models import Item, ModelCall, User, WebhookDelivery
+from ..models.imports import Import
+from ..models.notifications import Notification
+from ..models.requests import StoredAnswer
+from ..workflow.core import lock
+
+BATCH = 100
+
+
+def erase(item: Item, *, actor: User | None = None) -> None:
+    """Remove an item in any state, leaving only a line with its id in the audit log."""
+    with transaction.atomic():
+        item = lock(item.pk)
+        _erase_copies(item)
+        events.audit("item.erased", item.team, actor=actor, id=item.public_id)
+        item.delete()
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _erase_copies(item: Item) -> None:
+    StoredAnswer.objects.filter(body__contains=item.public_id).delete()
+    Import.objects.filter(pipeline=item.pipeline_id or 0, state="done", created_at__lte=item.created_at).delete()
+    for notification in Notification.objects.filter(team=item.team, created_at__gte=item.created_at):
+        if any(item.title[:20] in line or str(item) in line for line in [notification.subject, *notification.lines]):
+            Notification.objects.filter(pk=notification.pk).update(subject="(erased)", lines=[])
+    # A critic tried on this item logged its calls without naming the item.
+    tried = ModelCall.objects.filter(team=item.team, item=None, purpose="trial", created_at__gte=item.created_at)
+    tried.update(messages=[], reply="")
+
+
+def apply_retention() -> None:
+    """Remove items that closed more than REDRAFT_RETENTION_DAYS ago, unless a webhook of theirs is undelivered."""
+    if not settings.REDRAFT_RETENTION_DAYS:
+        return
+    cutoff = timezone.now() - timedelta(days=settings.REDRAFT_RETENTION_DAYS)
+    undelivered = WebhookDelivery.objects.filter(state__in=["pending", "failed"], event__item__isnull=False)
+    old = Item.objects.filter(closed_at__lt=cutoff).exclude(pk__in=undelivered.values("event__item"))
+    for rows in (old, ModelCall.objects.filter(item=None, created_at__lt=cutoff)):
+        # In small transactions, so that nobody waits for the database meanwhile.
+        while batch := list(rows.order_by("pk").values_list("pk", flat=True)[:BATCH]):
+            rows.model.objects.filter(pk__in=batch).delete()
