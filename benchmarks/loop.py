@@ -179,7 +179,7 @@ def latency() -> None:
                 id = api.submit(ticket=f"Ticket {number * 10}")
                 time.sleep(2.5)
                 api.settled(id)
-                ready = api.get("/events?types=item.ready&limit=200").json()["results"][-1]["timestamp"]
+                ready = api.get("/events?type=item.ready&limit=200").json()["results"][-1]["timestamp"]
                 extra.append((datetime.fromisoformat(ready).timestamp() - started - 2) * 1000)
             print(f"latency: {name}: {statistics.median(extra[1:]):.0f} ms beyond the model's 2 s (median of 10)")
 

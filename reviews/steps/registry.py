@@ -18,6 +18,8 @@ JOBS: dict[str, tuple[Lane, str]] = {
 # Every worker runs each chore, so a chore must be safe to run twice at once. The number is seconds between runs.
 CHORES: dict[str, float] = {
     "reviews.workflow.mark_overdue": 5,
+    "reviews.routers.actions.sum_up_repeats": 5,
+    "reviews.routers.pruning.prune": 30,
     "reviews.upkeep.erasure.apply_retention": 3600,
     "reviews.notifications.digests.send_due": 5,
     "reviews.notifications.outbox.forget_old_messages": 3600,
