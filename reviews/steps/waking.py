@@ -1,8 +1,16 @@
-"""Telling workers that a lane has work. A lost message costs only the wait for the next sweep."""
+"""Telling workers that a lane has work. A lost message costs only the wait for the next sweep.
+
+One thread publishes, on a connection of its own. Callers hold a database connection and perhaps a request, so they
+must never wait for a broker that is frozen, nor for a turn in Celery's connection pool.
+"""
 
 import logging
+import threading
 import time
+from contextlib import suppress
 from contextvars import ContextVar
+from functools import cache
+from queue import Full, Queue
 
 from celery import current_app
 from django.conf import settings
@@ -12,28 +20,44 @@ from .job import Lane
 logger = logging.getLogger(__name__)
 
 TASK = "redraft.drain"
-QUIET_SECONDS = 5
+RECONNECT_SECONDS = 2
 
 draining: ContextVar[Lane | None] = ContextVar("draining", default=None)
 """The lane whose next step this thread is about to look for anyway."""
 
 has_local_worker = False
-_quiet_until = 0.0
+_outbox: Queue[Lane] = Queue(maxsize=256)
+_starting = threading.Lock()
 
 
 def wake(lane: Lane) -> None:
-    global _quiet_until
     if draining.get() == lane:
         draining.set(None)
-        return
     # The in-memory broker reaches only this process.
-    if not (settings.REDIS_URL or has_local_worker) or time.monotonic() < _quiet_until:
-        return
-    try:
-        with current_app.producer_or_acquire() as producer:
-            producer.connection.ensure_connection(max_retries=0)
-            current_app.send_task(TASK, [lane.value], producer=producer, ignore_result=True)
-    except Exception as error:
-        # Without this pause, every request would wait out the timeout of a frozen broker.
-        _quiet_until = time.monotonic() + QUIET_SECONDS
-        logger.warning("The broker is unreachable (%s). Work is stored and starts when it is back.", error)
+    elif settings.REDIS_URL or has_local_worker:
+        with _starting:
+            _start_publisher()
+        with suppress(Full):
+            _outbox.put_nowait(lane)
+
+
+@cache
+def _start_publisher() -> None:
+    threading.Thread(target=_publish, name="publisher", daemon=True).start()
+
+
+def _publish() -> None:
+    reachable = True
+    while True:
+        try:
+            with current_app.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
+                producer = current_app.amqp.Producer(connection, auto_declare=False)
+                while True:
+                    current_app.send_task(TASK, [_outbox.get().value], producer=producer, ignore_result=True)
+                    reachable = True
+        except Exception as error:
+            if reachable:
+                logger.warning("The broker is unreachable (%s). Workers find new work by sweeping meanwhile.", error)
+            reachable = False
+            time.sleep(RECONNECT_SECONDS)

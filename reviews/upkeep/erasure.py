@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from .. import events
@@ -14,6 +15,7 @@ from ..models import Item, ModelCall, User, WebhookDelivery
 from ..models.imports import Import
 from ..models.notifications import Notification
 from ..models.requests import StoredAnswer
+from ..models.routers import Correction, Question, RoutedEvent
 from ..workflow.core import lock
 
 BATCH = 100
@@ -33,13 +35,22 @@ def erase(item: Item, *, actor: User | None = None) -> None:
 
 def _erase_copies(item: Item) -> None:
     StoredAnswer.objects.filter(body__contains=item.public_id).delete()
-    Import.objects.filter(pipeline=item.pipeline_id or 0, state="done", created_at__lte=item.created_at).delete()
+    if item.imported:
+        Import.objects.filter(pipeline=item.pipeline, stage=Import.Stage.DONE, created_at__lte=item.created_at).delete()
+    routed = RoutedEvent.objects.filter(Q(reaction__item=item) | Q(burst__item=item))
+    Question.objects.filter(pk__in=routed.values("question")).update(arguments={}, reason="")
+    Correction.objects.filter(event__in=routed).update(arguments={})
+    routed.update(text="(erased)", key="", arguments={}, reason="")
     for notification in Notification.objects.filter(team=item.team, created_at__gte=item.created_at):
         if any(item.title[:20] in line or str(item) in line for line in [notification.subject, *notification.lines]):
             Notification.objects.filter(pk=notification.pk).update(subject="(erased)", lines=[])
-    # A critic tried on this item logged its calls without naming the item.
-    tried = ModelCall.objects.filter(team=item.team, item=None, purpose="trial", created_at__gte=item.created_at)
-    tried.update(messages=[], reply="")
+    # Trials and routers log their calls without naming an item, so those are found by its text.
+    texts = [text for text in [*item.inputs.values(), *item.revisions.values_list("text", flat=True)] if text]
+    loose = ModelCall.objects.filter(team=item.team, item=None).values_list("pk", "messages")
+    for pk, messages in loose.iterator():
+        prompt = "\n".join(str(message.get("content")) for message in messages)
+        if any(str(text)[:200] in prompt for text in texts):
+            ModelCall.objects.filter(pk=pk).update(messages=[], reply="")
 
 
 def apply_retention() -> None:
