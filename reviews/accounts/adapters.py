@@ -9,7 +9,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
-from ..models.base import Encrypted
+from ..models.base import decrypt, encrypt
 
 
 def public_url(request: HttpRequest, path: str) -> str:
@@ -37,22 +37,13 @@ class AccountAdapter(DefaultAccountAdapter):
         return public_url(self.request, urlsplit(super().get_reset_password_from_key_url(key)).path)
 
 
-class _Sealed:
-    text = Encrypted()
-    text_encrypted = ""
-
-
 class TwoStepAdapter(DefaultMFAAdapter):
     """Keeps authenticator secrets and recovery codes under the key that protects providers' secrets."""
 
     error_messages = DefaultMFAAdapter.error_messages | {"incorrect_code": "This code is wrong or has been used."}
 
     def encrypt(self, text: str) -> str:
-        sealed = _Sealed()
-        sealed.text = text
-        return sealed.text_encrypted
+        return encrypt(text)
 
     def decrypt(self, encrypted_text: str) -> str:
-        sealed = _Sealed()
-        sealed.text_encrypted = encrypted_text
-        return sealed.text
+        return decrypt(encrypted_text)
