@@ -7,9 +7,10 @@ from json import JSONDecodeError
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from pydantic import BaseModel, Field
 
@@ -71,6 +72,16 @@ def handle(request: HttpRequest, error: Exception | type[Exception]) -> JsonResp
 
 def not_found(request: HttpRequest) -> JsonResponse:
     return _plain(404, "not_found", "There is no such route. Paths have no slash at the end.")
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """The site's 400 page. Middleware refuses an unknown host before any route of the API is reached."""
+    if not request.path_info.startswith("/api/"):
+        return defaults.bad_request(request, exception)
+    if isinstance(exception, DisallowedHost):
+        message = "Redraft does not answer to this host name. Set it in REDRAFT_URL or REDRAFT_ALLOWED_HOSTS."
+        return _plain(400, "bad_request", message)
+    return handle(request, exception)
 
 
 def with_json_405(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

@@ -87,7 +87,8 @@ def _name(schema: Schema) -> str:
 
 def _fields(schema: Schema, named: Schema) -> list[Row]:
     required = schema.get("required", ())
-    return [_row(name, each, name in required, named) for name, each in schema.get("properties", {}).items()]
+    rows = [_row(name, each, name in required, named) for name, each in schema.get("properties", {}).items()]
+    return sorted(rows, key=lambda row: not row.required)
 
 
 def _row(name: str, schema: Schema, required: bool, named: Schema) -> Row:

@@ -39,7 +39,7 @@ def test_an_admin_adds_an_endpoint_tests_it_and_recovers_from_a_410(world, visit
     page.get_by_role("link", name=receiver.url).click()
     page.get_by_text("More").click()
     page.get_by_role("button", name="Rotate the secret").click()
-    page.get_by_role("button", name="Continue").click()
+    page.get_by_role("dialog").get_by_role("button", name="Rotate the secret").click()
     expect(page.get_by_text("signed with the old secret too")).to_be_visible()
     check(page)
     receiver.status = 200

@@ -21,6 +21,7 @@ from tests.support.processes import Installation, Process, free_port, wait_for
 from tests.support.receiver import SECRET, Receiver
 
 GATE = {"slug": "gate", "critics": ["rules"]}
+LOGS = {"slug": "logs", "provider": "sample", "routes": [{"name": "normal", "pattern": "a", "action": "record"}]}
 RULES = {"slug": "rules", "kind": "rules", "rules": [{"forbid": ["guarantee"]}]}
 
 
@@ -28,7 +29,7 @@ RULES = {"slug": "rules", "kind": "rules", "rules": [{"forbid": ["guarantee"]}]}
 def served(tmp_path_factory):
     """A running server, and a client with an admin's key."""
     with Installation(tmp_path_factory.mktemp("served")) as installation:
-        installation.apply(critics=[RULES], pipelines=[GATE])
+        installation.apply(critics=[RULES], pipelines=[GATE], routers=[LOGS])
         installation.serve()
         yield installation, installation.api()
 
@@ -60,10 +61,11 @@ def test_the_guide_connects_a_help_desk(served, tmp_path):
 
 def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(served, tmp_path):
     installation, api = served
-    ids = [api.post("/items", json={"pipeline": "gate", "draft": "A draft."}).json()["id"] for _ in range(2)]
+    item = api.settled(api.post("/items", json={"pipeline": "gate", "draft": "A draft."}).json()["id"])
     # Known values let it past the look-ups; without `wait` no request sleeps.
-    known = f'[parameters]\n"path.id" = "{api.settled(ids[0])["id"]}"\n"body.pipeline" = "gate"\n"query.wait" = 0\n'
-    (tmp_path / "schemathesis.toml").write_text(known)
+    known = {"path.id": item["id"], "path.slug": "logs", "body.pipeline": "gate", "query.wait": 0}
+    lines = [f'"{name}" = {json.dumps(value)}' for name, value in known.items()]
+    (tmp_path / "schemathesis.toml").write_text("\n".join(["[parameters]", *lines]))
     checks = "not_a_server_error,response_schema_conformance,content_type_conformance,status_code_conformance"
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{installation.url}/api/v1/openapi.json"]
     command += ["-H", f"Authorization: Bearer {api.key}", "--checks", checks, "--phases", "fuzzing", "--seed", "5"]
