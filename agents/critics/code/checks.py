@@ -65,7 +65,7 @@ class Check:
     def refute(self, claim: str) -> None:
         """Record a claim of the report's that is false."""
         self.false_claims.append(claim := claim if len(claim) <= 200 else f"{claim[:199]}…")
-        self.block(claim, "Report only what is true of this draft.")
+        self.block(claim)
 
     @property
     def outcome(self) -> str:

@@ -18,12 +18,6 @@ _MYPY = [
     *("--follow-imports=silent", "--explicit-package-bases", "--no-error-summary", "--output=json"),
     "--disable-error-code=var-annotated",
 ]
-_SOUND = {
-    "syntax": "it parses",
-    "import": "imports resolve",
-    "types": "types check",
-    "unreachable": "nothing is unreachable",
-}
 
 
 def inspect(check: Check, subject: Subject, *, required: list[str], types: Level, unreachable: Level) -> None:
@@ -87,8 +81,7 @@ def _inspect_python(check: Check, subject: Subject, promises: list[str], levels:
         check.refute(f"Claimed as a dependency, but is not installed: {name}")
     for name in found.get("unlisted", ()):
         check.refute(f"Left out of the report's dependencies, but is imported: {name}")
-    sound = ", ".join(words for kind, words in _SOUND.items() if levels.get(kind) != "off")
-    check.summary = sound.capitalize() + (f", {count(len(set(promises)), 'function')} as promised" if promises else "")
+    check.summary = "No problems" + (f"; {count(len(set(promises)), 'function')} as promised" if promises else "")
     return found["breaches"]
 
 
@@ -110,7 +103,7 @@ def _inspect_with_command(
     check: Check, subject: Subject, promises: list[str], levels: dict[str, Level]
 ) -> dict[str, str]:
     runner, files = subject.runner, subject.files
-    check.summary = "The runner's checks find nothing" if runner.inspect else "The runner has no checks"
+    check.summary = "No problems" if runner.inspect else "The runner has no checks"
     check.ran = bool(runner.inspect)
     if runner.inspect:
         run = _run(check, subject, ["sh", "-c", runner.inspect], files)

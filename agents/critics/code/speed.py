@@ -64,4 +64,4 @@ def _rounded(number: float) -> str:
 
 def _duration(seconds: float) -> str:
     size, unit = next((each for each in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if seconds >= each[0]), (1e-9, "ns"))
-    return f"{_rounded(seconds / size)} {unit}"
+    return f"{_rounded(seconds / size)}\N{NO-BREAK SPACE}{unit}"

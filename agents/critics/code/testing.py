@@ -61,7 +61,10 @@ def check_tests(check: Check, subject: Subject, *, limits: Limits) -> None:
     check.details = {
         "passed": counts["passed"],
         "total": counts.total(),
-        "tests": [{"name": name, "outcome": result.outcome, "claimed": name in claimed} for name, result in listed],
+        "tests": [
+            {"name": name, "short": name.split("::", 1)[-1], "outcome": result.outcome, "claimed": name in claimed}
+            for name, result in listed
+        ],
     }
 
 

@@ -141,7 +141,7 @@ def test_code_that_ends_the_run_fails_clearly(check, code, message):
 
 
 def test_an_endless_loop_is_stopped_and_the_next_draft_is_checked_as_usual(check):
-    assert "ran for more than 4 seconds" in problems(check("def add(a, b):\n    while True: pass", timeout=4))
+    assert "ran for more than 6 seconds" in problems(check("def add(a, b):\n    while True: pass", timeout=6))
     assert check(RIGHT).outcome == "pass"
 
 

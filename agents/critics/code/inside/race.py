@@ -1,7 +1,8 @@
-"""Times the base version and the draft in turns. The clock is read here, where neither can reach it."""
+"""Times the base version and the draft in turns."""
 
 import json
 import os
+import random
 import runpy
 import socket
 import subprocess
@@ -11,8 +12,10 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-ROUNDS = 7
-SHORTEST_ROUND = 0.02
+# On a busy machine a long turn is always interrupted, but among many short ones a few are not.
+SHORTEST_TURN = 0.001
+FEWEST_ROUNDS, MOST_ROUNDS = 5, 200
+ENOUGH_SECONDS = 2
 Timer = Callable[[int], float]
 """The seconds that so many runs of the benchmark take."""
 
@@ -23,13 +26,15 @@ class Broke(Exception):
 
 def serve(line: socket.socket, script: str) -> None:
     sys.path[:0] = [str(Path.cwd()), str(Path.cwd() / "src")]
+    clock = time.perf_counter  # Taken before the draft can replace it.
     benchmark = runpy.run_path(script).get("benchmark")
     if not callable(benchmark):
         sys.exit("The benchmark must define a function benchmark().")
     while order := line.recv(32):
+        start = clock()
         for _ in range(int(order)):
             benchmark()
-        line.sendall(b".")
+        line.sendall(str(clock() - start).encode())
 
 
 def function_timer(side: str, folder: str, script: str) -> Timer:
@@ -46,14 +51,11 @@ def function_timer(side: str, folder: str, script: str) -> Timer:
     theirs.close()
 
     def timer(runs: int) -> float:
-        start = time.perf_counter()
         try:
             ours.sendall(str(runs).encode())
-            if ours.recv(1):
-                return time.perf_counter() - start
-        except OSError:
-            pass
-        raise Broke(side)
+            return float(ours.recv(32))
+        except (OSError, ValueError):
+            raise Broke(side) from None
 
     return timer
 
@@ -92,17 +94,20 @@ def main() -> None:
         timer(1)
         return timer
 
+    # Cores differ in speed, so both versions get the same one.
+    os.sched_setaffinity(0, [random.choice(list(os.sched_getaffinity(0)))])
     try:
         timers = {side: start(side) for side in ("base", "draft")}
         runs = dict.fromkeys(timers, 1)
-        for side, timer in timers.items():
-            record(side=side)
-            while min(timer(runs[side]), timer(runs[side])) < SHORTEST_ROUND:
-                runs[side] *= 2
-        for number in range(ROUNDS):
+        enough = time.monotonic() + ENOUGH_SECONDS
+        for number in range(MOST_ROUNDS):
+            if number >= FEWEST_ROUNDS and time.monotonic() > enough:
+                break
             for side in sorted(timers, reverse=bool(number % 2)):
                 record(side=side)
-                best[side] = min(best.get(side, float("inf")), timers[side](runs[side]) / runs[side])
+                while (seconds := timers[side](runs[side])) < SHORTEST_TURN:
+                    runs[side] *= 2
+                best[side] = min(best.get(side, seconds), seconds / runs[side])
     except Broke as broke:
         record(side=broke.args[0])
     else:
