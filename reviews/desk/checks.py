@@ -79,7 +79,7 @@ def checks_of(item: Item, critiques: Iterable[transcript.Critique], marks: Itera
     checks = []
     for slug in dict.fromkeys([*item.spec.critics, *answers]):
         config = versions[slug].config if slug in versions else {"name": _BUILT_IN.get(slug)}
-        check = Check(slug, config.get("name") or slug, config.get("kind", slug), answers.get(slug))
+        check = Check(slug, config.get("name") or slug, config.get("kind") or slug, answers.get(slug))
         for finding in sorted(check.critique.findings if check.critique else (), key=lambda each: each.severity):
             key = f"{slug}:{finding.id}"
             check.findings.append(ShownFinding(finding, key, [mark for mark in dismissals if mark.key == key]))

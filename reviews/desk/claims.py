@@ -11,14 +11,11 @@ LIFETIME = timedelta(seconds=90)
 """Longer than the minute to which browsers slow the timers of a tab in the background."""
 
 
-def free_for(member: Membership) -> Q:
-    return Q(claimed_until=None) | Q(claimed_until__lte=timezone.now()) | Q(claimed_by=member.user_id)
-
-
 def take(member: Membership, item: Item) -> bool:
     """Claim an item or renew the claim. False when it is another's or not in review."""
     until = timezone.now() + LIFETIME
-    row = Item.objects.filter(free_for(member), pk=item.pk, state=State.IN_REVIEW, pending=None)
+    free = Q(claimed_until=None) | Q(claimed_until__lte=timezone.now()) | Q(claimed_by=member.user_id)
+    row = Item.objects.filter(free, pk=item.pk, state=State.IN_REVIEW, pending=None)
     if taken := bool(row.update(claimed_by=member.user_id, claimed_until=until)):
         item.claimed_by, item.claimed_until = member.user, until
     return taken

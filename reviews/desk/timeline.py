@@ -29,7 +29,8 @@ def timeline(item: Item) -> list[Entry]:
     """Newest first. A model call is listed under the draft that it wrote or checked, if there is one."""
     revisions = list(item.revisions.select_related("author", "parent").prefetch_related("critiques"))
     calls = list(item.model_calls.defer("messages", "reply"))
-    entries, problems = [], {}
+    entries = []
+    problems: dict[str, str] = {}
     for revision in revisions:
         critiques = list(revision.critiques.all())
         standing = revision.standing_critiques.values()

@@ -21,12 +21,18 @@ def revealed(text: object) -> SafeString:
 @register.filter
 def readable(value: Any) -> SafeString:
     """A JSON value as names and values, lists and text."""
+    if isinstance(value, dict) and any(isinstance(each, str) and "\n" in each for each in value.values()):
+        parts = ((revealed(name), readable(each)) for name, each in value.items())
+        stacked = format_html_join("", '<p class="label">{}</p><div class="sunken">{}</div>', parts)
+        return format_html('<div class="stack tight">{}</div>', stacked)
     if isinstance(value, dict) and value:
         rows = ((revealed(name), readable(each)) for name, each in value.items())
         return format_html('<dl class="facts">{}</dl>', format_html_join("", "<dt>{}</dt><dd>{}</dd>", rows))
     if isinstance(value, list) and value:
         return format_html("<ul>{}</ul>", format_html_join("", "<li>{}</li>", ((readable(each),) for each in value)))
-    return format_html('<div class="text">{}</div>', revealed(value if isinstance(value, str) else json.dumps(value)))
+    text = value if isinstance(value, str) else json.dumps(value)
+    is_indented = "\n    " in text or "\n\t" in text
+    return format_html('<div class="{}">{}</div>', "text mono small" if is_indented else "text", revealed(text))
 
 
 @register.filter

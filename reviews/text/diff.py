@@ -35,10 +35,10 @@ def changes(old: str, new: str) -> list[Change]:
         before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
         opcodes = Levenshtein.opcodes(before, after, score_hint=64)
     stretches: list[tuple[bool, list[str], list[str]]] = []
-    for index, (tag, start, end, new_start, new_end) in enumerate(opcodes):
-        was, now = "".join(before[start:end]), "".join(after[new_start:new_end])
+    for index, step in enumerate(opcodes):
+        was, now = "".join(before[step.src_start : step.src_end]), "".join(after[step.dest_start : step.dest_end])
         # A lone space between two changes belongs to them: a replaced phrase reads better than its words in turn.
-        changed = tag != "equal" or (was == " " and 0 < index < len(opcodes) - 1)
+        changed = step.tag != "equal" or (was == " " and 0 < index < len(opcodes) - 1)
         if not (stretches and stretches[-1][0] == changed):
             stretches.append((changed, [], []))
         stretches[-1][1].append(was)

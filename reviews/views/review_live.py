@@ -56,7 +56,7 @@ def pulse(request: MemberRequest, public_id: str) -> HttpResponse:
 def queue_pulse(request: MemberRequest) -> HttpResponse:
     """The stamp differs from the empty page's when there is work, or another reason for there being none."""
     queue = queue_of(request)
-    return JsonResponse({"stamp": "work" if queue.available.exists() else str(queue.why_empty())})
+    return JsonResponse({"stamp": "work" if queue.reach.most_urgent("any") else str(queue.why_empty())})
 
 
 @requires(Role.VIEWER)
