@@ -23,7 +23,7 @@ def as_json_lines(items: QuerySet[Item]) -> Iterator[str]:
 def as_csv(items: QuerySet[Item]) -> Iterator[str]:
     """Each input and each key of the metadata has a column. Whatever has none goes to `other`, as JSON."""
     names: dict[str, None] = {}
-    for item in each(items.only(*SPREAD)):
+    for item in each(items.only("team", *SPREAD)):
         if len(names) < MAX_SPREAD_COLUMNS:
             names |= dict.fromkeys(_spread(item.inputs, item.metadata))
     columns = sorted(list(names)[:MAX_SPREAD_COLUMNS], key=lambda name: name.partition(".")[0])

@@ -42,8 +42,8 @@ class Cause(BaseModel):
 
 
 class Report(BaseModel):
-    columns: dict[str, str] = {}
-    """Where each column goes."""
+    columns: list[tuple[str, str]] = []
+    """Each column and where it goes. It is a list because PostgreSQL reorders the keys of an object."""
     preview: list[tuple[int, list[str]]] = []
     notes: list[str] = []
     error: str = ""
@@ -111,7 +111,7 @@ class Check:
         if column := next((column for column in table.columns if not limits.is_storable(column)), None):
             raise Invalid(f"The column name {quoted(column)} has a character that cannot be stored. Remove it.")
         mapping = Mapping(version, table, self.options.columns)
-        report.columns, report.notes = mapping.columns, table.notes
+        report.columns, report.notes = list(mapping.columns.items()), table.notes
         first = [row for _, row in zip(range(PREVIEW_ROWS), table.rows, strict=False)]
         report.preview = [
             (row.number, [_glimpse(row.values.get(c)) for c in table.columns]) for row in first if row.values

@@ -72,10 +72,10 @@ class OptionsForm(forms.Form):
     encoding = forms.ChoiceField(choices=list(ENCODINGS.items()), required=False, help_text="Of a text file.")
 
     def __init__(self, upload: Import, report: Report, data: Any = None) -> None:
-        self.before, self.columns = Options(**upload.options), list(report.columns)
+        self.before, self.columns = Options(**upload.options), [column for column, _ in report.columns]
         super().__init__(data, initial=self.before.model_dump(), label_suffix="")
         choices = list(targets(upload.pipeline.version).items())
-        for index, (column, target) in enumerate(report.columns.items()):
+        for index, (column, target) in enumerate(report.columns):
             self.fields[f"column_{index}"] = forms.ChoiceField(
                 choices=choices,
                 initial=target,

@@ -15,7 +15,7 @@ INPUT = "inputs."
 METADATA, IGNORE = "metadata", "ignore"
 FIELDS = {"external_id": "External id", "priority": "Priority", "draft": "Draft"}
 
-_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,9})([.,]0*)?")
+_NUMBER = re.compile(r"[+-]?\d{1,9}(\.\d{0,2})?(e[+-]?\d{1,2})?", re.IGNORECASE)
 
 
 def targets(version: PipelineVersion) -> dict[str, str]:
@@ -42,6 +42,9 @@ class Mapping:
             column: self.chosen.get(column) or exact.get(column) or free.get(loosely(column), METADATA)
             for column in table.columns
         }
+        sources = {target: column for column, target in self.columns.items()}
+        self._sources = {e.name: sources[INPUT + e.name] for e in version.inputs if INPUT + e.name in sources}
+        self._all_optional = bool(version.inputs) and not any(entry.required for entry in version.inputs)
 
     def require_complete(self) -> None:
         """Refuse a mapping under which no row could be right."""
@@ -59,11 +62,7 @@ class Mapping:
             raise Invalid(f"{message} The file has {listed(self.table.columns)}.", field="columns")
 
     def inputs(self, row: Row) -> dict[str, Any]:
-        return {
-            target.removeprefix(INPUT): row.values[column]
-            for column, target in self.columns.items()
-            if target.startswith(INPUT) and column in row.values
-        }
+        return {name: row.values[column] for name, column in self._sources.items() if column in row.values}
 
     def submission(self, row: Row) -> Submission:
         if row.problem:
@@ -77,16 +76,8 @@ class Mapping:
             elif target in FIELDS and not is_blank(value):
                 fields[target] = _READERS[target](value)
         inputs = self.inputs(row)
-        if (
-            all(map(is_blank, inputs.values()))
-            and "draft" not in fields
-            and not any(e.required for e in self.version.inputs)
-            and self.version.inputs
-        ):
+        if self._all_optional and "draft" not in fields and all(map(is_blank, inputs.values())):
             raise Invalid("Every input is empty.")
-        # Measured first: what follows recurses, and cannot take every character.
-        limits.check(inputs, field="inputs")
-        limits.check(metadata, field="metadata", limit=limits.METADATA)
         return Submission(inputs=inputs, metadata=metadata, **fields)
 
     def _column(self, name: str) -> str:
@@ -128,11 +119,12 @@ def _external_id(value: Any) -> str:
 
 
 def _priority(value: Any) -> int:
-    whole = _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", str(value)).strip())
-    if not whole or abs(int(whole[1])) > limits.PRIORITY:
+    """1.000 and 1,000 could be one or a thousand, so neither passes."""
+    text = unicodedata.normalize("NFKC", str(value)).strip().replace(",", ".")
+    if not (_NUMBER.fullmatch(text) and float(text).is_integer() and abs(float(text)) <= limits.PRIORITY):
         message = f"{quoted(str(value))} is not a whole number from -{limits.PRIORITY} to {limits.PRIORITY}."
         raise Invalid(message, field="priority")
-    return int(whole[1])
+    return int(float(text))
 
 
 def _draft(value: Any) -> str:

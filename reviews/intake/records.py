@@ -8,9 +8,10 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
+from .. import limits
 from ..errors import Invalid
 from .decoding import text_of
-from .table import MAX_ROWS, Row, Table, check_width, loosely, quoted
+from .table import MAX_BYTES, MAX_ROWS, Row, Table, check_width, loosely, quoted
 
 _SPACE = re.compile(r"\s*")
 
@@ -118,6 +119,13 @@ def _row(number: int, value: Any, names: Collection[str]) -> Row:
     if isinstance(value.get("inputs"), dict) and "inputs" not in names:
         inputs = value.pop("inputs")
         value |= inputs
+    try:
+        # The preview and a dry run print a row before it is checked, and printing recurses.
+        limits.check(
+            [member for member in value.values() if isinstance(member, list | dict)], field="", limit=MAX_BYTES
+        )
+    except Invalid as refusal:
+        return Row(number, {}, refusal.message)
     return Row(number, value)
 
 
