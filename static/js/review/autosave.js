@@ -6,6 +6,8 @@ const TYPED = ["revision", "draft", "base", "opened", "text", "comment", "note_t
 const DELAY_MS = 500;
 
 let timer;
+// The next page may be drawn before a last save lands, so a page that is leaving keeps the browser's copy.
+let leaving = false;
 let saving = Promise.resolve();
 // Stands in for the browser's storage when that is full or switched off.
 const unsaved = new Map();
@@ -36,6 +38,7 @@ function status(text) {
 }
 
 export function changed() {
+  leaving = false;
   const form = screen();
   const values = [...new FormData(form)].filter(([name]) => TYPED.includes(name));
   write(keyOf(form), new URLSearchParams(values).toString());
@@ -53,7 +56,7 @@ export function save() {
     if (!values) return false;
     const answer = await post(`${form.dataset.base}autosave/`, values);
     const latest = read(key) === values;
-    if (answer && latest) write(key, null);
+    if (answer && latest && !leaving) write(key, null);
     if (!form.isConnected || !latest) return false;
     if (!answer) status("Kept in this browser only");
     else status(answer.saved ? "Your edit is saved" : "Not saved: you have decided on this item in another tab");
@@ -80,4 +83,7 @@ export async function recover() {
   tell("What you had typed is back. It has not been sent as a decision.");
 }
 
-addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  leaving = true;
+  if (unsaved.size) event.preventDefault();
+});
