@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from agents.models.base import Reply, Request, ToolCall
 from agents.models.prices import estimate_tokens
 
+from .router_script import sample_answer
 from .script import SampleItem, ToolUse, samples
 
 NO_SCRIPT = "The sample model has no script for this task. Connect a real model to get a real draft."
@@ -27,6 +28,8 @@ class SampleModel:
         role, calls = "writer", None
         if "steps" in keys:
             text = json.dumps({"steps": [step.aim for step in steps] or ["Read the task and any feedback."]})
+        elif "route" in keys:
+            text = sample_answer(prompt)
         elif request.schema:
             role, text = "critic", _judge(prompt, draft, request.schema)
         elif "starts with ANSWER:" in prompt:

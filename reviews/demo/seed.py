@@ -9,6 +9,7 @@ from .. import people, workflow
 from ..config import file, store
 from ..models import Comment, Item, Membership, Provider, Role, State, Team
 from ..outbound import outbound
+from ..routers.demo import seed_events
 from ..specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, as_config
 from ..steps import running
 from . import service
@@ -33,6 +34,7 @@ def seed() -> str:
         _configure(team, json.loads(service.ADDRESS.sub(address, config)), provider)
         for item in sample.items[:REAL_MODEL_ITEMS] if default.spec else sample.items:
             _add(team, item)
+    seed_events(team, provider)
     if default.spec:
         return f"Demo: {default.spec.model} at {default.spec.base_url} writes and judges."
     return (
