@@ -1,0 +1,60 @@
+"""The background steps: one batch of a backtest, and one look for proposals."""
+
+from django.utils import timezone
+
+from ..models import Item
+from ..models.learning import Backtest, Search
+from ..steps.job import Job, Later
+from .checking import Batch
+from .searching import Look
+
+
+class BacktestJob(Job):
+    batch: Batch | None = None
+
+    def prepare(self) -> None:
+        running = Backtest.objects.filter(pk=self.step.args["backtest"], state=Backtest.State.RUNNING)
+        if backtest := running.select_related("version__pipeline__team", "current").first():
+            self.batch = Batch(backtest, held_by=self.step.held_by)
+
+    def call(self) -> None:
+        if self.batch:
+            self.batch.run()
+
+    def record(self) -> None:
+        if self.batch:
+            self.batch.record()
+
+    def finish(self, item: Item | None) -> Later | None:
+        # Behind other bulk work, so that a long backtest takes turns with it. Each verdict counts its own failures.
+        self.step.rank, self.step.failures, self.step.takeovers = self.step.rank + 1, 0, 0
+        return self.batch.store() if self.batch else None
+
+    def give_up(self, item: Item | None, cause: str) -> None:
+        Backtest.objects.filter(pk=self.step.args["backtest"]).update(state=Backtest.State.FAILED, detail=cause)
+
+
+class ProposeJob(Job):
+    look: Look | None = None
+
+    def prepare(self) -> None:
+        search = Search.objects.select_related("pipeline__current", "pipeline__team").get(pk=self.step.args["search"])
+        self.look = Look(search.pipeline, ask_model=self.step.args["ask_model"])
+
+    def call(self) -> None:
+        assert self.look
+        self.look.draw()
+
+    def record(self) -> None:
+        if self.look:
+            self.look.record()
+
+    def finish(self, item: Item | None) -> None:
+        assert self.look
+        self._end(self.look.store())
+
+    def give_up(self, item: Item | None, cause: str) -> None:
+        self._end(cause)
+
+    def _end(self, summary: str) -> None:
+        Search.objects.filter(pk=self.step.args["search"]).update(finished_at=timezone.now(), summary=summary)
