@@ -41,7 +41,7 @@ def choose_encoding(file: IO[bytes], asked: str) -> str:
         return "UTF-8"
     if _first_bad_line(file, WESTERN) or not _looks_western(file):
         raise Invalid(
-            f"Line {line} is not UTF-8, and the file's encoding is not {WESTERN} throughout either. "
+            f"Line {line} is not UTF-8, and the file does not look like {WESTERN} either. "
             "Save it as UTF-8, or name its encoding.",
             field="encoding",
         )

@@ -15,7 +15,7 @@ from django.utils import timezone
 from agents.words import storable
 
 from ..errors import Conflict, Invalid, Refused
-from ..models import Membership, Pipeline
+from ..models import Membership, Pipeline, Step
 from ..models.base import new_public_id
 from ..models.imports import Import, ImportPart
 from ..steps import queue
@@ -42,8 +42,7 @@ def receive(member: Membership, pipeline: Pipeline, file: UploadedFile) -> Impor
     except BaseException:
         discard(upload)
         raise
-    _plan_check(upload)
-    _check_if_small(upload)
+    _check_if_small(upload, _plan_check(upload))
     return upload
 
 
@@ -53,8 +52,8 @@ def change(upload: Import, options: Options) -> None:
         upload = _lock(upload, Stage.READY)
         upload.parts.exclude(check_id="").delete()
         update(upload, options=options.model_dump(), stage=Stage.CHECKING, check_id="")
-        _plan_check(upload)
-    _check_if_small(upload)
+        step = _plan_check(upload)
+    _check_if_small(upload, step)
 
 
 @transaction.atomic
@@ -67,7 +66,7 @@ def start(upload: Import, *, skip_bad_rows: bool) -> None:
     if report.bad and not skip_bad_rows:
         raise Invalid("Nothing was imported. Mend the bad rows, or choose to skip them.")
     update(upload, stage=Stage.IMPORTING, report=report.model_dump(mode="json", exclude={"preview"}))
-    _enqueue("import", upload)
+    queue.enqueue("import", upload=upload.pk)
 
 
 @transaction.atomic
@@ -78,7 +77,7 @@ def stop(upload: Import) -> None:
 @transaction.atomic
 def resume(upload: Import) -> None:
     update(_lock(upload, Stage.STOPPED), stage=Stage.IMPORTING, error="")
-    _enqueue("import", upload)
+    queue.enqueue("import", upload=upload.pk)
 
 
 def discard(upload: Import) -> None:
@@ -127,20 +126,19 @@ def _lock(upload: Import, stage: Stage) -> Import:
     raise Conflict("This import has moved on meanwhile. Here is where it stands.")
 
 
-def _plan_check(upload: Import) -> None:
+def _plan_check(upload: Import) -> Step:
     # For a small file, the step matters only if this process dies before it has checked the file itself.
     wait = timedelta(seconds=30 if upload.size <= SMALL_BYTES else 0)
-    _enqueue("check_import", upload, run_at=timezone.now() + wait)
+    # A person is waiting for it, so it goes before the batches of running imports.
+    step = queue.build("check_import", priority=1, run_at=timezone.now() + wait, upload=upload.pk)
+    queue.enqueue_all([step])
+    return step
 
 
-def _check_if_small(upload: Import) -> None:
+def _check_if_small(upload: Import, step: Step) -> None:
     if upload.size <= SMALL_BYTES:
         present(upload, *check(upload))
-
-
-def _enqueue(kind: str, upload: Import, **options: Any) -> None:
-    # A person is waiting for a check, so it goes before the batches of running imports.
-    queue.enqueue(kind, priority=int(kind == "check_import"), upload=upload.pk, **options)
+        step.delete()
 
 
 @contextmanager

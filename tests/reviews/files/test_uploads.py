@@ -47,7 +47,7 @@ def test_nothing_is_imported_before_the_preview_is_confirmed(world):
     assert "&lt;b&gt;Hi" in visit.text
     assert "Nothing is imported yet" in visit.press("start", column_0="inputs.ticket")
     assert "The preview has changed" in visit.press("start", check="stale")
-    assert not Step.objects.filter(kind="import").exists()
+    assert not Step.objects.exists()
     visit.press("start")
     Runner().drain(Lane.BULK)
     assert Item.objects.values_list("inputs", "submitter").get() == ({"ticket": "<b>Hi</b>"}, world.submitter.user_id)
