@@ -12,6 +12,7 @@ from agents.recipe import Brief
 from agents.values import HttpUrl, Slug, Value
 
 DEFAULT_PROVIDER = "default"
+OPENAI_MODEL = "gpt-4.1-mini"
 SAMPLE_PROVIDER = "sample"
 """Built in: the demo's scripted model."""
 
@@ -58,6 +59,13 @@ class ProviderSpec(ProviderSettings):
         if slug == SAMPLE_PROVIDER:
             raise ValueError("This name belongs to the built-in sample model. Choose another.")
         return slug
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_filled_in(cls, url: str) -> str:
+        if "YOUR-RESOURCE" in url:
+            raise ValueError("Put the name of your resource in place of YOUR-RESOURCE.")
+        return url
 
     @field_validator("api_key")
     @classmethod

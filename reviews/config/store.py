@@ -69,6 +69,8 @@ def parse(parser: Callable[[Any], S], data: Any) -> S:
 
 def _in_plain_words(detail: Any) -> Problem:
     problem = problem_from(detail)
+    if detail["input"] is None and detail["type"].endswith("_type"):
+        return problem._replace(message="This has no value. Give one, or leave the key out.")
     if detail["type"] == "string_pattern_mismatch":
         pattern = detail["ctx"]["pattern"]
         return problem._replace(message=next((say for part, say in _PATTERNS.items() if part in pattern), problem[1]))

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from agents.critics.base import CriticSpec
@@ -19,24 +20,28 @@ def pipelines_using(team: Team, critic: str) -> list[Pipeline]:
     return list(team.pipelines.filter(current__critics__critic__slug=critic).select_related("current"))
 
 
-def known_to(team: Team, critic: str) -> list[str]:
-    """The inputs of the pipelines that use a critic, or else of all, leaving out those that only critics ask for."""
-    specs = [each.version.spec for each in pipelines_using(team, critic) or team.pipelines.select_related("current")]
-    declared = (entry.name for spec in specs for entry in spec.inputs)
-    used = (name for spec in specs for name in requirements(spec.task, spec.system))
-    return list(dict.fromkeys([*BUILT_IN, *used, *declared]))
+def _known(team: Team, critic: str) -> tuple[list[str], list[str]]:
+    """The names that any pipeline with this critic has, and those that all have. An unused critic may have any's."""
+    users = pipelines_using(team, critic)
+    specs = [pipeline.version.spec for pipeline in users or team.pipelines.select_related("current")]
+    inputs = [[*requirements(spec.task, spec.system), *(entry.name for entry in spec.inputs)] for spec in specs]
+    in_any = list(dict.fromkeys(chain(BUILT_IN, *inputs)))
+    return in_any, [name for name in in_any if not users or name in BUILT_IN or all(name in each for each in inputs)]
 
 
 def check(team: Team, spec: CriticSpec, *, before: CriticSpec | None, allow_new: bool) -> None:
-    """Refuse a variable that this version adds and no pipeline has. With `allow_new`, only one that looks misspelt."""
+    """Refuse a variable that this version adds and a pipeline lacks. With `allow_new`, only one that looks misspelt."""
     added = [name for name in spec.variables() if not (before and name in before.variables())]
-    known, problems = known_to(team, spec.slug) if added else [], []
+    if not added:
+        return
+    (in_any, known), problems = _known(team, spec.slug), []
     for name in (name for name in added if name not in known):
-        meant = _MEANT.get(name) or next(iter(difflib.get_close_matches(name.lower(), known, cutoff=0.8)), "")
+        alike = difflib.get_close_matches(name.lower(), in_any, cutoff=0.8)
+        meant = "" if name in in_any else _MEANT.get(name) or next(iter(alike), "")
         if meant:
             advice = f"Did you mean “{meant}”? If not, first list it under the pipeline's inputs."
         elif not allow_new:
-            advice = f"Use one of: {', '.join(known)}. Or confirm below that it is a new input."
+            advice = f"Use one of: {', '.join(known)}. Or make it a new input."
         else:
             continue
         field, place = _find(spec, name)

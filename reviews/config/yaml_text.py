@@ -18,6 +18,11 @@ _PLAIN_SCALARS = {
     "float": r"-?(0|[1-9][0-9]*)?\.[0-9]+([eE][-+]?[0-9]+)?",
     "merge": r"<<",
 }
+_SLIPS = {
+    r"^ *\t": "Indent with spaces, not tabs.",
+    r"^```": "Remove the ``` lines around it.",
+    r"(^ *|:)\xa0": "There is a no-break space here or on the line before; type a plain one.",
+}
 
 
 class _Loader(yaml.SafeLoader):
@@ -66,13 +71,19 @@ def load(content: bytes) -> Any:
         return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         place = f"Line {mark.line + 1}, column {mark.column + 1}" if (mark := error.problem_mark) else "The file"
-        raise Invalid(f"{place} is not valid YAML: {error.problem}.") from None
+        raise Invalid(f"{place} is not valid YAML: {error.problem}.{_likely_cause(content, mark)}") from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise Invalid(f"The file is not valid YAML: {str(error).splitlines()[0]}.") from None
 
 
 def dump(data: Any) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+def _likely_cause(content: bytes, mark: Any) -> str:
+    """The parser often stumbles a line after the slip."""
+    lines = _decode(content).splitlines()[max(mark.line - 1, 0) : mark.line + 1] if mark else []
+    return next((f" {advice}" for slip, advice in _SLIPS.items() if any(re.search(slip, x) for x in lines)), "")
 
 
 def _decode(content: bytes) -> str:

@@ -19,7 +19,7 @@ from ..errors import Invalid, Refused
 from ..models import Provider, Role
 from ..models.trials import Trial
 from ..providers import pausing
-from ..specs import ProviderSpec
+from ..specs import OPENAI_MODEL, ProviderSpec
 from . import trials
 from .editor import Config, Editor, announce
 from .forms import Choice, Hint, Section, SpecForm
@@ -32,6 +32,7 @@ LAYOUT = [
     Section("Compatibility", ["preset", "token_parameter", "json_mode"], "The preset sets these.", folded=True),
 ]
 
+MODELS = {"openai": OPENAI_MODEL, "llama.cpp": "local"}
 NOTES = {
     "openai": "Needs an API key.",
     "azure": "Put your resource in the address. The model is the name of your deployment.",
@@ -109,7 +110,8 @@ def provider_new(request: MemberRequest) -> HttpResponse:
     if name not in PRESETS:
         raise Http404
     label = "" if name == "other" else PRESETS[name].label
-    return ProviderEditor.add(request, {"name": label, "preset": name, "base_url": PRESETS[name].base_url})
+    config = {"name": label, "preset": name, "base_url": PRESETS[name].base_url, "model": MODELS.get(name, "")}
+    return ProviderEditor.add(request, config)
 
 
 @sensitive_post_parameters()

@@ -32,7 +32,7 @@ class TryForm(forms.Form):
     try_item = forms.ChoiceField(label="Try it on", required=False)
     try_draft = _text("Draft", 4)
     try_task = _text("Its task (optional)", 1)
-    try_using = forms.ChoiceField(label="With the model of", required=False)
+    try_using = forms.ChoiceField(label="Pipeline or provider", required=False)
 
     def __init__(self, team: Team, critic: CriticSpec | None, data: QueryDict | None = None, **options: Any) -> None:
         super().__init__(data, label_suffix="", **options)

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from ..specs import DEFAULT_PROVIDER, ProviderSpec
+from ..specs import DEFAULT_PROVIDER, OPENAI_MODEL, ProviderSpec
 from .base import Encrypted, HoldsSecrets
 from .teams import Team
 
@@ -16,7 +16,7 @@ def environment_spec() -> ProviderSpec | None:
     return ProviderSpec(
         slug=DEFAULT_PROVIDER,
         base_url=settings.OPENAI_BASE_URL or "https://api.openai.com/v1",
-        model=settings.REDRAFT_MODEL or "gpt-4.1-mini",
+        model=settings.REDRAFT_MODEL or OPENAI_MODEL,
     )
 
 

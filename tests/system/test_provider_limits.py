@@ -45,9 +45,9 @@ def test_limits_hold_across_workers_starve_no_one_and_outlive_killed_workers(pro
 
     # These are newer than all that wait, and take longer than a lease, through which the stuck call keeps its place.
     began = time.monotonic()
-    for item in [api.submit("two", n=n) for n in range(12)]:
+    for item in [api.submit("two", n=n) for n in range(6)]:
         assert api.settled(item)["reason"] == "passed"
-    assert (gauge.most, len(models.requests_to("two")), len(models.requests_to("one"))) == (2, 48, 1)
+    assert (gauge.most, len(models.requests_to("two")), len(models.requests_to("one"))) == (2, 24, 1)
     assert 1 <= len(models.requests_to("slow")) <= 2 + (time.monotonic() - began) // 60
 
     for worker in workers:

@@ -4,8 +4,9 @@
   name: Editorial style
   summary: Leads with the point, in plain words, without padding.
   kind: llm
-  prompt: |
+  prompt: >
     Read the draft as a copy editor. Judge how it is written, not whether it is true.
+
 
     Block only what would make its reader stumble or stop: a buried main point, a sentence that must be read twice,
     a mistake of grammar or spelling, or a paragraph that says nothing new. A choice of words that you would merely
@@ -21,9 +22,10 @@
   name: Answers every question
   summary: Nothing that was asked is skipped or dodged.
   kind: llm
-  prompt: |
+  prompt: >
     First list for yourself every question and request in the task and its inputs, including those made in passing
     or without a question mark. Then find the words in the draft that deal with each.
+
 
     One that is skipped, or met with a general remark, blocks: name it in the finding. Saying plainly that something
     is not known or cannot be done, and what happens next, counts as an answer. Do not ask for more than was asked.
@@ -36,9 +38,10 @@
   name: No invented facts
   summary: Every specific claim comes from the inputs or the references.
   kind: llm
-  prompt: |
+  prompt: >
     Take each specific claim in the draft: names, figures, dates, quotations, features, and things said to have been
     done. Look for its source in the task, the inputs, the reference passages or a reviewer's comment.
+
 
     A claim that has no source, or goes further than its source, blocks, however likely it sounds. Quote it, and say
     what the sources do give. Common knowledge, courtesies and plainly marked opinions need no source.
@@ -52,8 +55,9 @@
   name: Tone
   summary: Courteous and direct, with no blame and no stock phrases.
   kind: llm
-  prompt: |
+  prompt: >
     Read the draft as the person who receives it, in the mood that the inputs show.
+
 
     Blame, sarcasm, talking down, and cheerfulness in the face of a real problem all block. A stiff or stock phrase
     is a suggestion. Being brief is not being rude, so do not ask for more pleasantries.
@@ -74,8 +78,8 @@
     - Legal fault is never admitted, and no legal, medical or financial advice is given.
     - No competitor, colleague or customer is disparaged.
 
-    Each breach blocks. Quote the words, name the rule, and give a wording that keeps to it. What the policy does not
-    cover is allowed.
+    Each breach blocks. Quote the words, name the rule, and give a wording that keeps to it.
+    What the policy does not cover is allowed.
   checklist:
     - Every offer and promise is one that the policy allows
     - No rule of the policy is broken or misstated
@@ -84,9 +88,10 @@
   name: Personal data
   summary: Gives away no one's private details and no credentials.
   kind: llm
-  prompt: |
+  prompt: >
     Look for information that the draft's reader should not get from it: other people's contact details, home
     addresses, birth dates, health or money matters, full card, account or identity numbers, passwords and keys.
+
 
     The reader's own name and order number, an organisation's public contact details, and the last four digits of a
     card are fine. Anything else blocks. In the fix, say whether to remove or mask it.
@@ -99,8 +104,9 @@
   name: Code review
   summary: Reads code for bugs, unhandled cases and unsafe input.
   kind: llm
-  prompt: |
+  prompt: >
     Review the code against its task. Trace it by hand on an ordinary input, an empty one and one at a boundary.
+
 
     Block only a defect for which you can name the input and the wrong result, a requirement that is not met, or a
     security hole. Naming, structure and speed are suggestions unless the task asks for them. You cannot run the

@@ -2,7 +2,7 @@
   name: Support replies
   summary: Answers a customer's ticket, within your policy.
   description: Replies to customers' tickets.
-  system: |
+  system: >
     You write replies for a support team. Be warm, direct and brief. Use only the facts that you are given; where one
     is missing, say what you will find out. Write in the customer's language, with no subject line and no placeholders.
   task: |
@@ -24,7 +24,7 @@
   name: Articles
   summary: Turns a brief and your notes into an article.
   description: Articles written from a brief and source notes.
-  system: |
+  system: >
     You write clear articles in Markdown. Open with the main point, prefer the concrete to the general, and stop when
     you have said it. Take every fact from the notes.
   task: |
@@ -45,7 +45,7 @@
   name: Product descriptions
   summary: Writes shop copy that claims only what the data sheet says.
   description: Short descriptions written from product data.
-  system: |
+  system: >
     You write product descriptions of 50 to 90 words. Say what the product does for its owner. Claim nothing that the
     details do not support, and use no superlatives.
   task: |
@@ -63,7 +63,7 @@
   name: Summaries
   summary: Condenses a document without adding to it or leaking from it.
   description: Summaries that are safe to pass on.
-  system: |
+  system: >
     You summarise for a busy reader. Give the conclusion first, then the decisions, figures and open questions. Add
     nothing, and leave out people's private details.
   task: |

@@ -59,6 +59,11 @@ def test_a_variable_that_no_pipeline_has_is_refused_until_it_is_confirmed_as_a_n
     assert open_form("/critics/tone/").send({"name": "Asked only once"}).status == 302
 
 
+def test_an_input_that_only_some_of_a_critics_pipelines_have_needs_confirming_too(world, open_form):
+    world.pipeline("other", task="Write about {{ topic }}")
+    assert "is not known" in open_form("/critics/tone/").send({"prompt": "Fits {{ topic }}?"}).errors["prompt"]
+
+
 def test_the_config_file_refuses_a_misspelt_variable_unless_a_pipeline_declares_it(world):
     critics = [{"slug": "tone", "kind": "llm", "prompt": "Compare with {{ tickets }}"}]
     with pytest.raises(Invalid, match=r"critics\[0\].prompt: .* line 1, column 17 .* Did you mean “ticket”"):

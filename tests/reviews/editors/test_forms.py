@@ -150,6 +150,7 @@ def test_a_writer_with_an_http_tool_and_a_reference_is_built_without_json(world,
         ("/critics/-/new/?library=tone", "slug", "tone", "already"),
         ("/critics/-/new/?library=tone", "slug", "my tone", "only letters, digits"),
         ("/critics/-/new/?library=tone", "slug", "reviewer-comments", "built-in"),
+        ("/settings/providers/local/", "base_url", "https://YOUR-RESOURCE.example/v1", "in place of"),
         ("/settings/providers/local/", "base_url", "localhost", "full address"),
     ],
 )
