@@ -9,6 +9,7 @@ import argparse
 import json
 import random
 import statistics
+import sys
 import tempfile
 import threading
 import time
@@ -161,6 +162,7 @@ def main() -> None:
         Receiver() as receiver,
         Installation(Path(folder), REDRAFT_LEASE_SECONDS="5") as redraft,
     ):
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
         bench = Bench(redraft, models, receiver, options.log.read_text().splitlines())
         bench.latency(options.samples, "Idle")
         bench.kills(options.kills)

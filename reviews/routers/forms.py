@@ -56,6 +56,7 @@ class CorrectionForm(forms.Form):
                     required=False,
                     initial=known.get(argument.name, ""),
                     help_text=f"For {', '.join(takers)}: {source}.",
+                    widget=forms.TextInput({"data-routes": " ".join(takers)}),
                 )
         if not flagged_item(event):
             del self.fields["decline"]

@@ -37,7 +37,7 @@ class GroupedAction(ActionSpec):
     group_by: Literal["key", "text", "arguments", "none"] | None = Field(
         None,
         title="Group repeats by",
-        description="What makes events one item or alert. When empty: text for drafts, else key.",
+        description="What makes events one item or alert. When empty: text for drafts and unsure, else key.",
     )
 
 
@@ -46,7 +46,7 @@ class WindowSpec(ActionSpec):
     minutes: float = Field(gt=0, le=DAY_MINUTES, title="Minutes", description="…within this time.")
 
 
-class RouteSpec(GroupedAction, Route):
+class RouteSpec(Route, GroupedAction):
     window: WindowSpec | None = Field(
         None, title="Window", description="Another action, taken once when events with one key pile up."
     )

@@ -9,7 +9,7 @@ from ..models.routers import Reaction
 
 register = template.Library()
 
-SHOWN_EVENTS = 5
+SHOWN_EVENTS = 3
 
 
 @register.simple_tag

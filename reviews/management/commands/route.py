@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError, CommandParser
+from django.db import OperationalError
 
 from agents.triage import UNSURE, Matcher
 
@@ -46,6 +47,8 @@ class Command(TeamCommand):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except OSError as error:
             raise CommandError(f"Cannot read {name}: {error.strerror}.{self._so_far()}") from None
+        except OperationalError as error:
+            raise OperationalError(f"{error}{self._so_far()}") from None
         except Refused as refusal:
             raise CommandError(f"{refusal.message}{self._so_far()}") from None
         if not options["dry_run"]:

@@ -111,7 +111,7 @@ def test_events_are_filtered_and_paged(world, logs, monkeypatch, query, numbers,
 
 
 def test_the_live_view_warns_while_alerts_reach_nobody(world, logs, receiver):
-    browser = world.browser(world.viewer)
+    browser = world.browser(world.admin)
     assert "Nobody hears" in browser.get("/routers/logs/").text
     world.hook(receiver, events=["router.alert"])
     assert "Nobody hears" not in browser.get("/routers/logs/").text
