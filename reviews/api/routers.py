@@ -94,7 +94,7 @@ class RouterEventOut(Schema):
         optional = ("key", "route", "reason", "decided_by", "pattern", "model")
         return cls(
             number=event.number,
-            id=event.external_id or None,
+            id=event.external_id,
             text=event.text,
             received_at=event.created_at,
             arguments=event.arguments,

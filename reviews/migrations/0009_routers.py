@@ -55,7 +55,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("number", models.PositiveBigIntegerField()),
-                ("external_id", models.CharField(blank=True, max_length=255)),
+                ("external_id", models.CharField(max_length=255, null=True)),
                 ("text", models.TextField()),
                 ("key", models.CharField(blank=True, max_length=255)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -331,7 +331,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="routedevent",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("external_id__gt", "")),
+                condition=models.Q(("external_id__isnull", False)),
                 fields=("router", "external_id"),
                 name="routed_id_is_unique",
             ),

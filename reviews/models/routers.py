@@ -131,7 +131,8 @@ class RoutedEvent(models.Model):
     router = models.ForeignKey(Router, models.CASCADE, related_name="events", db_index=False)
     version = models.ForeignKey(RouterVersion, models.CASCADE, related_name="+", db_index=False)
     number = models.PositiveBigIntegerField()
-    external_id = models.CharField(max_length=255, blank=True)
+    external_id = models.CharField(max_length=255, null=True)  # noqa: DJ001
+    """None rather than empty: only then does SQLite look ids up in the partial index instead of reading all of it."""
     text = models.TextField()
     key = models.CharField(max_length=255, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -163,7 +164,7 @@ class RoutedEvent(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["router", "number"], name="routed_number_is_unique"),
             models.UniqueConstraint(
-                fields=["router", "external_id"], condition=Q(external_id__gt=""), name="routed_id_is_unique"
+                fields=["router", "external_id"], condition=Q(external_id__isnull=False), name="routed_id_is_unique"
             ),
         ]
         # Most events are in none of the partial indexes, which keeps intake fast.

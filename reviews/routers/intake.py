@@ -51,7 +51,7 @@ def receive(router: Router, batch: Sequence[Incoming]) -> Receipt:
     events = []
     for text, key, id in batch:
         key = key or _fit(matcher.key(text))
-        event = RoutedEvent(router_id=router.pk, version_id=version.pk, text=text, key=key, external_id=id)
+        event = RoutedEvent(router_id=router.pk, version_id=version.pk, text=text, key=key, external_id=id or None)
         event.created_at = now
         if verdict := matcher.match(text):
             decide(event, verdict, DecidedBy.PATTERN)
@@ -101,7 +101,7 @@ def _fit(key: str) -> str:
 def _unseen(router: Router, events: list[RoutedEvent]) -> list[RoutedEvent]:
     if not (ids := [event.external_id for event in events if event.external_id]):
         return events
-    texts = dict(router.events.filter(external_id__gt="", external_id__in=ids).values_list("external_id", "text"))
+    texts = dict(router.events.filter(external_id__in=ids).values_list("external_id", "text"))
     unseen = []
     for index, event in enumerate(events):
         if event.external_id not in texts:

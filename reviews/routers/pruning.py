@@ -1,7 +1,7 @@
 """Forgetting old events. The totals stay."""
 
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -9,34 +9,41 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ..models import OPEN, ModelCall
-from ..models.routers import Question, RoutedEvent, Router
+from ..models import OPEN, ModelCall, Team
+from ..models.routers import Question, Reaction, RoutedEvent, Router
 from .jobs import PURPOSE
 
 CHUNK = 900
-SECONDS = 3
-"""For each router in one run, since other chores wait meanwhile."""
+SECONDS = 5
+"""For each table in one run, since other chores wait meanwhile."""
 
 
 def prune() -> None:
     """Keeps an event that waits for the model, or that belongs to an item which is still open."""
-    cutoff = timezone.now() - timedelta(days=settings.REDRAFT_ROUTER_RETENTION_DAYS)
-    for router in Router.objects.all():
-        end = time.monotonic() + SECONDS
-        old = RoutedEvent.objects.filter(router=router, created_at__lt=cutoff, question=None)
-        unneeded = old.exclude(reaction__item__state__in=OPEN).exclude(burst__item__state__in=OPEN)
-        answers = Question.objects.filter(version__router=router, created_at__lt=cutoff, events=None).exclude(route="")
-        alerts = router.reactions.filter(created_at__lt=cutoff, item=None, until=None, events=None, burst_events=None)
-        calls = ModelCall.objects.filter(team=router.team_id, purpose=PURPOSE, created_at__lt=cutoff)
-        for rows in (unneeded.order_by("created_at"), answers, alerts, calls.order_by()):
-            while _delete_some(router, rows) and time.monotonic() < end:
-                pass
+    # With a router in the filter, SQLite would read all of that router's events instead of the old ones.
+    old = RoutedEvent.objects.filter(created_at__lt=_cutoff(), question=None).order_by("created_at")
+    _delete(old.exclude(reaction__item__state__in=OPEN).exclude(burst__item__state__in=OPEN), "router")
 
 
-def _delete_some(router: Router, rows: QuerySet[Any]) -> bool:
-    if not (found := list(rows.values_list("pk", flat=True)[:CHUNK])):
-        return False
-    with transaction.atomic():
-        router.locked()
-        rows.model._default_manager.filter(pk__in=found).only("pk").delete()
-    return True
+def prune_leftovers() -> None:
+    """Old answers, alerts and model calls. Finding them costs more, so it is done less often."""
+    old = {"created_at__lt": _cutoff()}
+    _delete(Question.objects.filter(**old, events=None).exclude(route=""), "version__router")
+    _delete(Reaction.objects.filter(**old, item=None, until=None, events=None, burst_events=None), "router")
+    for team in Team.objects.all():
+        _delete(ModelCall.objects.filter(**old, team=team, purpose=PURPOSE).order_by())
+
+
+def _cutoff() -> datetime:
+    return timezone.now() - timedelta(days=settings.REDRAFT_ROUTER_RETENTION_DAYS)
+
+
+def _delete(rows: QuerySet[Any], router: str = "") -> None:
+    """A chunk at a time, under the locks of the routers to which the field `router` leads."""
+    end = time.monotonic() + SECONDS
+    while time.monotonic() < end and (found := list(rows.values_list("pk", flat=True)[:CHUNK])):
+        chunk = rows.model._default_manager.filter(pk__in=found)
+        with transaction.atomic():
+            if router:
+                list(Router.objects.filter(pk__in=chunk.values(router)).select_for_update(no_key=True).order_by("pk"))
+            chunk.only("pk").delete()

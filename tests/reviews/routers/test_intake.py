@@ -6,7 +6,7 @@ from reviews.config import file
 from reviews.errors import Invalid
 from reviews.models import ModelCall, Step
 from reviews.models.routers import Question, Reaction
-from reviews.routers.pruning import prune
+from reviews.routers.pruning import prune, prune_leftovers
 from tests.support.routing import ROUTES, line
 
 DAY = 86_400
@@ -105,6 +105,7 @@ def test_pruning_keeps_the_counts_and_what_is_still_needed(world, logs, clock):
     before = logs.counts
     clock.shift(2 * DAY)
     prune()
+    prune_leftovers()
     assert [event.text for event in logs.events] == [line(403), line(404), line(304)]
     assert (logs.counts, logs.totals.pending) == (before, 1)
     assert (Question.objects.count(), Reaction.objects.count(), ModelCall.objects.count()) == (1, 2, 0)
@@ -136,3 +137,14 @@ def test_a_mistake_in_a_router_names_its_field_and_saves_nothing(logs, changes, 
         logs.configure(**changes)
     assert caught.value.field == f"routers[0].{field}"
     assert logs.router.version.number == 1
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It reads SQLite's query plans")
+def test_neither_an_id_nor_pruning_reads_all_of_a_routers_events(world, logs):
+    api, plans = world.api(world.submitter), []
+    with CaptureQueriesContext(connection) as queries:
+        post(api, *({"text": line(), "id": n} for n in range(50)))
+        prune()
+    for sql in [query["sql"] for query in queries if query["sql"].startswith('SELECT "reviews_routedevent"')]:
+        plans.append(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchone()[3].partition("INDEX ")[2])
+    assert plans == ["routed_id_is_unique (router_id=? AND external_id=?)", "routed_by_age (created_at<?)"]
