@@ -1,6 +1,7 @@
 """What a batch of events means to one person, or with None to the whole team. Only what still holds is told."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
@@ -12,19 +13,25 @@ from ..models.notifications import Topic
 from .outbox import Message
 
 NAMED = 5
+CHUNK = 900
+
+
+class Found(NamedTuple):
+    total: int
+    first: list[Item]
 
 
 def waiting(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
     if member:
-        items = Queue(member).mine.filter(pk__in=events.exclude(actor=member.user).values("item"))
+        found = _find(Queue(member).mine, events.exclude(actor=member.user))
     else:
-        items = team.items.filter(state=State.IN_REVIEW, pending=None, pk__in=events.values("item"))
-    return _about(items, f"waiting for {'you' if member else 'review'}", _page("review"))
+        found = _find(team.items.filter(state=State.IN_REVIEW, pending=None), events)
+    return _about(found, f"waiting for {'you' if member else 'review'}", _page("review"))
 
 
 def overdue(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
     items = Queue(member).mine if member and not member.is_admin else team.items.filter(state__in=OPEN)
-    return _about(items.filter(pk__in=events.values("item")), "overdue", _page("items"))
+    return _about(_find(items, events), "overdue", _page("items"))
 
 
 def faults(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
@@ -61,33 +68,41 @@ def _outages(team: Team, events: QuerySet[Event]) -> list[Message]:
 
 
 def _item_faults(team: Team, events: QuerySet[Event]) -> list[Message]:
-    found = []
-    failed = team.items.filter(state=State.FAILED, pk__in=events.filter(type="item.failed").values("item"))
-    if count := failed.count():
-        lines = [f"{_name(item)}. {item.detail}" for item in _first(failed)]
-        path = _page("items")
-        found.append(Message(f"{count:,} item{pluralize(count)} failed", _cut(lines, count), f"{path}?state=failed"))
-    untrue = team.items.filter(pk__in=events.filter(type="item.false_claim").values("item"))
-    if count := untrue.count():
+    messages = []
+    count, first = _find(team.items.filter(state=State.FAILED), events.filter(type="item.failed"))
+    if count:
+        lines = _cut([f"{_name(item)}. {item.detail}" for item in first], count)
+        messages.append(Message(f"{count:,} item{pluralize(count)} failed", lines, f"{_page('items')}?state=failed"))
+    untrue = _find(team.items.all(), events.filter(type="item.false_claim"))
+    if count := untrue.total:
         subject = f"An agent's claim proved false in {count:,} item{pluralize(count)}"
-        found.append(_listing(subject, untrue, count, _page("items")))
-    return found
+        messages.append(_listing(subject, untrue, _page("items")))
+    return messages
 
 
-def _about(items: QuerySet[Item], condition: str, path: str) -> Message | None:
-    if count := items.count():
-        return _listing(f"{count:,} {pluralize(count, 'item is,items are')} {condition}", items, count, path)
-    return None
+def _find(items: QuerySet[Item], events: QuerySet[Event]) -> Found:
+    """Those of `items` that the events are about.
+
+    Not a subquery: just after an import, PostgreSQL's statistics are stale, and it would run that once for each item.
+    """
+    ids = sorted(set(events.values_list("item", flat=True)))
+    total, first = 0, list[Item]()
+    for start in range(0, len(ids), CHUNK):
+        chunk = items.filter(pk__in=ids[start : start + CHUNK])
+        total += chunk.count()
+        if total and len(first) < NAMED:
+            first += chunk.select_related("pipeline").order_by(*URGENCY)[: NAMED - len(first)]
+    return Found(total, first)
 
 
-def _listing(subject: str, items: QuerySet[Item], count: int, path: str) -> Message:
-    first = _first(items)
-    link = _page("item", first[0].public_id) if count == len(first) == 1 else path
-    return Message(subject, _cut([_name(item) for item in first], count), link)
+def _about(found: Found, condition: str, path: str) -> Message | None:
+    subject = f"{found.total:,} {pluralize(found.total, 'item is,items are')} {condition}"
+    return _listing(subject, found, path) if found.total else None
 
 
-def _first(items: QuerySet[Item]) -> list[Item]:
-    return list(items.select_related("pipeline").order_by(*URGENCY)[:NAMED])
+def _listing(subject: str, found: Found, path: str) -> Message:
+    link = _page("item", found.first[0].public_id) if found.total == len(found.first) == 1 else path
+    return Message(subject, _cut([_name(item) for item in found.first], found.total), link)
 
 
 def _name(item: Item) -> str:
