@@ -20,6 +20,8 @@ CHORES: dict[str, float] = {
     "reviews.workflow.mark_overdue": 5,
     "reviews.routers.actions.sum_up_repeats": 5,
     "reviews.routers.pruning.prune": 30,
+    "reviews.routers.pruning.prune_leftovers": 600,
+    "reviews.learning.searching.look_where_due": 600,
     "reviews.upkeep.erasure.apply_retention": 3600,
     "reviews.notifications.digests.send_due": 5,
     "reviews.notifications.outbox.forget_old_messages": 3600,
