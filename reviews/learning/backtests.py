@@ -49,7 +49,7 @@ def plan(
         Verdict(backtest=backtest, revision_id=each.revision, example_id=each.example, good=each.good, basis=each.basis)
         for each in samples
     ]
-    if current and backtest.compared and not current.spec.free:
+    if current and backtest.compared and not current.spec.free and any(each.revision for each in samples):
         _reuse_critiques(pipeline, current, verdicts)
     insert_all(verdicts)
     backtest.estimate = estimate(backtest).model_dump(mode="json")
@@ -72,9 +72,9 @@ def start(backtest: Backtest) -> None:
 
 @transaction.atomic
 def cancel(backtest: Backtest) -> None:
-    # The step first, as a worker that is finishing it does.
-    _steps(backtest).delete()
-    _move(backtest, State.CANCELLED, (State.RUNNING,))
+    # The backtest and then its step, in the order that a worker locks them.
+    if _move(backtest, State.CANCELLED, (State.RUNNING,)):
+        _steps(backtest).delete()
 
 
 def awaits_worker(backtest: Backtest) -> bool:
@@ -125,7 +125,7 @@ def _reuse_critiques(pipeline: Pipeline, current: CriticVersion, verdicts: Seque
     """What the current version said of a draft at the time, on the same model, is not paid for again."""
     now, by_revision = pipeline.version.spec, {each.revision_id: each for each in verdicts if each.revision_id}
     alike = [v.pk for v in pipeline.versions.all() if (v.spec.provider, v.spec.model) == (now.provider, now.model)]
-    said = current.critiques.filter(revision__item__version__in=alike, revision__gte=min(by_revision, default=0))
+    said = current.critiques.filter(revision__item__version__in=alike, revision__gte=min(by_revision))
     for critique in said.exclude(outcome=Critique.Outcome.ERROR).iterator():
         if verdict := by_revision.get(critique.revision_id):
             verdict.current_outcome, verdict.current_reasons = critique.outcome, reasons_of(critique.value)

@@ -56,9 +56,15 @@ def draw(member: Membership, pipeline: Pipeline) -> None:
     if not chosen:
         raise Conflict("Every draft that a critic failed here has been judged already.")
     passed = _candidates(member, pipeline).filter(_said("pass"), ~_said("fail"), ~_said("error"))
-    # Drafts that were decided already make up the number, so that nobody can tell which kind is before them.
-    others = _some(passed.filter(label=None), len(chosen))
-    chosen += others + _some(passed.exclude(label=None), len(chosen) - len(others))
+    # Decided drafts make up the number, so that nobody can tell which kind is before them. A failed draft's own
+    # rewrite would give it away, so those come last.
+    size, related = 2 * len(chosen), Q(item__in=Revision.objects.filter(pk__in=list(chosen)).values("item"))
+    for pool in (
+        passed.filter(~related, label=None),
+        passed.exclude(related).exclude(label=None),
+        passed.filter(related),
+    ):
+        chosen += _some(pool, size - len(chosen))
     random.shuffle(chosen)
     now = timezone.now()
     BlindReview.objects.bulk_create(BlindReview(revision_id=pk, reviewer=member.user, drawn_at=now) for pk in chosen)

@@ -103,10 +103,8 @@ class Batch:
                 list(pool.map(in_thread, self.tasks))
 
     def record(self) -> None:
-        if self.free:
-            return
-        for task in self.tasks:
-            log_without_text(task.calls)
+        for calls in {task.calls for task in self.tasks}:
+            log_without_text(calls)
         log = [call for task in self.tasks for call in task.calls.log]
         Backtest.objects.filter(pk=self.backtest.pk).update(
             calls=F("calls") + len(log),

@@ -36,11 +36,12 @@ def add(pipeline: Pipeline, file: IO[bytes], name: str, *, author: User | None =
     examples = _read(pipeline, file, name)
     with transaction.atomic():
         lock_team(pipeline.team)
-        known = dict(Example.objects.filter(file__pipeline=pipeline).values_list("fingerprint", "good"))
-        for example in examples:
-            if known.get(example.fingerprint, example.good) != example.good:
+        known = set(Example.objects.filter(file__pipeline=pipeline).values_list("fingerprint", "good"))
+        new = [example for example in examples if (example.fingerprint, example.good) not in known]
+        for example in new:
+            if (example.fingerprint, not example.good) in known:
                 raise Invalid(f"Row {example.row}: an earlier file has the opposite label. Remove that file first.")
-        if new := [example for example in examples if example.fingerprint not in known]:
+        if new:
             stored = pipeline.example_files.create(name=storable(name)[:200], author=author)
             for example in new:
                 example.file = stored

@@ -95,9 +95,9 @@ class Look:
         outdated = [each.pk for each in earlier if each not in kept and _can_be_redrawn(each)]
         pipeline.proposals.filter(pk__in=outdated).delete()
         new = sum(each not in earlier for each in kept)
-        found = f"{new} new proposal{'' if new == 1 else 's'}" if new else "Nothing new recurs"
+        found = f"{new} new proposal{'' if new == 1 else 's'}" if new else "Nothing new"
         read = f"{len(self.evidence.items):,} decided items; {self.evidence.held_out:,} more are held out"
-        return f"{found} in {read}.{self.trouble}"
+        return f"{found} from {read}.{self.trouble}"
 
     def _ask(self, comments: list[Clue]) -> tuple[list[themes.Theme], str]:
         if not self.calls:

@@ -4,6 +4,7 @@ from reviews.learning import blind
 from reviews.learning.samples import samples_of
 from reviews.models import Decision
 from reviews.models.learning import BlindReview
+from tests.support.deciding import PLAIN, decided
 
 URL = "/insights/blind-review/"
 
@@ -33,6 +34,13 @@ def test_a_sample_mixes_failed_and_passed_drafts_hides_their_checks_and_labels_t
     assert labels == [("approved", True)] * 3 + [("blind", False)] * 2 + [("blind", True)]
     assert Decision.objects.count() == 3
     assert "judged already" in browser.post(URL, {"pipeline": "support"}, follow=True).text
+
+
+def test_a_failed_draft_is_not_given_away_by_its_own_rewrite(world, pipeline):
+    others = {decided(world, draft).pk for draft in PLAIN[:3]}
+    blind.draw(world.reviewer, pipeline)
+    passed = BlindReview.objects.exclude(revision__text__contains="guarantee")
+    assert set(passed.values_list("revision__item", flat=True)) == others
 
 
 def test_only_the_pipelines_reviewers_draw_and_only_a_samples_owner_answers(world, pipeline):
