@@ -1,5 +1,6 @@
 """A whole form: its sections, its errors, and the buttons that change its lists."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 
 from ...errors import Invalid, Refused
 from .containers import Pairs, Rows
-from .controls import Control, Fixed, Setting
+from .controls import Control, Fixed, Lines, Setting
 from .reading import Hints, group_for
 
 REST = "*"
@@ -71,6 +72,8 @@ class SpecForm:
         said = {message for control in self.faulty for message in control.errors}
         for place, message in refusal.problems:
             control = self.root.at(f".{place}")
+            if isinstance(control, Lines) and (entry := re.search(r"\[(\d+)\]$", place)):
+                message = f"Entry {int(entry[1]) + 1}: {message}"
             if message not in said:
                 (self.root if isinstance(control, Fixed) else control).errors.append(message)
 
