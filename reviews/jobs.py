@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import timedelta
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from agents.words import storable
 from agents.writers.base import Written
 
 from . import pacing
+from .insights.claims import false_claim_rate
 from .models import Item, ModelCall
 from .providers.calls import Calls
 from .steps.job import Hold, Job, Later
@@ -45,6 +47,9 @@ class DraftJob(Job):
         self.critiques: list[Critique] = []
         self.setbacks: dict[str, Setback] = {}
         """By critic; the writer's is under the empty string."""
+        self.false_claim_rate = None
+        if isinstance(self.action, Criticise) and any(critic.kind == "code" for critic in self.action.critics):
+            self.false_claim_rate = false_claim_rate(self.item, self.action.draft.number)
         if hold := pacing.hold_for(self.item):
             self.setbacks[""] = hold
 
@@ -120,6 +125,7 @@ class DraftJob(Job):
     def _criticise(self, action: Criticise) -> None:
         def check(critic: CriticSpec) -> Critique:
             context = self.calls.context("check", critic=critic.slug, revision_number=action.draft.number)
+            context = replace(context, false_claim_rate=self.false_claim_rate)
             return run_critic(critic, self.recipe.case(self.transcript, action.draft), context)
 
         def in_thread(critic: CriticSpec) -> Critique | None:

@@ -1,6 +1,5 @@
 """Approving, rejecting and declining, and the undo window before a decision takes effect."""
 
-import hashlib
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -9,8 +8,10 @@ from django.utils import timezone
 
 from .. import events, limits
 from ..errors import Conflict, Forbidden, Invalid
+from ..insights import auto_approval
 from ..models import Action, Comment, Decision, Item, Membership, Reason, State, Undo, User
 from ..steps import queue
+from .approving import conclude
 from .core import expect, latest_number, lock_for, move, update
 from .drafting import advance
 from .editing import add_edit, check_text
@@ -118,6 +119,7 @@ def _check(item: Item, action: Action, comments: Sequence[Comment], text: str | 
 
 
 def _take_effect(item: Item, decision: Decision) -> None:
+    auto_approval.learn_from(item, decision)
     if decision.action == Action.APPROVE:
         _approve(item, decision)
         return
@@ -133,21 +135,11 @@ def _take_effect(item: Item, decision: Decision) -> None:
 
 def _approve(item: Item, decision: Decision) -> None:
     people, approved = approvers(item), decision.result
-    if decision.reviewer and len(people) < item.spec.approvals:
+    if len(people) < item.spec.approvals:
         move(item, State.IN_REVIEW, reason=item.reason, assignee=None, returns_to=None)
         events.record("item.endorsed", item, actor=decision.reviewer, revision=approved.number, approvals=len(people))
         return
-    move(item, State.APPROVED)
-    events.record(
-        "item.approved",
-        item,
-        actor=decision.reviewer,
-        revision=approved.number,
-        sha256=hashlib.sha256(approved.text.encode()).hexdigest(),
-        edited=approved.edited,
-        reviewers=[person.email for person in people],
-        automatic=decision.reviewer is None,
-    )
+    conclude(item, decision, people)
 
 
 def _send_back(item: Item, decision: Decision) -> None:

@@ -12,26 +12,39 @@ from agents.transcript import Critique, Draft, Transcript
 from agents.writers.base import Written
 
 from .. import events
-from ..models import Item, Revision, State
+from ..insights import auto_approval
+from ..models import Item, Reason, Revision, State
 from ..steps import queue
 from ..transcripts import recipe_for, transcript_of
+from .approving import approve_automatically
 from .core import add_revision, move, present, store_critiques, update
+
+INLINE_CHARACTERS = 5000
+"""Free checks of a longer draft can take seconds, which is too long to hold the write lock."""
 
 
 def advance(item: Item) -> None:
-    """Do what the loop asks next. Free checks run here and now; anything slow becomes a step."""
+    """Do what the loop asks next. Free checks of a short draft run here and now; anything slow becomes a step."""
     transcript = transcript_of(item)
     match next_action(recipe_for(item, transcript), transcript):
-        case Criticise(draft=draft, critics=critics) if all(critic.free for critic in critics):
+        case Criticise(draft=draft, critics=critics) if _is_short(draft) and all(critic.free for critic in critics):
             add_critiques(item, draft.number, check_for_free(item, transcript, draft, critics))
             advance(item)
         case Criticise() | Write() as action:
             move(item, State.DRAFTING if isinstance(action, Write) else State.CHECKING)
             queue.enqueue("draft", item=item)
         case AskHuman(reason=reason, draft=draft):
-            present(item, item.revisions.get(number=draft.number), reason)
+            revision = item.revisions.get(number=draft.number)
+            if reason == Reason.PASSED and auto_approval.admits(item, revision):
+                approve_automatically(item, revision)
+            else:
+                present(item, revision, reason)
         case _:
             move(item, State.AWAITING_REVISION)
+
+
+def _is_short(draft: Draft) -> bool:
+    return len(draft.text) + sum(map(len, draft.files.values())) <= INLINE_CHARACTERS
 
 
 def check_for_free(item: Item, transcript: Transcript, draft: Draft, critics: Iterable[CriticSpec]) -> list[Critique]:

@@ -1,0 +1,223 @@
+"""Earned auto-approval: which drafts may skip people, and when that stops. docs/auto-approval.md gives the rules."""
+
+import random
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from .. import events
+from ..errors import Conflict, Forbidden, NotFound
+from ..models import Action, Decision, Item, Membership, Pipeline, PipelineVersion, Provider, Revision, State, User
+from ..models.insights import AutoApproval, Candidate
+from ..specs import SAMPLE_PROVIDER
+from .evidence import CLOSER_LOOK, Evidence, window
+
+ON, OFF, SUSPENDED = AutoApproval.State.ON, AutoApproval.State.OFF, AutoApproval.State.SUSPENDED
+KNOWN_AFTER = 5
+"""Where drafts are submitted, people must first have approved this many from the same submitter."""
+
+chance: random.Random = random.SystemRandom()
+
+
+def obstacle(version: PipelineVersion) -> str:
+    """Why no decisions can earn auto-approval for this version; empty when some can."""
+    if not version.recipe.critics:
+        return "This pipeline has no critics, so a person checks every draft."
+    if not any(critic.blocking for critic in version.recipe.critics):
+        return "This pipeline's critics only advise and pass everything, so a person checks every draft."
+    if version.spec.approvals > 1:
+        return f"This pipeline asks for approval by {version.spec.approvals} people."
+    if SAMPLE_PROVIDER in _providers(version):
+        return "This pipeline uses the scripted sample model, whose drafts and verdicts always go to a person."
+    return ""
+
+
+def evidence_for(version: PipelineVersion, tolerance: float) -> Evidence:
+    newest = decided(version).values_list("missed", flat=True)[: window(tolerance)]
+    return Evidence([bool(missed) for missed in newest], tolerance)
+
+
+def decided(version: PipelineVersion) -> QuerySet[Candidate]:
+    """The version's candidates that people have decided on, newest first."""
+    same = Candidate.objects.filter(version=version, default_models=_default_models(version))
+    return same.filter(decided_at__isnull=False).order_by("-decided_at", "-id")
+
+
+def waiting(version: PipelineVersion) -> QuerySet[Candidate]:
+    return Candidate.objects.filter(version=version, missed=None, item__state=State.IN_REVIEW)
+
+
+def admits(item: Item, draft: Revision) -> bool:
+    """Whether a locked item, whose `draft` has passed every check, skips people. If not, it may become evidence."""
+    if not _is_candidate(item):
+        return False
+    version, spot_check = item.pinned, False
+    setting = _running(version.pipeline_id)
+    if setting and setting.version_id == version.pk and _has_known_source(item):
+        backlog = waiting(version).filter(spot_check=True).count()
+        if setting.closer_look:
+            _change(setting, closer_look=setting.closer_look - 1)
+            spot_check = True
+        elif backlog < setting.most_waiting:
+            spot_check = chance.random() < setting.sample_rate
+            if not spot_check:
+                _change(setting, approved=setting.approved + 1)
+                return True
+    Candidate.objects.create(
+        item=item,
+        draft=draft.number,
+        version=version,
+        default_models=_default_models(version),
+        submitter_id=item.submitter_id,
+        spot_check=spot_check,
+    )
+    return False
+
+
+def learn_from(item: Item, decision: Decision) -> None:
+    """Count a person's decision as it takes effect. Only the first on an item says whether the critics missed."""
+    candidate = Candidate.objects.filter(item=item, missed=None).first()
+    if candidate is None:
+        return
+    candidate.missed = decision.action != Action.APPROVE or decision.result.number != candidate.draft
+    candidate.decided_at = timezone.now()
+    candidate.save(update_fields=["missed", "decided_at"])
+    setting = _running(item.pinned.pipeline_id)
+    if setting and setting.version_id == item.version_id:
+        if objection := evidence_for(item.pinned, setting.tolerance).objection:
+            _suspend(setting, objection)
+        elif candidate.missed:
+            _change(setting, closer_look=CLOSER_LOOK)
+
+
+@transaction.atomic
+def configure(
+    member: Membership, pipeline: Pipeline, *, tolerance: float, sample_rate: float, most_waiting: int
+) -> None:
+    """A tolerance that the evidence does not meet suspends an auto-approval that is on."""
+    setting = _lock_for(member, pipeline)
+    values = {"tolerance": tolerance, "sample_rate": sample_rate, "most_waiting": most_waiting}
+    if all(getattr(setting, name) == value for name, value in values.items()):
+        return
+    _change(setting, **values)
+    _audit("changed", setting, member.user, **_terms(setting))
+    if setting.state == ON and (objection := evidence_for(setting.pipeline.version, tolerance).objection):
+        _suspend(setting, objection)
+
+
+@transaction.atomic
+def turn_on(member: Membership, pipeline: Pipeline) -> None:
+    setting = _lock_for(member, pipeline)
+    version = setting.pipeline.version
+    if setting.state == ON and not _outdated(setting):
+        return
+    evidence = evidence_for(version, setting.tolerance)
+    if refusal := obstacle(version) or evidence.objection:
+        raise Conflict(refusal)
+    earned_for = {"version": version, "default_models": _default_models(version)}
+    _change(setting, state=ON, cause="", changed_at=timezone.now(), closer_look=0, approved=0, **earned_for)
+    shown = {"decisions": evidence.rate.total, "misses": evidence.rate.hits, "upper_bound": f"{evidence.bound:.1%}"}
+    _audit("turned_on", setting, member.user, version=version.number, **shown, **_terms(setting))
+
+
+@transaction.atomic
+def turn_off(member: Membership, pipeline: Pipeline) -> None:
+    setting = _lock_for(member, pipeline)
+    if setting.state != OFF:
+        _change(setting, state=OFF, cause="", changed_at=timezone.now())
+        _audit("turned_off", setting, member.user)
+
+
+def suspend_outdated() -> None:
+    """A chore, so that admins hear of it at once. No draft depends on it: `admits` checks for itself."""
+    for setting in _settings().filter(state=ON):
+        if _outdated(setting):
+            with transaction.atomic():
+                _running(setting.pipeline_id)
+
+
+def _is_candidate(item: Item) -> bool:
+    # An item that was ever queued has been rejected, edited, escalated or checked again by someone.
+    if item.queued_at or item.assignee_id or item.escalated or obstacle(item.pinned):
+        return False
+    # What a pipeline's writer has earned does not extend to text that was handed in.
+    if item.spec.writer and item.revisions.exclude(origin=Revision.Origin.MODEL).exists():
+        return False
+    return not item.events.filter(type="item.false_claim").exists()
+
+
+def _has_known_source(item: Item) -> bool:
+    if item.spec.writer:
+        return True
+    approved = decided(item.pinned).filter(submitter=item.submitter_id, missed=False)
+    return approved.order_by()[:KNOWN_AFTER].count() == KNOWN_AFTER
+
+
+def _providers(version: PipelineVersion) -> set[str]:
+    critics, writer = version.recipe.critics, version.spec.writer
+    uses_own = (writer and writer.max_calls()) or any(c.max_calls() and not c.providers() for c in critics)
+    named = {slug for part in (writer, *critics) if part for slug in part.providers()}
+    return named | {version.spec.provider} if uses_own else named
+
+
+def _default_models(version: PipelineVersion) -> str:
+    """The default model of each provider that the version may leave the choice to."""
+    slugs = _providers(version) - ({version.spec.provider} if version.spec.model else set())
+    stored = {row.slug: row for row in Provider.objects.filter(team__pipelines=version.pipeline_id, slug__in=slugs)}
+    specs = {slug: (stored.get(slug) or Provider(slug=slug)).spec for slug in sorted(slugs)}
+    return ", ".join(f"{slug}: {spec.model}" for slug, spec in specs.items() if spec)
+
+
+def _outdated(setting: AutoApproval) -> str:
+    current = setting.pipeline.version
+    if setting.version_id != current.pk:
+        return f"The pipeline changed, and version {current.number} has to earn it anew."
+    if setting.default_models != _default_models(current):
+        return "A provider's default model changed, and the new one has to earn it anew."
+    return ""
+
+
+def _settings() -> QuerySet[AutoApproval]:
+    return AutoApproval.objects.select_related("pipeline__current", "pipeline__team")
+
+
+def _running(pipeline_id: int) -> AutoApproval | None:
+    """The pipeline's setting, locked, if it is on and may stay on."""
+    setting = AutoApproval.objects.select_for_update().filter(pipeline=pipeline_id, state=ON).first()
+    if setting and (cause := _outdated(setting)):
+        _suspend(setting, cause)
+        return None
+    return setting
+
+
+def _lock_for(member: Membership, pipeline: Pipeline) -> AutoApproval:
+    if pipeline.team_id != member.team_id:
+        raise NotFound("There is no such pipeline.")
+    if not member.is_admin:
+        raise Forbidden("Only an admin can change auto-approval.")
+    return AutoApproval.objects.select_for_update().get_or_create(pipeline_id=pipeline.pk)[0]
+
+
+def _change(setting: AutoApproval, **changes: Any) -> None:
+    for name, value in changes.items():
+        setattr(setting, name, value)
+    setting.save(update_fields=changes)
+
+
+def _suspend(setting: AutoApproval, cause: str) -> None:
+    _change(setting, state=SUSPENDED, cause=cause, changed_at=timezone.now())
+    _audit("suspended", setting, None, cause=cause)
+
+
+def _terms(setting: AutoApproval) -> dict[str, Any]:
+    return {
+        "tolerated_miss_rate": f"{setting.tolerance * 100:g}%",
+        "spot_checks": f"{setting.sample_rate * 100:g}%",
+        "most_waiting": setting.most_waiting,
+    }
+
+
+def _audit(what: str, setting: AutoApproval, actor: User | None, **data: Any) -> None:
+    events.audit(f"auto_approval.{what}", setting.pipeline.team, actor=actor, slug=setting.pipeline.slug, **data)

@@ -1,0 +1,38 @@
+"""How figures read on the Insights pages."""
+
+from typing import Any
+
+from django import template
+
+from ..insights.counting import DAY, HOUR, MINUTE
+from ..insights.figures import estimate
+from ..learning.statistics import Rate
+
+register = template.Library()
+register.filter(estimate)
+
+
+@register.filter
+def percent(share: float) -> str:
+    """A share near either end keeps a decimal, so that it does not read as none or all."""
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+@register.filter
+def fine_percent(share: float) -> str:
+    return f"{round(share * 100, 2):g}%"
+
+
+@register.filter
+def span(seconds: float) -> str:
+    """A length of time, rounded, with a decimal where it is only a few of its unit."""
+    for unit, size, least in (("days", DAY, 2), ("h", HOUR, 1), ("min", MINUTE, 1)):
+        if seconds >= size * least:
+            return f"{round(seconds / size, 1 if seconds < size * 10 else 0):g} {unit}"
+    return f"{seconds:.0f} s"
+
+
+@register.inclusion_tag("insights/rate.html")
+def rate_cell(rate: Rate, series: str = "") -> dict[str, Any]:
+    """A table's cell with a rate, its counts and its interval. Given a `series`, it is drawn as a bar too."""
+    return {"rate": rate, "found": estimate(rate), "series": series}

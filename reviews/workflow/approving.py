@@ -1,0 +1,32 @@
+"""The last move of an approval, by people or automatic. Each function expects a locked item."""
+
+import hashlib
+from collections.abc import Sequence
+
+from .. import events
+from ..models import Action, Decision, Item, Reason, Revision, State, User
+from .core import latest_number, move, update
+
+
+def conclude(item: Item, decision: Decision, people: Sequence[User]) -> None:
+    approved = decision.result
+    move(item, State.APPROVED)
+    events.record(
+        "item.approved",
+        item,
+        actor=decision.reviewer,
+        revision=approved.number,
+        sha256=hashlib.sha256(approved.text.encode()).hexdigest(),
+        edited=approved.edited,
+        reviewers=[person.email for person in people],
+        automatic=decision.reviewer is None,
+    )
+
+
+def approve_automatically(item: Item, draft: Revision) -> None:
+    """The item never enters the queue, so nobody is told that it is ready."""
+    update(item, shown=draft, reason=Reason.PASSED)
+    decision = Decision.objects.create(
+        item=item, reviewer=None, action=Action.APPROVE, seen=draft, result=draft, latest=latest_number(item)
+    )
+    conclude(item, decision, [])
