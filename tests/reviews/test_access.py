@@ -12,6 +12,7 @@ from django.utils import timezone
 from reviews import people
 from reviews.models import ApiKey, Invitation, Role, WebhookDelivery
 from reviews.models.imports import Import
+from reviews.models.learning import Backtest, ExampleFile, Proposal
 from reviews.models.notifications import Channel
 from reviews.models.trials import Trial
 from tests.support.routing import Logs, line
@@ -31,7 +32,8 @@ LEAST = {
         list_items get_item list_pipelines get_pipeline list_events list_routers get_router list_router_events""",
     "submitter": """item_act item_autosave item_bulk item_new item_import import_detail router_send
         submit_item submit_batch submit_revision cancel_item retry_item send_events""",
-    "reviewer": "review review_act review_pulse item_assignees item_bulk_undo notifications email_test decide",
+    "reviewer": """review review_act review_pulse item_assignees item_bulk_undo notifications email_test decide
+        blind_review""",
     "admin": """people member_change invitation_withdraw audit_log team_add team_rename start trial
         pipelines pipeline pipeline_new pipeline_preview pipeline_pause pipeline_history pipeline_restore
         pipeline_archive critics critic critic_new critic_advice critic_try critic_history critic_restore critic_archive
@@ -40,7 +42,8 @@ LEAST = {
         status status_retry_items status_retry_item status_retry_deliveries status_retry_delivery
         webhooks webhook webhook_new webhook_edit webhook_act webhook_delivery webhook_replay
         channel channel_new channel_test channel_remove
-        router router_new router_try router_history router_restore router_archive""",
+        router router_new router_try router_history router_restore router_archive
+        backtests backtest backtest_unsaved backtest_status examples examples_remove proposals proposal""",
 }
 WHO = {name: least for least, names in LEAST.items() for name in names.split()}
 
@@ -58,7 +61,7 @@ API_POSTS = {
 
 
 def routes(patterns=None, prefix=""):
-    for entry in patterns or get_resolver().url_patterns:
+    for entry in get_resolver().url_patterns if patterns is None else patterns:
         route = prefix + str(entry.pattern).strip("^$")
         if hasattr(entry, "url_patterns"):
             yield from routes(entry.url_patterns, route)
@@ -76,6 +79,7 @@ def things(world, receiver):
     Logs(world).send(line(path=f"/{PRIVATE}"))
     people.add_key(world.viewer)
     item, pipeline = world.drafted(f"I am {PRIVATE}"), team.pipelines.get()
+    critic = team.critics.get(slug="tone").version
     invitation = {"email": "new@example.com", "role": "viewer", "expires_at": timezone.now() + timedelta(days=1)}
     channel = Channel(team=team, name=PRIVATE, service="JSON", topics=[])
     channel.url = receiver.url.replace("http", "json")
@@ -98,6 +102,9 @@ def things(world, receiver):
         "webhooks": endpoint.public_id,
         "deliveries": WebhookDelivery.objects.get().public_id,
         "channels": channel.public_id,
+        "examples": ExampleFile.objects.create(pipeline=pipeline, name=PRIVATE).public_id,
+        "backtests": Backtest.objects.create(version=pipeline.version, config=critic.config).public_id,
+        "proposals": Proposal.objects.create(pipeline=pipeline, kind="instruction", text=PRIVATE).public_id,
     }
 
 
