@@ -137,7 +137,9 @@ def _steady_rate(site: Installation, api: Api, items: int) -> tuple[float, int]:
         def done() -> bool:
             nonlocal connections
             time.sleep(0.5)
-            query = "SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'worker%' GROUP BY application_name"
+            query = (
+                "SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'worker%' GROUP BY application_name"
+            )
             connections = max([connections, *(row[0] for row in connection.execute(query))])
             return not connection.execute("SELECT 1 FROM reviews_step LIMIT 1").fetchall()
 

@@ -25,7 +25,9 @@ def grow(database: str, first: int, last: int) -> None:
     with psycopg.connect(database, autocommit=True) as connection:
 
         def copy(table: str, **values: str) -> None:
-            query = "SELECT column_name FROM information_schema.columns WHERE table_name = %s AND is_generated = 'NEVER'"
+            query = (
+                "SELECT column_name FROM information_schema.columns WHERE table_name = %s AND is_generated = 'NEVER'"
+            )
             columns = [name for (name,) in connection.execute(query, [table])]
             chosen = ", ".join(values.get(name, f'"{name}"') for name in columns)
             names = ", ".join(f'"{name}"' for name in columns)

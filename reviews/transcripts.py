@@ -1,30 +1,37 @@
 """An item's stored records as the values that the loop reads."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from agents import transcript as values
 from agents.recipe import Recipe
 
 from . import comment_checks
-from .models import Action, Critique, Item, Revision
+from .models import Action, Critique, Decision, Item, Revision
 from .models.desk import FindingMark
 
 
 def transcript_of(item: Item) -> values.Transcript:
-    revisions = list(item.revisions.defer("trace").prefetch_related("critiques"))
+    revisions = list(item.revisions.all())
+    critiques: dict[int, dict[str, Critique]] = {revision.pk: {} for revision in revisions}
+    for critique in Critique.objects.filter(revision__in=list(critiques)) if revisions else ():
+        critiques[critique.revision_id][critique.critic] = critique
     numbers = {revision.pk: revision.number for revision in revisions}
-    rejections = item.decisions.standing().filter(action=Action.REJECT).prefetch_related("comments")
-    dismissed = _dismissed(item) if item.rejections else set()
+    rejections = _rejections(item) if item.rejections else []
+    dismissed = _dismissed(rejections) if rejections else set()
     return values.Transcript(
         inputs=inputs_of(item),
-        drafts=tuple(_draft(item, each, numbers.get(each.parent_id or 0), dismissed) for each in revisions),
+        drafts=tuple(
+            _draft(each, numbers.get(each.parent_id or 0), _standing(item, critiques[each.pk].values(), dismissed))
+            for each in revisions
+        ),
         rejections=tuple(
             values.Rejection(
                 draft=numbers[decision.result_id],
                 latest=decision.latest,
                 comments=tuple(values.Comment(text=c.text, quote=c.quote) for c in decision.comments.all()),
             )
-            for decision in (rejections if item.rejections else ())
+            for decision in rejections
         ),
         # The budget counts what is known to be spent, even when some call had no price.
         usage=item.usage.model_copy(update={"cost": item.known_cost}),
@@ -46,22 +53,32 @@ def inputs_of(item: Item) -> dict[str, Any]:
     }
 
 
-def _dismissed(item: Item) -> set[tuple[int, str, str]]:
+def _rejections(item: Item) -> list[Decision]:
+    return list(item.decisions.standing().filter(action=Action.REJECT).prefetch_related("comments"))
+
+
+def _dismissed(rejections: list[Decision]) -> set[tuple[int, str, str]]:
     """Findings marked "not a problem" on a rejected draft, which the writer must not be told to fix."""
-    rejected = item.decisions.standing().filter(action=Action.REJECT).values("result")
+    rejected = [decision.result_id for decision in rejections]
     marks = FindingMark.objects.filter(revision__in=rejected, verdict="dismissed")
     return set(marks.values_list("revision_id", "critic", "finding"))
 
 
-def _draft(item: Item, revision: Revision, parent: int | None, dismissed: set[tuple[int, str, str]]) -> values.Draft:
-    def without_dismissed(critique: values.Critique) -> values.Critique:
-        kept = [each for each in critique.findings if (revision.pk, critique.critic, each.id) not in dismissed]
-        return critique.model_copy(update={"findings": tuple(kept)}) if dismissed else critique
-
-    def stands(critique: Critique) -> bool:
+def _standing(
+    item: Item, critiques: Iterable[Critique], dismissed: set[tuple[int, str, str]]
+) -> Iterator[values.Critique]:
+    for critique in critiques:
         cleared = item.errors_cleared_at and critique.created_at <= item.errors_cleared_at
-        return not (cleared and critique.outcome == Critique.Outcome.ERROR)
+        if cleared and critique.outcome == Critique.Outcome.ERROR:
+            continue
+        value = critique.value
+        if dismissed:
+            kept = (each for each in value.findings if (critique.revision_id, value.critic, each.id) not in dismissed)
+            value = value.model_copy(update={"findings": tuple(kept)})
+        yield value
 
+
+def _draft(revision: Revision, parent: int | None, critiques: Iterable[values.Critique]) -> values.Draft:
     return values.Draft.model_validate(
         {
             "number": revision.number,
@@ -71,6 +88,6 @@ def _draft(item: Item, revision: Revision, parent: int | None, dismissed: set[tu
             "parent": parent,
             "files": revision.files,
             "report": revision.report,
-            "critiques": tuple(without_dismissed(c.value) for c in revision.standing_critiques.values() if stands(c)),
+            "critiques": tuple(critiques),
         }
     )

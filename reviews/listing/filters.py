@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django import forms
@@ -11,11 +11,21 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from ..errors import Invalid, Problem
-from ..models import OPEN, WORKING, Item, Membership, Reason, State
+from ..models import CLOSED, OPEN, WORKING, Item, Membership, Reason, State
 from . import search
 
 STATE_GROUPS: dict[str, tuple[State, ...]] = {"open": OPEN, "working": WORKING}
 MARKS = {"overdue": Q(overdue=True, closed_at=None), "escalated": Q(escalated=True, closed_at=None)}
+COUNTED = 20_000
+"""Closed items are counted among this many of a team's newest."""
+
+
+class Tally(NamedTuple):
+    number: int
+    at_least: bool
+
+    def __str__(self) -> str:
+        return f"{self.number:,}{'+' * self.at_least}"
 
 
 def _day(label: str) -> forms.DateField:
@@ -115,11 +125,21 @@ class ItemFilter(FilterForm):
             items = items.filter(state__in=STATE_GROUPS.get(state, [state]))
         return items.order_by("id" if "order" in given else "-id")
 
-    def counts(self) -> dict[str, int]:
+    def counts(self) -> dict[str, Tally]:
         """How many items each value of `state` would give, the empty one too."""
-        found = dict(self._in_any_state().values_list("state").annotate(Count("id")))
+        matching = self._in_any_state()
+        ids = Item.objects.filter(team=self.member.team_id).order_by("-id").values_list("id", flat=True)
+        # Counting a long history exactly would make every look at the list slower as it grows.
+        edge = next(iter(ids[COUNTED : COUNTED + 1]), None)
+        parts = (
+            [matching.filter(state__in=OPEN), matching.filter(state__in=CLOSED, id__gt=edge)] if edge else [matching]
+        )
+        found = {state: n for part in parts for state, n in part.values_list("state").annotate(Count("id"))}
         groups = {"": tuple(State), **STATE_GROUPS, **{state.value: (state,) for state in State}}
-        return {name: sum(found.get(state, 0) for state in states) for name, states in groups.items()}
+        return {
+            name: Tally(sum(found.get(state, 0) for state in states), at_least=bool(edge and set(states) & set(CLOSED)))
+            for name, states in groups.items()
+        }
 
     def _in_any_state(self) -> QuerySet[Item]:
         given = self.given()

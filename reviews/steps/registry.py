@@ -26,5 +26,6 @@ CHORES: dict[str, float] = {
     "reviews.notifications.digests.send_due": 5,
     "reviews.notifications.outbox.forget_old_messages": 3600,
     "reviews.api.idempotency.forget_old_answers": 600,
+    "reviews.editors.trials.forget_old": 3600,
     "reviews.intake.uploads.discard_old": 600,
 }

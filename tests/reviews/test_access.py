@@ -1,6 +1,7 @@
 """Every route, as every kind of person. A route that is not listed here fails the test."""
 
 import re
+from copy import deepcopy
 from datetime import timedelta
 
 import pytest
@@ -115,12 +116,13 @@ def answers(client, name, path):
         calls = [lambda: client.post(path, **post)] if name in API_POSTS else [lambda: client.get(path)]
     else:
         calls = [lambda: client.get(path), lambda: client.post(path)]
-    found = []
+    found, cookies = [], deepcopy(client.cookies)
     for call in calls:
         with transaction.atomic():
             response = call()
             found.append((response.status_code, response.get("location", ""), response.getvalue().decode()))
             transaction.set_rollback(True)
+        client.cookies = deepcopy(cookies)
     return [answer for answer in found if answer[0] != 405]
 
 
@@ -161,4 +163,4 @@ def test_every_route_admits_only_who_it_should(world, things, person):
         found = answers(api if path.startswith("/api/") else browser, name, re.sub(r"<\w+>", "x", path))
         if not is_right(person, WHO[name], route, found):
             wrong[name] = [status for status, _, _ in found]
-    assert wrong == {}
+    assert not wrong, str(wrong)

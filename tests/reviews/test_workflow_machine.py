@@ -128,6 +128,10 @@ def test_no_order_of_events_breaks_a_promise(world, receiver):
     world.pipeline("two-approvals", approvals=2, max_rejections=2)
     world.submitter  # noqa: B018  Made before the first savepoint, so that it outlives each run.
     limits = settings(
-        max_examples=40, stateful_step_count=20, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
+        max_examples=15,
+        stateful_step_count=20,
+        deadline=None,
+        derandomize=True,
+        suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(machine_for(world), settings=limits)

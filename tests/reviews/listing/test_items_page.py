@@ -132,7 +132,7 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(world, client, django
     for item in [world.submit(draft="Mine") for _ in range(3)]:
         workflow.assign(world.admin, item, to=world.colleague)
     for url in ("/items/", "/items/?q=1&assignee=none", "/items/counts/"):
-        with django_assert_num_queries(7):
+        with django_assert_num_queries(8):
             client.get(url)
 
 
@@ -144,7 +144,7 @@ def test_counts_follow_the_filter_and_say_when_the_rows_are_out_of_date(world, c
     assert "has changed" not in client.get("/items/counts/", parameters).text
     world.decide(item)
     answer = client.get("/items/counts/", parameters)
-    assert {tab["name"]: tab["count"] for tab in answer.context["tabs"] if tab["count"]} == {"": 1, "approved": 1}
+    assert {tab["name"]: n for tab in answer.context["tabs"] if (n := tab["count"].number)} == {"": 1, "approved": 1}
     assert "has changed" in answer.text
 
 
@@ -174,3 +174,13 @@ def test_a_viewer_gets_no_controls(world):
     world.drafted()
     text = world.browser(world.viewer).get("/items/").text
     assert not [word for word in ("checkbox", "New item", 'value="approve"') if word in text]
+
+
+def test_a_long_history_is_counted_in_part_and_still_listed_whole(world, monkeypatch):
+    monkeypatch.setattr("reviews.listing.filters.COUNTED", 2)
+    world.decide(world.drafted("The oldest"))
+    world.drafted(), world.drafted(), world.decide(world.drafted()), world.drafted()
+    page = world.browser(world.viewer).get("/items/", {"state": "approved"}).text
+    assert 'id="count-approved">1+<' in page
+    assert 'id="count-in_review">3<' in page
+    assert "The oldest" in world.browser(world.viewer).get("/items/", {"q": "oldest"}).text
