@@ -12,6 +12,6 @@ def logs(world):
 
 @pytest.fixture
 def clock():
-    """`clock.shift(seconds)` moves on."""
-    with time_machine.travel(timezone.now()) as traveller:
+    """It stands still until `clock.shift(seconds)`."""
+    with time_machine.travel(timezone.now(), tick=False) as traveller:
         yield traveller
