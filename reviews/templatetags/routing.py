@@ -40,4 +40,4 @@ def share(part: float | None, whole: float = 1) -> str:
 
 @register.filter
 def milliseconds(count: int) -> str:
-    return f"{count:,} ms" if count < 10_000 else f"{count / 1000:,.0f} s"
+    return f"{count:,}\xa0ms" if count < 10_000 else f"{count / 1000:,.0f}\xa0s"
