@@ -99,9 +99,10 @@ def tally(pipeline: Pipeline) -> Tally:
 
 def _candidates(member: Membership, pipeline: Pipeline) -> QuerySet[Revision]:
     written = (Revision.Origin.MODEL, Revision.Origin.SUBMITTED)
-    found = Revision.objects.filter(item__pipeline=pipeline, item__state__in=CLOSED, origin__in=written)
+    items = pipeline.items.filter(state__in=CLOSED)
     if not pipeline.version.spec.self_review:
-        found = found.exclude(item__submitter=member.user)
+        items = items.exclude(submitter=member.user)
+    found = Revision.objects.filter(item__in=items, origin__in=written)
     return found.filter(blind_review=None).alias(label=label_of()).order_by("-item")
 
 

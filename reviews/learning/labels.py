@@ -41,7 +41,9 @@ def label_of(revision: str = "pk") -> Case:
     last = counted().filter(seen=OuterRef(revision)).order_by("-id").values("label")[:1]  # type: ignore[misc]
     # An edit can be saved first and decided on later. That decision names the edit, and not the draft it replaced.
     on_edits = counted().filter(item=OuterRef("item"), seen__origin=Revision.Origin.HUMAN, seen__gte=OuterRef("pk"))
-    edits = Revision.objects.filter(Exists(on_edits), parent=OuterRef(revision), origin=Revision.Origin.HUMAN)
+    # By item too: where few revisions have a parent, SQLite's statistics make it pass over that index and scan.
+    siblings = Revision.objects.filter(item=OuterRef("item" if revision == "pk" else f"{revision}__item"))
+    edits = siblings.filter(Exists(on_edits), parent=OuterRef(revision), origin=Revision.Origin.HUMAN)
     return Case(When(Exists(edits), then=Value(Label.EDITED.value)), default=Subquery(last))
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 from .. import events
 from ..config import store
 from ..errors import Conflict
-from ..models import Membership, Pipeline, Revision, Role, User
+from ..models import Item, Membership, Pipeline, Revision, Role, User
 from ..models.learning import Backtest, Proposal
 from ..workflow.policy import require
 from . import changes
@@ -81,14 +81,14 @@ def reopen(member: Membership, proposal: Proposal) -> Proposal:
 def before_and_since(proposal: Proposal) -> tuple[Rate, Rate]:
     """How many drafts were approved unedited, in the newest items from before it was accepted and from since."""
     assert proposal.version
-    written = Revision.objects.filter(item__pipeline=proposal.pipeline).exclude(origin=Revision.Origin.HUMAN)
-    since = Q(item__version__number__gte=proposal.version.number)
+    items, since = proposal.pipeline.items, Q(version__number__gte=proposal.version.number)
 
-    def rate(revisions: QuerySet[Revision]) -> Rate:
+    def rate(some: QuerySet[Item]) -> Rate:
+        revisions = Revision.objects.filter(item__in=some).exclude(origin=Revision.Origin.HUMAN)
         labels = list(labelled(revisions).order_by("-item").values_list("label", flat=True)[:COMPARED])  # type: ignore[misc]
         return Rate(labels.count(GOOD), len(labels))
 
-    return rate(written.exclude(since)), rate(written.filter(since))
+    return rate(items.exclude(since)), rate(items.filter(since))
 
 
 def _lock(member: Membership, proposal: Proposal, *states: str) -> Proposal:

@@ -27,7 +27,8 @@ class Sample(NamedTuple):
 
 def decided(pipeline: Pipeline, limit: int | None = None) -> list[Sample]:
     """Newest first."""
-    rows = labelled(Revision.objects.filter(item__pipeline=pipeline)).order_by("-item", "-number")
+    # With a join in place of this subquery, SQLite would label every revision before it takes the newest.
+    rows = labelled(Revision.objects.filter(item__in=pipeline.items.all())).order_by("-item", "-number")
     found = rows.values_list("label", "pk", "item")[:limit]  # type: ignore[misc]
     return [Sample(label == GOOD, label, revision, item) for label, revision, item in found]
 

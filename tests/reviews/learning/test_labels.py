@@ -1,8 +1,9 @@
 import pytest
+from django.db import connection
 
 from reviews import workflow
 from reviews.learning.labels import label_of, labelled
-from reviews.models import Critique, Decision, Revision
+from reviews.models import Critique, Decision, Item, Revision
 
 
 def labels():
@@ -60,3 +61,17 @@ def test_the_last_of_several_decisions_is_the_one_label(world):
     world.pipeline(approvals=2)
     world.decide(world.decide(world.drafted()), "reject", "Wrong date.", by=world.colleague)
     assert labels() == {1: "rejected"}
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It reads SQLite's query plan.")
+def test_labels_are_found_by_index_even_when_no_revision_has_a_parent(world):
+    item = world.drafted()
+    items = Item.objects.bulk_create(
+        Item(team=item.team, pipeline=item.pipeline, version=item.version) for _ in range(300)
+    )
+    drafts = Revision.objects.bulk_create(Revision(item=each, number=1, origin="model") for each in items)
+    Decision.objects.bulk_create(
+        Decision(item=each.item, reviewer=world.reviewer.user, seen=each, result=each, latest=1) for each in drafts
+    )
+    connection.cursor().execute("ANALYZE")
+    assert "SCAN" not in labelled(Revision.objects.filter(item=item)).explain()
