@@ -46,7 +46,7 @@ def decided(version: PipelineVersion) -> QuerySet[Candidate]:
 
 
 def waiting(version: PipelineVersion) -> QuerySet[Candidate]:
-    return Candidate.objects.filter(version=version, missed=None, item__state=State.IN_REVIEW)
+    return Candidate.objects.filter(version=version, decided_at=None, missed=None, item__state=State.IN_REVIEW)
 
 
 def admits(item: Item, draft: Revision) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from .counting import DAY, HOUR, MINUTE
+from .counting import EDGES
 from .figures import Estimate, Figures
 from .report import Period
 
@@ -103,8 +103,7 @@ def _round_up(value: float) -> float:
 
 
 def _round_time(seconds: float) -> float:
-    unit = next((unit for unit in (DAY, HOUR, MINUTE) if seconds > unit * 0.75), 1)
-    return math.ceil(_round_up(seconds / unit)) * unit
+    return next((edge for edge in EDGES if edge >= seconds), seconds)
 
 
 def _percent(share: float) -> str:
