@@ -64,7 +64,6 @@ def try_provider(member: Membership, provider: Provider, model: str) -> Trial:
 def _start(member: Membership, kind: str, request: dict[str, Any], item: Item | None = None) -> Trial:
     team = member.team
     lock_team(team)
-    forget_old()
     if team.trials.filter(result__isnull=True, created_at__gt=timezone.now() - PATIENCE).count() >= MOST_AT_ONCE:
         raise Conflict(f"{MOST_AT_ONCE} trials are running already. Try again when one has ended.")
     trial = team.trials.create(author=member.user, item=item, kind=kind, request=storable_json(request))

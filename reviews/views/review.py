@@ -1,11 +1,9 @@
 """The review queue, an item's page, and their buttons."""
 
-from contextlib import suppress
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import NoReverseMatch, reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from ..access import TEAM_SESSION_KEY, MemberRequest, requires
@@ -20,8 +18,7 @@ UNDONE = actions.Done(said="Undone. Nothing was sent.")
 @requires(Role.VIEWER)
 def home(request: MemberRequest) -> HttpResponse:
     if request.member.is_admin and not request.member.team.pipelines.exists():
-        with suppress(NoReverseMatch):
-            return redirect(reverse("start"))
+        return redirect("start")
     return redirect("review" if request.member.can_review else "items")
 
 

@@ -29,7 +29,7 @@ LEAST = {
         mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
         mfa_download_recovery_codes""",
     "viewer": """home review_item item item_pulse item_leave item_changes item_history item_prompt items item_counts
-        item_export settings api_keys api_key_revoke teams team_switch routers router_live router_event
+        item_export settings api_keys api_key_revoke teams team_switch routers router_live router_event insights
         list_items get_item list_pipelines get_pipeline list_events list_routers get_router list_router_events""",
     "submitter": """item_act item_autosave item_bulk item_new item_import import_detail router_send
         submit_item submit_batch submit_revision cancel_item retry_item send_events""",
@@ -44,7 +44,8 @@ LEAST = {
         webhooks webhook webhook_new webhook_edit webhook_act webhook_delivery webhook_replay
         channel channel_new channel_test channel_remove
         router router_new router_try router_history router_restore router_archive
-        backtests backtest backtest_unsaved backtest_status examples examples_remove proposals proposal""",
+        backtests backtest backtest_unsaved backtest_status examples examples_remove proposals proposal
+        auto_approval auto_approval_pipeline auto_approval_on auto_approval_off""",
 }
 WHO = {name: least for least, names in LEAST.items() for name in names.split()}
 
@@ -89,6 +90,7 @@ def things(world, receiver):
         "items": item.public_id,
         "review": item.public_id,
         "pipelines": "support",
+        "auto-approval": "support",
         "critics": "tone",
         "providers": "local",
         "secrets": "crm",
@@ -98,7 +100,9 @@ def things(world, receiver):
         "people": world.colleague.public_id,
         "keys": ApiKey.objects.get().public_id,
         "invitations": Invitation.objects.create(team=team, inviter=admin.user, **invitation).public_id,
-        "trials": Trial.objects.create(team=team, author=admin.user, kind="critic", request={}).public_id,
+        "trials": Trial.objects.create(
+            team=team, author=admin.user, kind="critic", request={"critic": critic.config}
+        ).public_id,
         "import": Import.objects.create(member=world.submitter, pipeline=pipeline, name=PRIVATE, size=1).public_id,
         "webhooks": endpoint.public_id,
         "deliveries": WebhookDelivery.objects.get().public_id,
