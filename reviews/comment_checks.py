@@ -21,9 +21,7 @@ def critic_for(version: PipelineVersion, comments: Sequence[Comment]) -> LlmCrit
     """None when the pipeline turns the check off, or has no model to ask."""
     spec = version.spec
     judge = next((critic for critic in version.recipe.critics if isinstance(critic, LlmCritic)), None)
-    if not (
-        comments and spec.check_comments and (judge or (spec.writer and spec.writer.max_calls()))
-    ):
+    if not (comments and spec.check_comments and (judge or (spec.writer and spec.writer.max_calls()))):
         return None
     return LlmCritic.model_construct(
         slug=SLUG,

@@ -1,19 +1,41 @@
-"""The top navigation."""
+"""The menus. A page is listed for those whose role passes its view's own `requires`."""
 
+from functools import cache
 from typing import NamedTuple
 
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 
 from .models import Membership, Role
 
-SECTIONS = {
-    "review": "Review",
-    "items": "Items",
-    "pipelines": "Pipelines",
-    "critics": "Critics",
-    "routers": "Routers",
-    "insights": "Insights",
-    "settings": "Settings",
+MENUS = {
+    "top": {
+        "review": "Review",
+        "items": "Items",
+        "pipelines": "Pipelines",
+        "critics": "Critics",
+        "routers": "Routers",
+        "insights": "Insights",
+        "settings": "Settings",
+    },
+    "insights": {
+        "insights": "Overview",
+        "proposals": "Proposals",
+        "backtests": "Backtests",
+        "blind_review": "Blind review",
+        "auto_approval": "Auto-approval",
+    },
+    "settings": {
+        "status": "Status",
+        "providers": "Providers",
+        "secrets": "Secrets",
+        "webhooks": "Webhooks",
+        "notifications": "Notifications",
+        "people": "People",
+        "api_keys": "API keys",
+        "audit_log": "Audit log",
+        "teams": "Teams",
+        "account": "Your account",
+    },
 }
 
 
@@ -23,14 +45,14 @@ class Entry(NamedTuple):
     current: bool
 
 
-def entries(member: Membership, path: str) -> list[Entry]:
-    """The sections that this person may open. The current one is that whose address `path` lies under."""
-    found = []
-    for name, label in SECTIONS.items():
-        try:
-            url = reverse(name)
-        except NoReverseMatch:
-            continue
-        if member.has(getattr(resolve(url).func, "required_role", Role.VIEWER)):
-            found.append(Entry(label, url, path.startswith(url)))
-    return found
+def entries(menu: str, member: Membership | None, path: str = "") -> list[Entry]:
+    """The pages that this person may open. The current one is the longest address that `path` lies under."""
+    allowed = {url: label for label, url, role in _pages(menu) if role is None or (member and member.has(role))}
+    current = max((url for url in allowed if path.startswith(url)), key=len, default="")
+    return [Entry(label, url, url == current) for url, label in allowed.items()]
+
+
+@cache
+def _pages(menu: str) -> list[tuple[str, str, Role | None]]:
+    urls = {label: reverse(name) for name, label in MENUS[menu].items()}
+    return [(label, url, getattr(resolve(url).func, "required_role", None)) for label, url in urls.items()]

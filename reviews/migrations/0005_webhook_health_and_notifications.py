@@ -2,180 +2,251 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import reviews.models.base
 from django.db import migrations, models
+
+import reviews.models.base
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reviews', '0004_secrets_tickets_trials'),
+        ("reviews", "0004_secrets_tickets_trials"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Bookmark',
+            name="Bookmark",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('stream', models.CharField(max_length=32)),
-                ('position', models.BigIntegerField(default=0)),
-                ('told_at', models.DateTimeField(null=True)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("stream", models.CharField(max_length=32)),
+                ("position", models.BigIntegerField(default=0)),
+                ("told_at", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
-            name='Channel',
+            name="Channel",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('public_id', models.CharField(default=reviews.models.base.new_public_id, editable=False, max_length=24, unique=True)),
-                ('name', models.CharField(max_length=100)),
-                ('service', models.CharField(max_length=40)),
-                ('url_encrypted', models.TextField()),
-                ('topics', models.JSONField()),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "public_id",
+                    models.CharField(
+                        default=reviews.models.base.new_public_id, editable=False, max_length=24, unique=True
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                ("service", models.CharField(max_length=40)),
+                ("url_encrypted", models.TextField()),
+                ("topics", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
-                'ordering': ['id'],
+                "ordering": ["id"],
             },
         ),
         migrations.CreateModel(
-            name='Feed',
+            name="Feed",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('head', models.BigIntegerField(default=0)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("head", models.BigIntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(
-            name='MutedTopic',
+            name="MutedTopic",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('topic', models.CharField(choices=[('waiting', 'Items waiting for review'), ('overdue', 'Overdue items'), ('faults', 'Faults'), ('alerts', 'Router alerts')], max_length=16)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "topic",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Items waiting for review"),
+                            ("overdue", "Overdue items"),
+                            ("faults", "Faults"),
+                            ("alerts", "Router alerts"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Notification',
+            name="Notification",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('public_id', models.CharField(default=reviews.models.base.new_public_id, editable=False, max_length=24, unique=True)),
-                ('topic', models.CharField(blank=True, choices=[('waiting', 'Items waiting for review'), ('overdue', 'Overdue items'), ('faults', 'Faults'), ('alerts', 'Router alerts')], max_length=16)),
-                ('subject', models.TextField()),
-                ('lines', models.JSONField(default=list)),
-                ('path', models.TextField(blank=True)),
-                ('state', models.CharField(choices=[('pending', 'Pending'), ('sent', 'Sent'), ('failed', 'Failed')], default='pending', max_length=10)),
-                ('error', models.TextField(blank=True)),
-                ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "public_id",
+                    models.CharField(
+                        default=reviews.models.base.new_public_id, editable=False, max_length=24, unique=True
+                    ),
+                ),
+                (
+                    "topic",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("waiting", "Items waiting for review"),
+                            ("overdue", "Overdue items"),
+                            ("faults", "Faults"),
+                            ("alerts", "Router alerts"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("subject", models.TextField()),
+                ("lines", models.JSONField(default=list)),
+                ("path", models.TextField(blank=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("pending", "Pending"), ("sent", "Sent"), ("failed", "Failed")],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
             ],
             options={
-                'ordering': ['id'],
+                "ordering": ["id"],
             },
         ),
         migrations.CreateModel(
-            name='RequestCount',
+            name="RequestCount",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('minute', models.BigIntegerField(default=0)),
-                ('used', models.PositiveBigIntegerField(default=0)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("minute", models.BigIntegerField(default=0)),
+                ("used", models.PositiveBigIntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(
-            name='StoredAnswer',
+            name="StoredAnswer",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(max_length=255)),
-                ('fingerprint', models.CharField(max_length=64)),
-                ('status', models.PositiveSmallIntegerField(default=0)),
-                ('body', models.TextField(blank=True)),
-                ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=255)),
+                ("fingerprint", models.CharField(max_length=64)),
+                ("status", models.PositiveSmallIntegerField(default=0)),
+                ("body", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
             ],
         ),
         migrations.AddField(
-            model_name='webhookendpoint',
-            name='failing_since',
+            model_name="webhookendpoint",
+            name="failing_since",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='webhookendpoint',
-            name='old_secret_encrypted',
+            model_name="webhookendpoint",
+            name="old_secret_encrypted",
             field=models.TextField(blank=True),
         ),
         migrations.AddField(
-            model_name='webhookendpoint',
-            name='old_secret_until',
+            model_name="webhookendpoint",
+            name="old_secret_until",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='webhookendpoint',
-            name='succeeded_at',
+            model_name="webhookendpoint",
+            name="succeeded_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AlterField(
-            model_name='event',
-            name='position',
+            model_name="event",
+            name="position",
             field=models.BigIntegerField(null=True),
         ),
         migrations.AlterField(
-            model_name='webhookdelivery',
-            name='state',
-            field=models.CharField(choices=[('pending', 'Pending'), ('held', 'Held'), ('delivered', 'Delivered'), ('failed', 'Failed')], default='pending', max_length=10),
+            model_name="webhookdelivery",
+            name="state",
+            field=models.CharField(
+                choices=[("pending", "Pending"), ("held", "Held"), ("delivered", "Delivered"), ("failed", "Failed")],
+                default="pending",
+                max_length=10,
+            ),
         ),
         migrations.AddIndex(
-            model_name='event',
-            index=models.Index(fields=['team', 'position', 'id'], name='event_by_position'),
+            model_name="event",
+            index=models.Index(fields=["team", "position", "id"], name="event_by_position"),
         ),
         migrations.AddField(
-            model_name='bookmark',
-            name='team',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.team'),
+            model_name="bookmark",
+            name="team",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="reviews.team"
+            ),
         ),
         migrations.AddField(
-            model_name='channel',
-            name='team',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='channels', to='reviews.team'),
+            model_name="channel",
+            name="team",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="channels", to="reviews.team"
+            ),
         ),
         migrations.AddField(
-            model_name='feed',
-            name='team',
-            field=models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.team'),
+            model_name="feed",
+            name="team",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="reviews.team"
+            ),
         ),
         migrations.AddField(
-            model_name='mutedtopic',
-            name='member',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='muted_topics', to='reviews.membership'),
+            model_name="mutedtopic",
+            name="member",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="muted_topics",
+                to="reviews.membership",
+            ),
         ),
         migrations.AddField(
-            model_name='notification',
-            name='channel',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='notifications', to='reviews.channel'),
+            model_name="notification",
+            name="channel",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="notifications",
+                to="reviews.channel",
+            ),
         ),
         migrations.AddField(
-            model_name='notification',
-            name='member',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='notifications', to='reviews.membership'),
+            model_name="notification",
+            name="member",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="notifications",
+                to="reviews.membership",
+            ),
         ),
         migrations.AddField(
-            model_name='notification',
-            name='team',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='notifications', to='reviews.team'),
+            model_name="notification",
+            name="team",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="notifications", to="reviews.team"
+            ),
         ),
         migrations.AddField(
-            model_name='requestcount',
-            name='key',
-            field=models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.apikey'),
+            model_name="requestcount",
+            name="key",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="reviews.apikey"
+            ),
         ),
         migrations.AddField(
-            model_name='storedanswer',
-            name='member',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.membership'),
+            model_name="storedanswer",
+            name="member",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="reviews.membership"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='bookmark',
-            constraint=models.UniqueConstraint(fields=('team', 'stream'), name='one_bookmark_per_stream'),
+            model_name="bookmark",
+            constraint=models.UniqueConstraint(fields=("team", "stream"), name="one_bookmark_per_stream"),
         ),
         migrations.AddConstraint(
-            model_name='mutedtopic',
-            constraint=models.UniqueConstraint(fields=('member', 'topic'), name='topic_is_muted_once'),
+            model_name="mutedtopic",
+            constraint=models.UniqueConstraint(fields=("member", "topic"), name="topic_is_muted_once"),
         ),
         migrations.AddConstraint(
-            model_name='storedanswer',
-            constraint=models.UniqueConstraint(fields=('member', 'key'), name='idempotency_key_is_unique'),
+            model_name="storedanswer",
+            constraint=models.UniqueConstraint(fields=("member", "key"), name="idempotency_key_is_unique"),
         ),
     ]

@@ -2,53 +2,89 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import reviews.models.base
 from django.db import migrations, models
+
+import reviews.models.base
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reviews', '0006_desk'),
+        ("reviews", "0006_desk"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Import',
+            name="Import",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('public_id', models.CharField(default=reviews.models.base.new_public_id, editable=False, max_length=24, unique=True)),
-                ('name', models.CharField(max_length=255)),
-                ('size', models.PositiveIntegerField()),
-                ('options', models.JSONField(default=dict)),
-                ('report', models.JSONField(default=dict)),
-                ('check_id', models.CharField(blank=True, max_length=24)),
-                ('stage', models.CharField(choices=[('checking', 'Checking'), ('ready', 'Not started'), ('importing', 'Importing'), ('stopped', 'Stopped'), ('done', 'Done')], default='checking', max_length=10)),
-                ('created', models.PositiveIntegerField(default=0)),
-                ('error', models.TextField(blank=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
-                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='imports', to='reviews.membership')),
-                ('pipeline', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.pipeline')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "public_id",
+                    models.CharField(
+                        default=reviews.models.base.new_public_id, editable=False, max_length=24, unique=True
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("size", models.PositiveIntegerField()),
+                ("options", models.JSONField(default=dict)),
+                ("report", models.JSONField(default=dict)),
+                ("check_id", models.CharField(blank=True, max_length=24)),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("checking", "Checking"),
+                            ("ready", "Not started"),
+                            ("importing", "Importing"),
+                            ("stopped", "Stopped"),
+                            ("done", "Done"),
+                        ],
+                        default="checking",
+                        max_length=10,
+                    ),
+                ),
+                ("created", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="imports", to="reviews.membership"
+                    ),
+                ),
+                (
+                    "pipeline",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="reviews.pipeline"
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='ImportedRow',
+            name="ImportedRow",
             fields=[
-                ('key', models.UUIDField(primary_key=True, serialize=False)),
-                ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.item')),
+                ("key", models.UUIDField(primary_key=True, serialize=False)),
+                (
+                    "item",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="reviews.item"),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='ImportPart',
+            name="ImportPart",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('check_id', models.CharField(blank=True, max_length=24)),
-                ('data', models.BinaryField()),
-                ('upload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='parts', to='reviews.import')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("check_id", models.CharField(blank=True, max_length=24)),
+                ("data", models.BinaryField()),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="reviews.import"
+                    ),
+                ),
             ],
         ),
     ]

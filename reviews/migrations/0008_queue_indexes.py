@@ -5,27 +5,46 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reviews', '0007_imports'),
+        ("reviews", "0007_imports"),
     ]
 
     operations = [
         migrations.RemoveIndex(
-            model_name='item',
-            name='item_queue',
+            model_name="item",
+            name="item_queue",
         ),
         migrations.AddField(
-            model_name='worker',
-            name='swept_at',
+            model_name="worker",
+            name="swept_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddIndex(
-            model_name='item',
-            index=models.Index(fields=['team', 'state', 'pipeline', 'reason', 'assignee', 'created_at'], name='item_counts'),
+            model_name="item",
+            index=models.Index(
+                fields=["team", "state", "pipeline", "reason", "assignee", "created_at"], name="item_counts"
+            ),
         ),
         migrations.AddIndex(
-            model_name='item',
-            index=models.Index(models.F('team'), models.F('state'), models.F('pending'), models.OrderBy(models.F('priority'), descending=True), django.db.models.lookups.IsNull(models.F('due_at'), True), models.F('due_at'), models.F('id'), models.F('pipeline'), models.F('version'), models.F('submitter'), models.F('assignee'), models.F('escalated'), models.F('returns_to'), models.F('claimed_by'), models.F('queued_at'), condition=models.Q(('state', 'in_review')), name='item_review_queue'),
+            model_name="item",
+            index=models.Index(
+                models.F("team"),
+                models.F("state"),
+                models.F("pending"),
+                models.OrderBy(models.F("priority"), descending=True),
+                django.db.models.lookups.IsNull(models.F("due_at"), True),
+                models.F("due_at"),
+                models.F("id"),
+                models.F("pipeline"),
+                models.F("version"),
+                models.F("submitter"),
+                models.F("assignee"),
+                models.F("escalated"),
+                models.F("returns_to"),
+                models.F("claimed_by"),
+                models.F("queued_at"),
+                condition=models.Q(("state", "in_review")),
+                name="item_review_queue",
+            ),
         ),
     ]

@@ -7,5 +7,5 @@ from .pipelines import Critic, CriticVersion, Pipeline, PipelineVersion
 from .providers import Provider, Secret, Ticket
 from .steps import ModelCall, Step, Worker
 from .teams import ApiKey, Membership, Role, Team, User
-from .webhooks import DeliveryAttempt, WebhookDelivery, WebhookEndpoint
 from .trials import Trial
+from .webhooks import DeliveryAttempt, WebhookDelivery, WebhookEndpoint

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from ..desk.queue import URGENCY, Queue
 from ..models import OPEN, Event, Item, Membership, State, Team
@@ -26,12 +26,12 @@ def waiting(team: Team, events: QuerySet[Event], member: Membership | None) -> M
         found = _find(Queue(member).mine, events.exclude(actor=member.user))
     else:
         found = _find(team.items.filter(state=State.IN_REVIEW, pending=None), events)
-    return _about(found, f"waiting for {'you' if member else 'review'}", _page("review"))
+    return _about(found, f"waiting for {'you' if member else 'review'}", reverse("review"))
 
 
 def overdue(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
     items = Queue(member).mine if member and not member.is_admin else team.items.filter(state__in=OPEN)
-    return _about(_find(items, events), "overdue", _page("items"))
+    return _about(_find(items, events), "overdue", reverse("items"))
 
 
 def faults(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
@@ -39,7 +39,7 @@ def faults(team: Team, events: QuerySet[Event], member: Membership | None) -> Me
     if len(found) <= 1:
         return next(iter(found), None)
     lines = [f"{fault.subject}: {fault.lines[0]}" for fault in found]
-    return Message(f"{len(found)} faults need attention", _cut(lines, len(lines)), _page("status"))
+    return Message(f"{len(found)} faults need attention", _cut(lines, len(lines)), reverse("status"))
 
 
 WRITERS: dict[Topic, Callable[[Team, QuerySet[Event], Membership | None], Message | None]] = {
@@ -53,14 +53,14 @@ def _outages(team: Team, events: QuerySet[Event]) -> list[Message]:
     slugs = {data["slug"] for data in events.filter(type="provider.paused").values_list("data", flat=True)}
     ids = {data["endpoint"] for data in events.filter(type="webhook.disabled").values_list("data", flat=True)}
     paused = [
-        Message(f"The provider “{provider}” is paused", [provider.paused_reason, "Its items wait."], _page("status"))
+        Message(f"The provider “{provider}” is paused", [provider.paused_reason, "Its items wait."], reverse("status"))
         for provider in team.providers.filter(slug__in=slugs).exclude(paused_at=None)
     ]
     disabled = [
         Message(
             f"The webhook endpoint at {endpoint.host} is disabled",
             [endpoint.disabled_reason, "Its deliveries are kept, and are sent when you enable it."],
-            _page("webhook", endpoint.public_id),
+            reverse("webhook", args=[endpoint.public_id]),
         )
         for endpoint in team.endpoints.filter(public_id__in=ids).exclude(disabled_reason="")
     ]
@@ -72,11 +72,11 @@ def _item_faults(team: Team, events: QuerySet[Event]) -> list[Message]:
     count, first = _find(team.items.filter(state=State.FAILED), events.filter(type="item.failed"))
     if count:
         lines = _cut([f"{_name(item)}. {item.detail}" for item in first], count)
-        messages.append(Message(f"{count:,} item{pluralize(count)} failed", lines, f"{_page('items')}?state=failed"))
+        messages.append(Message(f"{count:,} item{pluralize(count)} failed", lines, f"{reverse('items')}?state=failed"))
     untrue = _find(team.items.all(), events.filter(type="item.false_claim"))
     if count := untrue.total:
         subject = f"An agent's claim proved false in {count:,} item{pluralize(count)}"
-        messages.append(_listing(subject, untrue, _page("items")))
+        messages.append(_listing(subject, untrue, reverse("items")))
     return messages
 
 
@@ -101,7 +101,7 @@ def _about(found: Found, condition: str, path: str) -> Message | None:
 
 
 def _listing(subject: str, found: Found, path: str) -> Message:
-    link = _page("item", found.first[0].public_id) if found.total == len(found.first) == 1 else path
+    link = reverse("item", args=[found.first[0].public_id]) if found.total == len(found.first) == 1 else path
     return Message(subject, _cut([_name(item) for item in found.first], found.total), link)
 
 
@@ -111,10 +111,3 @@ def _name(item: Item) -> str:
 
 def _cut(lines: list[str], count: int) -> list[str]:
     return [*lines[:NAMED], f"and {count - NAMED:,} more"] if count > NAMED else lines
-
-
-def _page(name: str, *arguments: str) -> str:
-    try:
-        return reverse(name, args=arguments)
-    except NoReverseMatch:
-        return "/"

@@ -26,7 +26,9 @@ def status(request: MemberRequest) -> HttpResponse:
 def retry_items(request: MemberRequest, public_id: str = "") -> HttpResponse:
     """One failed item, or all of them."""
     failed, count = request.member.team.items.filter(state=State.FAILED), 0
-    for item in failed.filter(public_id=public_id) if public_id else failed.order_by("id")[:RETRIES_AT_ONCE]:
+    if public_id:
+        failed = failed.filter(pk=get_object_or_404(request.member.team.items, public_id=public_id).pk)
+    for item in failed.order_by("id")[:RETRIES_AT_ONCE]:
         with suppress(Refused):  # Someone else has dealt with it meanwhile.
             workflow.retry(request.member, item)
             count += 1

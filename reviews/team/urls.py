@@ -1,9 +1,9 @@
 from django.urls import path
 
-from . import audit_log, keys, members, sections, teams
+from . import audit_log, home, keys, members, teams
 
 urlpatterns = [
-    path("", sections.settings_home, name="settings"),
+    path("", home.settings_home, name="settings"),
     path("people/", members.people_page, name="people"),
     path("people/<slug:public_id>/", members.member_change, name="member_change"),
     path("people/invitations/<slug:public_id>/withdraw/", members.invitation_withdraw, name="invitation_withdraw"),

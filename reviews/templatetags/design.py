@@ -20,10 +20,9 @@ register = template.Library()
 
 
 @register.simple_tag(takes_context=True)
-def navigation(context: Context) -> list[sections.Entry]:
+def navigation(context: Context, menu: str) -> list[sections.Entry]:
     request = context.get("request")
-    member = current_member(request) if request else None
-    return sections.entries(member, request.path) if request and member else []
+    return sections.entries(menu, current_member(request), request.path) if request else []
 
 
 @register.simple_tag(takes_context=True)

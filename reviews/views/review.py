@@ -1,6 +1,5 @@
 """The review queue, an item's page, and their buttons."""
 
-
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect

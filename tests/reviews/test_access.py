@@ -11,6 +11,7 @@ from django.urls import get_resolver
 from django.utils import timezone
 
 from reviews import people
+from reviews.learning.estimate import estimate
 from reviews.models import ApiKey, Invitation, Role, WebhookDelivery
 from reviews.models.imports import Import
 from reviews.models.learning import Backtest, ExampleFile, Proposal
@@ -24,8 +25,8 @@ PRIVATE = "Zebediah"
 LEAST = {
     "anyone": """healthz readyz metrics docs openapi api-root setup join sso openid_connect_callback mfa_authenticate
         account_login account_logout account_inactive account_reset_password account_reset_password_done
-        account_reset_password_from_key account_reset_password_from_key_done""",
-    "signed in": """account account_reauthenticate account_change_password account_set_password mfa_index
+        account_reset_password_from_key account_reset_password_from_key_done account_set_password mfa_index""",
+    "signed in": """account account_reauthenticate account_change_password
         mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
         mfa_download_recovery_codes""",
     "viewer": """home review_item item item_pulse item_leave item_changes item_history item_prompt items item_counts
@@ -82,6 +83,9 @@ def things(world, receiver):
     people.add_key(world.viewer)
     item, pipeline = world.drafted(f"I am {PRIVATE}"), team.pipelines.get()
     critic = team.critics.get(slug="tone").version
+    proposal = Proposal.objects.create(pipeline=pipeline, kind="instruction", text=PRIVATE)
+    backtest = Backtest.objects.create(version=pipeline.version, config=critic.config, proposal=proposal)
+    Backtest.objects.update(estimate=estimate(backtest).model_dump(mode="json"))
     invitation = {"email": "new@example.com", "role": "viewer", "expires_at": timezone.now() + timedelta(days=1)}
     channel = Channel(team=team, name=PRIVATE, service="JSON", topics=[])
     channel.url = receiver.url.replace("http", "json")
@@ -108,8 +112,8 @@ def things(world, receiver):
         "deliveries": WebhookDelivery.objects.get().public_id,
         "channels": channel.public_id,
         "examples": ExampleFile.objects.create(pipeline=pipeline, name=PRIVATE).public_id,
-        "backtests": Backtest.objects.create(version=pipeline.version, config=critic.config).public_id,
-        "proposals": Proposal.objects.create(pipeline=pipeline, kind="instruction", text=PRIVATE).public_id,
+        "backtests": backtest.public_id,
+        "proposals": proposal.public_id,
     }
 
 
@@ -144,7 +148,8 @@ def is_right(person, least, route, found):
         return not leaks and ("<" not in route or statuses == {404})
     if Role.values.index(person) < Role.values.index(least):
         return statuses == {403}
-    return not any(sent_to_sign_in) and bool(statuses - {403, 404})
+    # Without a parameter, a 404 is about the empty form that was sent.
+    return not any(sent_to_sign_in) and bool(statuses - {403} - ({404} if "<" in route else set()))
 
 
 def test_every_route_is_listed():

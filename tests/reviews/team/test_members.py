@@ -4,10 +4,9 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews import invitations, people, workflow
+from reviews import invitations, navigation, people, workflow
 from reviews.errors import Forbidden
 from reviews.models import ApiKey, Item, Membership, Role, Team
-from reviews.team.sections import sections_for
 from tests.support.together import together
 
 
@@ -158,7 +157,7 @@ def test_only_admins_of_the_first_team_add_teams_and_a_name_is_needed(world):
 def test_the_side_navigation_offers_what_the_role_may_open(world):
     for member in (world.viewer, world.admin):
         client = world.browser(member)
-        sections = sections_for(member)
+        sections = navigation.entries("settings", member)
         assert ('href="/settings/people/"' in client.get("/settings/keys/").text) == member.is_admin
         assert {client.get(section.url).status_code for section in sections} == {200}
         assert client.get("/settings/").url == sections[0].url
