@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from .. import people, workflow
+from .. import workflow
 from ..config import file, store
 from ..models import Comment, Item, Membership, Provider, Role, State, Team
 from ..outbound import outbound
@@ -13,10 +13,10 @@ from ..routers.demo import seed_events
 from ..specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, as_config
 from ..steps import running
 from . import service
+from .history import add_history, stand_in
 from .model import SampleModel
 from .script import SampleItem, samples
 
-SAMPLE_REVIEWER = "sample-reviewer@example.invalid"
 REAL_MODEL_ITEMS = 2
 """Items submitted from each sample file when they cost money."""
 
@@ -27,6 +27,8 @@ def seed() -> str:
     default = team.providers.filter(slug=DEFAULT_PROVIDER).first() or Provider(team=team, slug=DEFAULT_PROVIDER)
     provider = DEFAULT_PROVIDER if default.spec else SAMPLE_PROVIDER
     address = _start_service(team)
+    if not default.spec:
+        add_history(team)
     for sample in samples():
         config = json.dumps(sample.config)
         if not address and service.ADDRESS.search(config):
@@ -113,11 +115,4 @@ def _run_steps(item: Item) -> Item:
 
 
 def _reviewer(team: Team) -> Membership:
-    """The author of the sample decisions: deactivated, so that nobody can sign in as it or assign work to it."""
-    member = team.memberships.filter(user__email=SAMPLE_REVIEWER).first()
-    if member is None:
-        member = people.add_member(team, SAMPLE_REVIEWER, Role.REVIEWER, name="Sample reviewer")
-        member.is_active = member.user.is_active = False
-        member.user.save()
-        member.save()
-    return member
+    return stand_in(team, "Sample reviewer", Role.REVIEWER)

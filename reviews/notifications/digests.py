@@ -43,7 +43,10 @@ STREAMS = {
     "overdue": Stream(Topic.OVERDUE, Q(type="item.overdue")),
     "item faults": Stream(Topic.FAULTS, _ITEM_FAULT & Q(item__imported=False)),
     "import faults": Stream(Topic.FAULTS, _ITEM_FAULT & Q(item__imported=True), of_imports=True),
-    "outages": Stream(Topic.FAULTS, Q(type="provider.paused") | Q(type="webhook.disabled", actor=None)),
+    "outages": Stream(
+        Topic.FAULTS,
+        Q(type__in=["provider.paused", "auto_approval.suspended"]) | Q(type="webhook.disabled", actor=None),
+    ),
 }
 
 

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from ..desk.queue import URGENCY, Queue
 from ..models import OPEN, Event, Item, Membership, State, Team
+from ..models.insights import AutoApproval
 from ..models.notifications import Topic
 from .outbox import Message
 
@@ -64,7 +65,16 @@ def _outages(team: Team, events: QuerySet[Event]) -> list[Message]:
         )
         for endpoint in team.endpoints.filter(public_id__in=ids).exclude(disabled_reason="")
     ]
-    return paused + disabled
+    stopped = {data["slug"] for data in events.filter(type="auto_approval.suspended").values_list("data", flat=True)}
+    suspended = [
+        Message(
+            f"Auto-approval for “{each.pipeline}” is suspended",
+            [each.cause, "Every draft goes to people."],
+            _page("auto_approval"),
+        )
+        for each in AutoApproval.objects.filter(pipeline__team=team, pipeline__slug__in=stopped, state="suspended")
+    ]
+    return paused + disabled + suspended
 
 
 def _item_faults(team: Team, events: QuerySet[Event]) -> list[Message]:

@@ -18,6 +18,8 @@ JOBS: dict[str, tuple[Lane, str]] = {
 # Every worker runs each chore, so a chore must be safe to run twice at once. The number is seconds between runs.
 CHORES: dict[str, float] = {
     "reviews.workflow.mark_overdue": 5,
+    "reviews.insights.tallies.keep_up": 3,
+    "reviews.insights.auto_approval.suspend_outdated": 10,
     "reviews.routers.actions.sum_up_repeats": 5,
     "reviews.routers.pruning.prune": 30,
     "reviews.routers.pruning.prune_leftovers": 600,

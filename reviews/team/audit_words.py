@@ -17,6 +17,10 @@ SENTENCES = {
     "invitation.accepted": "Accepted the invitation for {email}, as {role}",
     "key.added": "Made the API key {prefix}… for {email}",
     "key.revoked": "Revoked the API key {prefix}… of {email}",
+    "auto_approval.turned_on": "Turned on auto-approval for “{slug}”",
+    "auto_approval.turned_off": "Turned off auto-approval for “{slug}”",
+    "auto_approval.changed": "Changed the limits of auto-approval for “{slug}”",
+    "auto_approval.suspended": "Suspended auto-approval for “{slug}”",
     "team.added": "Added the team “{name}”",
     "team.renamed": "Renamed the team from “{old}” to “{name}”",
     "account.password_changed": "Changed the password of {email}",
@@ -25,7 +29,7 @@ SENTENCES = {
     "account.codes_replaced": "Made new recovery codes for {email}",
     "account.sso_linked": "Moved {email} from a password to single sign-on",
 }
-TOPICS = {"member": "People", "key": "API keys", "account": "Sign-in"}
+TOPICS = {"auto_approval": "Auto-approval", "member": "People", "key": "API keys", "account": "Sign-in"}
 _NAMING_KEYS = ("name", "slug", "host", "email")
 
 

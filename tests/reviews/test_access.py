@@ -76,7 +76,7 @@ def routes(patterns=None, prefix=""):
 def things(world, receiver):
     """For each word that can precede a parameter in a route, a real thing of the team's."""
     team, admin = world.team, world.admin
-    endpoint = world.hook(receiver)
+    endpoint, receiver.status = world.hook(receiver), 500
     world.work(world.decide(world.drafted()))
     world.apply(secrets=[{"name": "crm", "value": "x"}])
     Logs(world).send(line(path=f"/{PRIVATE}"))

@@ -3,6 +3,7 @@ import random
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 from scipy.stats import binomtest
 
@@ -12,6 +13,7 @@ from reviews.insights import auto_approval
 from reviews.insights.evidence import CLOSER_LOOK, Evidence, window
 from reviews.models import Decision, Event, Item, Role, WebhookDelivery
 from reviews.models.insights import AutoApproval, Candidate
+from reviews.notifications import news
 from reviews.upkeep.erasure import erase
 from tests.support.model_server import passes
 
@@ -121,6 +123,9 @@ def test_an_automatic_approval_is_marked_and_never_announced_as_ready(world, rec
     assert body["data"]["text"] == item.shown.text
     assert not Candidate.objects.filter(item=item).exists()
     assert "Approved automatically" in world.browser(world.viewer).get(f"/items/{item.public_id}/").text
+    assert (
+        "draft 1 automatically" in world.browser(world.viewer).get(reverse("item_history", args=[item.public_id])).text
+    )
     assert world.api(world.viewer).get(f"/items/{item.public_id}").json()["state"] == "approved"
 
 
@@ -227,6 +232,7 @@ def test_another_default_model_suspends_it(world):
     default_to("another")
     auto_approval.suspend_outdated()
     assert "default model changed" in setting().cause
+    assert news.faults(world.team, world.team.events.all(), None).subject.endswith("“Support replies” is suspended")
     with pytest.raises(Conflict, match="Too few"):
         auto_approval.turn_on(world.admin, pipeline(world))
 
