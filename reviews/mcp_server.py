@@ -136,7 +136,7 @@ def build(url: str, key: str) -> MCPServer:
 
 def _brief(item: Json) -> Json:
     """What an agent needs of an item, without its earlier drafts."""
-    shown = next((each for each in item["revisions"] if each["number"] == item["revision"]), {})
+    shown: Json = next((each for each in item["revisions"] if each["number"] == item["revision"]), {})
     return {
         **{name: item[name] for name in ("id", "pipeline", "external_id", "state", "reason", "detail")},
         "next": NEXT.get(item["state"], ""),

@@ -1,8 +1,9 @@
 """Query parameters to a set of items. The Items page, its export and links from other pages all speak this."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
@@ -20,7 +21,8 @@ COUNTED = 20_000
 """Closed items are counted among this many of a team's newest."""
 
 
-class Tally(NamedTuple):
+@dataclass(frozen=True)
+class Tally:
     number: int
     at_least: bool
 
@@ -134,7 +136,9 @@ class ItemFilter(FilterForm):
         parts = (
             [matching.filter(state__in=OPEN), matching.filter(state__in=CLOSED, id__gt=edge)] if edge else [matching]
         )
-        found = {state: n for part in parts for state, n in part.values_list("state").annotate(Count("id"))}
+        found: dict[str, int] = {}
+        for part in parts:
+            found.update(part.values_list("state").annotate(Count("id")))
         groups = {"": tuple(State), **STATE_GROUPS, **{state.value: (state,) for state in State}}
         return {
             name: Tally(sum(found.get(state, 0) for state in states), at_least=bool(edge and set(states) & set(CLOSED)))

@@ -116,7 +116,7 @@ def item_bulk_undo(request: MemberRequest) -> HttpResponse:
 def _look(request: MemberRequest, filter: ItemFilter) -> tuple[Page, list[dict[str, Any]]]:
     counts, state = filter.counts(), filter.given().get("state", "")
     # A search that finds nothing has read every item once already.
-    matching = filter.items() if any(counts[state]) else filter.items().none()
+    matching = filter.items() if counts[state].number or counts[state].at_least else filter.items().none()
     page = page_of(rows.columns(matching), request.member.team.items.all(), request.GET)
     labels = TABS if state in TABS else TABS | {state: dict(State.choices).get(state, "Open")}
     tabs = [
