@@ -36,10 +36,10 @@ class EventPage(BaseModel):
 def list_events(
     request: ApiRequest,
     response: HttpResponse,
-    cursor: str = Query("", description=CURSOR),  # type: ignore[type-arg]
-    type: str = Query("", description="Only these types, separated by commas."),  # type: ignore[type-arg]
-    limit: int = Query(50, ge=1, le=200),  # type: ignore[type-arg]
-    wait: int = Query(0, ge=0, le=LONGEST, description="Seconds to wait for an event."),  # type: ignore[type-arg]
+    cursor: str = Query("", description=CURSOR),
+    type: str = Query("", description="Only these types, separated by commas."),
+    limit: int = Query(50, ge=1, le=200),
+    wait: int = Query(0, ge=0, le=LONGEST, description="Seconds to wait for an event."),
 ) -> EventPage:
     """What has happened, oldest first. A reader that follows `next` gets every event once."""
     team, types = request.auth.team, [name.strip() for name in type.split(",")] if type else TYPES

@@ -58,8 +58,8 @@ def list_items(
     pipeline: str = "",
     state: str = "",
     external_id: str = "",
-    limit: int = Query(50, ge=1, le=200),  # type: ignore[type-arg]
-    cursor: str = Query("", description="The `next` of the page before."),  # type: ignore[type-arg]
+    limit: int = Query(50, ge=1, le=200),
+    cursor: str = Query("", description="The `next` of the page before."),
 ) -> ItemPage:
     """Newest first, without revisions and decisions."""
     for field, value in {"pipeline": pipeline, "external_id": external_id, "cursor": cursor}.items():
@@ -83,7 +83,7 @@ def get_item(
     request: ApiRequest,
     response: HttpResponse,
     id: str,
-    wait: int = Query(0, ge=0, le=LONGEST, description="Seconds to wait for `until`."),  # type: ignore[type-arg]
+    wait: int = Query(0, ge=0, le=LONGEST, description="Seconds to wait for `until`."),
     until: Literal["drafted", "decided"] = "drafted",
 ) -> ItemOut:
     """With `wait`, the answer comes when no model is at work on the item (`drafted`), or when no reviewer is either

@@ -146,7 +146,7 @@ def list_router_events(
     request: ApiRequest,
     slug: str,
     route: str = "",
-    limit: int = Query(50, ge=1, le=200),  # type: ignore[type-arg]
+    limit: int = Query(50, ge=1, le=200),
     cursor: str = "",
 ) -> RouterEventPage:
     """Newest first."""

@@ -17,4 +17,4 @@ for _route in _routes:
     assert isinstance(_route, URLPattern)
     _route.callback = csrf_exempt(never_cache(errors.with_json_405(_route.callback)))
 
-urlpatterns = [path("", (_routes, *_names))]  # type: ignore[call-overload]
+urlpatterns = [path("", (_routes, *_names))]  # type: ignore[arg-type]

@@ -1,7 +1,7 @@
 """Blind review: people judge past drafts without their checks, among them drafts that critics kept from the queue."""
 
 import random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
@@ -97,7 +97,7 @@ def tally(pipeline: Pipeline) -> Tally:
     )
 
 
-def _candidates(member: Membership, pipeline: Pipeline) -> QuerySet[Revision]:
+def _candidates(member: Membership, pipeline: Pipeline) -> QuerySet[Any]:
     written = (Revision.Origin.MODEL, Revision.Origin.SUBMITTED)
     items = pipeline.items.filter(state__in=CLOSED)
     if not pipeline.version.spec.self_review:

@@ -58,7 +58,7 @@ def gather(pipeline: Pipeline) -> Evidence:
     samples = decided(pipeline, WINDOW)
     items = _drawn_from(samples)
     evidence = Evidence(items, len({sample.item for sample in samples}) - len(items))
-    labels = {sample.revision: sample.basis for sample in samples if sample.item in items}
+    labels = {sample.revision: sample.basis for sample in samples if sample.revision and sample.item in items}
     drafts = Revision.objects.filter(pk__in=labels).defer("trace").select_related("item")
     revisions = {each.pk: each for each in drafts.prefetch_related("item__version").order_by("id")}
     for revision in revisions.values():

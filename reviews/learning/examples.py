@@ -70,7 +70,7 @@ def _read(pipeline: Pipeline, file: IO[bytes], name: str) -> list[Example]:
         mapping.require_complete()
     except Invalid as invalid:
         raise Invalid(invalid.message) from None
-    examples = []
+    examples: list[Example] = []
     for row in table.rows:
         if len(examples) == MOST:
             raise Invalid(f"The file has more than {MOST:,} examples. Split it.")

@@ -19,7 +19,7 @@ class _PipelineForm(forms.Form):
     pipeline = forms.ChoiceField()
 
     def __init__(self, team: Team, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, label_suffix="", **options)
+        super().__init__(*arguments, **options | {"label_suffix": ""})
         self.pipelines = {each.slug: each for each in team.pipelines.filter(archived=False).select_related("current")}
         self.fields["pipeline"].choices = [(slug, each.name) for slug, each in self.pipelines.items()]  # type: ignore[attr-defined]
 

@@ -83,7 +83,7 @@ class Results:
         if not said:
             return f"Where both could run, every verdict is the same as with {version}."
         harmless = ", with no new false alarm" if parts[0] and not alarms and self.tested.good else ""
-        return f"Compared with {version}, it {get_text_list(said, 'and')}{harmless}."  # type: ignore[arg-type]
+        return f"Compared with {version}, it {get_text_list(said, 'and')}{harmless}."
 
     @property
     def too_few(self) -> bool:

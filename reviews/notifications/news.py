@@ -70,7 +70,7 @@ def _outages(team: Team, events: QuerySet[Event]) -> list[Message]:
         Message(
             f"Auto-approval for “{each.pipeline}” is suspended",
             [each.cause, "Every draft goes to people."],
-            _page("auto_approval"),
+            reverse("auto_approval"),
         )
         for each in AutoApproval.objects.filter(pipeline__team=team, pipeline__slug__in=stopped, state="suspended")
     ]

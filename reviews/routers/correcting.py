@@ -1,6 +1,7 @@
 """A reviewer says which route an event belongs on."""
 
 from copy import copy
+from typing import Any
 
 from django.db import transaction
 
@@ -57,11 +58,11 @@ def correct(
             workflow.decide(member, item, revision=1, action=Action.DECLINE)
 
     Correction.objects.filter(event=event).delete()
-    asked = {"version": version, "digest": intake.digest(event.text)}
+    asked: dict[str, Any] = {"version": version, "digest": intake.digest(event.text)}
     if correction:
         correction.save()
         answer = {"route": route, "arguments": correction.arguments, "reason": "", "model": "", "corrected": True}
-        Question.objects.update_or_create(**asked, defaults=answer | {"created_at": correction.created_at})
+        Question.objects.update_or_create(defaults={**answer, "created_at": correction.created_at}, **asked)
     else:
         Question.objects.filter(**asked, corrected=True, events=None).delete()
     counts.add(router, event.route, event.decided_by, corrected=bool(correction) - bool(earlier))
