@@ -19,7 +19,8 @@ class _PipelineForm(forms.Form):
     pipeline = forms.ChoiceField()
 
     def __init__(self, team: Team, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"label_suffix": ""})
+        options["label_suffix"] = ""
+        super().__init__(*arguments, **options)
         self.pipelines = {each.slug: each for each in team.pipelines.filter(archived=False).select_related("current")}
         self.fields["pipeline"].choices = [(slug, each.name) for slug, each in self.pipelines.items()]  # type: ignore[attr-defined]
 
