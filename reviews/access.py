@@ -59,7 +59,19 @@ def current_member(request: Any) -> Membership | None:
         request.memberships = list(Membership.objects.active().filter(user=user).order_by("id")) if signed_in else []
         chosen = [member for member in request.memberships if member.team_id == request.session.get(TEAM_SESSION_KEY)]
         request.member = next(iter(chosen or request.memberships), None)
+        if len(request.memberships) > 1:
+            _follow_page(request)
     return request.member
+
+
+def _follow_page(request: MemberRequest) -> None:
+    """Act in the team whose page sent the request, though another tab has switched teams since."""
+    team = request.headers.get("x-team") or request.POST.get("_team")
+    for member in request.memberships:
+        if member.team.public_id == team and member != request.member:
+            request.member = member
+            if not request.htmx:
+                request.session[TEAM_SESSION_KEY] = member.team_id
 
 
 def _to_sign_in(request: MemberRequest) -> HttpResponseBase:

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
-from pydantic import ValidationError
-
 
 class Problem(NamedTuple):
     field: str
@@ -47,10 +45,6 @@ class Conflict(Refused):
 
 class Invalid(Refused):
     status, code = 422, "invalid"
-
-    @classmethod
-    def from_pydantic(cls, error: ValidationError) -> Self:
-        return cls.of([problem_from(detail) for detail in error.errors()])
 
 
 def problem_from(detail: Any) -> Problem:

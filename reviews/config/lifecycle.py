@@ -6,7 +6,7 @@ from django.db import transaction
 
 from .. import events, pacing
 from ..errors import Conflict
-from ..models import Critic, Pipeline, Provider, User
+from ..models import OPEN, Critic, Pipeline, PipelineVersion, Provider, User
 from ..models.providers import Secret
 from ..models.routers import Router
 from ..steps import queue
@@ -49,6 +49,11 @@ def delete_provider(provider: Provider, *, actor: User) -> None:
     if provider.from_environment:
         raise Conflict("The server's environment defines this provider, so it cannot be deleted here.")
     _refuse_if_used(provider, users_of(provider))
+    pinned = PipelineVersion.objects.filter(pk__in=provider.team.items.filter(state__in=OPEN).values("version"))
+    for version in pinned:
+        named = {version.spec.provider, *(slug for critic in version.recipe.critics for slug in critic.providers())}
+        if provider.slug in named:
+            raise Conflict(f"Open items of “{version.pipeline}” still use this provider. Finish or cancel them first.")
     events.audit("provider.deleted", provider.team, actor=actor, slug=provider.slug)
     provider.delete()
 

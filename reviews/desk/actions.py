@@ -103,8 +103,11 @@ class Press:
         """Approve one's own text for an item that was not in review."""
         item = workflow.edit(self.member, self.item, revision=self.revision, text=self.typed.text or "")
         assert item.shown
-        workflow.decide(self.member, item, revision=item.shown.number, action=Action.APPROVE, undoable=True)
         scratch.discard(self.member, item)
+        if item.shown.files:
+            # The writer may have changed the files since this page was drawn.
+            return Done(said="Your text is now the draft under review. Check its files, then approve.")
+        workflow.decide(self.member, item, revision=item.shown.number, action=Action.APPROVE, undoable=True)
         return Done(moves_on=True)
 
     def _decide(self, action: Action, remark: str = "") -> Done:

@@ -166,7 +166,7 @@ def _default_models(version: PipelineVersion) -> str:
     """The default model of each provider that the version may leave the choice to."""
     slugs = _providers(version) - ({version.spec.provider} if version.spec.model else set())
     stored = {row.slug: row for row in Provider.objects.filter(team__pipelines=version.pipeline_id, slug__in=slugs)}
-    specs = {slug: (stored.get(slug) or Provider(slug=slug)).spec for slug in sorted(slugs)}
+    specs = {slug: (stored.get(slug) or Provider(team=version.pipeline.team, slug=slug)).spec for slug in sorted(slugs)}
     return ", ".join(f"{slug}: {spec.model}" for slug, spec in specs.items() if spec)
 
 

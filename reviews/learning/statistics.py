@@ -76,11 +76,6 @@ class Confusion:
         return Rate(self.false_alarms, self.good)
 
     @property
-    def precision(self) -> Rate:
-        """How many of the drafts that it failed were bad."""
-        return Rate(self.caught, self.caught + self.false_alarms)
-
-    @property
     def agreement(self) -> Rate:
         return Rate(self.caught + self.agreed, self.good + self.bad)
 

@@ -81,7 +81,7 @@ def _item_faults(team: Team, events: QuerySet[Event]) -> list[Message]:
     messages = []
     count, first = _find(team.items.filter(state=State.FAILED), events.filter(type="item.failed"))
     if count:
-        lines = _cut([f"{_name(item)}. {item.detail}" for item in first], count)
+        lines = _cut([f"{name_of(item)}. {item.detail}" for item in first], count)
         messages.append(Message(f"{count:,} item{pluralize(count)} failed", lines, f"{reverse('items')}?state=failed"))
     untrue = _find(team.items.all(), events.filter(type="item.false_claim"))
     if count := untrue.total:
@@ -112,10 +112,10 @@ def _about(found: Found, condition: str, path: str) -> Message | None:
 
 def _listing(subject: str, found: Found, path: str) -> Message:
     link = reverse("item", args=[found.first[0].public_id]) if found.total == len(found.first) == 1 else path
-    return Message(subject, _cut([_name(item) for item in found.first], found.total), link)
+    return Message(subject, _cut([name_of(item) for item in found.first], found.total), link)
 
 
-def _name(item: Item) -> str:
+def name_of(item: Item) -> str:
     return f"{item.title} ({item.pipeline})" if item.pipeline else item.title
 
 

@@ -20,7 +20,7 @@ from agents.words import storable
 from ..demo.model import SampleModel
 from ..models import Item, ModelCall, Provider, Team
 from ..outbound import outbound
-from ..specs import SAMPLE_PROVIDER
+from ..specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER
 from . import pausing, throttle
 from .secrets import Keyring
 
@@ -56,6 +56,8 @@ class Calls:
         self.patient, self.timeout = patient, timeout
         self.team, self.item, self.defaults = team, item, (provider, model)
         self.providers = {row.slug: row for row in team.providers.all()}
+        if DEFAULT_PROVIDER not in self.providers and Provider(team=team, slug=DEFAULT_PROVIDER).from_environment:
+            self.providers[DEFAULT_PROVIDER] = team.providers.get_or_create(slug=DEFAULT_PROVIDER)[0]
         self.probing = {
             slug
             for slug, row in self.providers.items()

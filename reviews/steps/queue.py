@@ -82,8 +82,8 @@ def reschedule(steps: QuerySet[Step], **changes: Any) -> int:
 
 
 def release(key: str) -> None:
-    """Let the steps held by `key` run now."""
-    reschedule(Step.objects.filter(held_by=key, worker=""), run_at=timezone.now())
+    """Let the steps held by `key` run now. They drop the key, so that a step with stale news cannot put them off."""
+    reschedule(Step.objects.filter(held_by=key, worker=""), run_at=timezone.now(), held_by="")
 
 
 def running(lane: Lane) -> QuerySet[Step]:

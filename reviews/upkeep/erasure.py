@@ -16,9 +16,12 @@ from ..models.imports import Import
 from ..models.notifications import Notification
 from ..models.requests import StoredAnswer
 from ..models.routers import Correction, Question, RoutedEvent
+from ..notifications.news import name_of
 from ..workflow.core import lock
 
 BATCH = 100
+TELLING = 20
+"""A shorter text, such as a language code, would match calls about other items."""
 
 
 def erase(item: Item, *, actor: User | None = None) -> None:
@@ -42,14 +45,15 @@ def _erase_copies(item: Item) -> None:
     Correction.objects.filter(event__in=routed).update(arguments={})
     routed.update(text="(erased)", key="", arguments={}, reason="")
     for notification in Notification.objects.filter(team=item.team, created_at__gte=item.created_at):
-        if any(item.title[:20] in line or str(item) in line for line in [notification.subject, *notification.lines]):
-            Notification.objects.filter(pk=notification.pk).update(subject="(erased)", lines=[])
+        lines = ["(erased)" if line.startswith(name_of(item)) else line for line in notification.lines]
+        if lines != notification.lines:
+            Notification.objects.filter(pk=notification.pk).update(lines=lines)
     # Trials and routers log their calls without naming an item, so those are found by its text.
-    texts = [text for text in [*item.inputs.values(), *item.revisions.values_list("text", flat=True)] if text]
-    loose = ModelCall.objects.filter(team=item.team, item=None).values_list("pk", "messages")
-    for pk, messages in loose.iterator():
+    texts = map(str, [*item.inputs.values(), *item.revisions.values_list("text", flat=True)])
+    openings = [text[:200] for text in texts if len(text) >= TELLING]
+    for pk, messages in ModelCall.objects.filter(team=item.team, item=None).values_list("pk", "messages").iterator():
         prompt = "\n".join(str(message.get("content")) for message in messages)
-        if any(str(text)[:200] in prompt for text in texts):
+        if any(opening in prompt for opening in openings):
             ModelCall.objects.filter(pk=pk).update(messages=[], reply="")
 
 
@@ -58,7 +62,7 @@ def apply_retention() -> None:
     if not settings.REDRAFT_RETENTION_DAYS:
         return
     cutoff = timezone.now() - timedelta(days=settings.REDRAFT_RETENTION_DAYS)
-    undelivered = WebhookDelivery.objects.filter(state__in=["pending", "failed"], event__item__isnull=False)
+    undelivered = WebhookDelivery.objects.exclude(state=WebhookDelivery.State.DELIVERED).exclude(event__item=None)
     old = Item.objects.filter(closed_at__lt=cutoff).exclude(pk__in=undelivered.values("event__item"))
     for rows in (old, ModelCall.objects.filter(item=None, created_at__lt=cutoff)):
         # In small transactions, so that nobody waits for the database meanwhile.

@@ -43,7 +43,7 @@ def decide(
     assert seen
     assert result
     if text is not None and text != seen.text:
-        result = add_edit(item, member.user, text)
+        result = add_edit(item, member.user, text, base=seen)
         update(item, shown=result, reason=Reason.EDITED)
     elif action == Action.APPROVE and item.spec.approvals > 1 and member.user in approvers(item):
         raise Conflict("You have already approved this draft. It needs another person's approval.")

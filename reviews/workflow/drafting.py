@@ -27,7 +27,7 @@ def advance(item: Item) -> None:
     """Do what the loop asks next. Free checks of a short draft run here and now; anything slow becomes a step."""
     transcript = transcript_of(item)
     match next_action(recipe_for(item, transcript), transcript):
-        case Criticise(draft=draft, critics=critics) if _is_short(draft) and all(critic.free for critic in critics):
+        case Criticise(draft=draft, critics=critics) if is_short(draft) and all(critic.free for critic in critics):
             add_critiques(item, draft.number, check_for_free(item, transcript, draft, critics))
             advance(item)
         case Criticise() | Write() as action:
@@ -43,7 +43,7 @@ def advance(item: Item) -> None:
             move(item, State.AWAITING_REVISION)
 
 
-def _is_short(draft: Draft) -> bool:
+def is_short(draft: Draft) -> bool:
     return len(draft.text) + sum(map(len, draft.files.values())) <= INLINE_CHARACTERS
 
 

@@ -6,10 +6,10 @@ from agents.transcript import Critique, Draft
 
 from .. import events, limits
 from ..errors import Conflict, Invalid
-from ..models import OPEN, Item, Membership, Reason, Revision, State, User
+from ..models import OPEN, WORKING, Item, Membership, Reason, Revision, State, User
 from ..transcripts import transcript_of
 from .core import add_revision, expect, lock_for, present, store_critiques, update
-from .drafting import check_for_free
+from .drafting import check_for_free, is_short
 from .policy import require_reviewer
 
 
@@ -23,7 +23,9 @@ def edit(member: Membership, item: Item, *, revision: int, text: str) -> Item:
     check_text(text)
     expect(item, *OPEN, revision=revision)
     if not (item.state == State.IN_REVIEW and item.shown and item.shown.text == text):
-        _show(member, item, add_edit(item, member.user, text))
+        # While the loop has the item, people see its newest draft and not the one last reviewed.
+        base = item.revisions.last() if item.state in (*WORKING, State.FAILED) else item.shown
+        _show(member, item, add_edit(item, member.user, text, base=base))
     return item
 
 
@@ -35,10 +37,7 @@ def restore(member: Membership, item: Item, *, revision: int, number: int) -> It
     source = item.revisions.filter(number=number).first()
     if source is None:
         raise Invalid(f"This item has no draft {number}.", field="number")
-    copied = {name: getattr(source, name) for name in ("text", "files", "report", "provider", "model")}
-    copy = add_revision(item, parent=source, origin=Revision.Origin.RESTORED, author=member.user, **copied)
-    store_critiques(item, copy, [critique.value for critique in source.standing_critiques.values()])
-    _show(member, item, copy)
+    _show(member, item, add_copy(item, member.user, source))
     return item
 
 
@@ -54,12 +53,21 @@ def free_checks(item: Item, text: str) -> list[Critique]:
     return check_for_free(item, transcript_of(item), draft, item.pinned.recipe.critics)
 
 
-def add_edit(item: Item, author: User, text: str) -> Revision:
-    """Store an edit of the shown draft. Its free checks warn, and never block a person."""
-    files = item.shown.files if item.shown else {}
-    edited = add_revision(item, parent=item.shown, origin=Revision.Origin.HUMAN, author=author, text=text, files=files)
-    store_critiques(item, edited, free_checks(item, text))
+def add_edit(item: Item, author: User, text: str, *, base: Revision | None) -> Revision:
+    """Store an edit of `base`. Its free checks warn, and never block a person; a long one's are left as not run."""
+    files = base.files if base else {}
+    edited = add_revision(item, parent=base, origin=Revision.Origin.HUMAN, author=author, text=text, files=files)
+    if is_short(draft := Draft(number=edited.number, text=text, origin="human", files=files)):
+        store_critiques(item, edited, check_for_free(item, transcript_of(item), draft, item.pinned.recipe.critics))
     return edited
+
+
+def add_copy(item: Item, author: User, source: Revision) -> Revision:
+    """Make `source` the newest draft, with the critiques it had."""
+    copied = {name: getattr(source, name) for name in ("text", "files", "report", "provider", "model")}
+    copy = add_revision(item, parent=source, origin=Revision.Origin.RESTORED, author=author, **copied)
+    store_critiques(item, copy, [critique.value for critique in source.standing_critiques.values()])
+    return copy
 
 
 def _lock_editable(member: Membership, item: Item) -> Item:

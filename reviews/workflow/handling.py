@@ -6,8 +6,9 @@ from django.utils import timezone
 from .. import events, limits
 from ..errors import Conflict, Invalid
 from ..models import OPEN, Critique, Item, Membership, Reason, Role, State
-from .core import expect, lock, lock_for, move, update
+from .core import expect, latest_number, lock, lock_for, move, update
 from .drafting import advance
+from .editing import add_copy
 from .policy import require, require_handler, require_reviewer, review_refusal
 
 
@@ -42,6 +43,9 @@ def recheck(member: Membership, item: Item, *, revision: int | None = None) -> I
     expect(item, State.IN_REVIEW, revision=revision)
     if not can_recheck(item):
         raise Conflict("There is nothing to run again on this draft.")
+    if item.shown and item.shown.number != latest_number(item):
+        # The loop checks only the newest draft, and the best one may be older.
+        add_copy(item, member.user, item.shown)
     return _resume(member, item)
 
 

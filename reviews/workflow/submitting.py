@@ -67,18 +67,22 @@ def submit_all(
         require(member, Role.SUBMITTER)
         if member.team_id != pipeline.team_id:
             raise NotFound("There is no such pipeline.", field="pipeline")
-    if pipeline.archived:
-        raise Conflict(f"The pipeline “{pipeline}” is archived and takes no new items.", field="pipeline")
     prepared = [_prepare_or_refuse(pipeline, submission) for submission in submissions]
     results: list[Submitted | Refused] = []
     new: list[tuple[Item, Submission]] = []
     with transaction.atomic():
-        known = _known(pipeline, [item for item in prepared if isinstance(item, Item)])
+        known = _known(pipeline, submissions)
         for item, submission in zip(prepared, submissions, strict=True):
-            if isinstance(item, Refused):
+            earlier = known.get(submission.external_id or "")
+            # A repeat is answered as such even when the pipeline would no longer take it.
+            if earlier and earlier.fingerprint == submission.fingerprint:
+                results.append(Submitted(earlier, False))
+            elif pipeline.archived:
+                raise Conflict(f"The pipeline “{pipeline}” is archived and takes no new items.", field="pipeline")
+            elif isinstance(item, Refused):
                 results.append(item)
-            elif earlier := known.get(item.external_id):
-                results.append(Submitted(earlier, False) if earlier.fingerprint == item.fingerprint else _clash(item))
+            elif earlier:
+                results.append(_clash(item))
             else:
                 item.submitter, item.imported = member.user if member else None, imported
                 if item.external_id:
@@ -170,9 +174,11 @@ def _prepare_or_refuse(pipeline: Pipeline, submission: Submission) -> Item | Ref
         return refusal
 
 
-def _known(pipeline: Pipeline, items: list[Item]) -> dict[str, Item]:
+def _known(pipeline: Pipeline, submissions: Sequence[Submission]) -> dict[str, Item]:
     """Earlier items with these external ids. The pipeline's lock keeps a twin from arriving before the commit."""
-    external_ids = [item.external_id for item in items if item.external_id]
+    external_ids = [
+        each.external_id for each in submissions if each.external_id and limits.is_storable(each.external_id)
+    ]
     if not external_ids:
         return {}
     Pipeline.objects.select_for_update(no_key=True).only("pk").get(pk=pipeline.pk)

@@ -12,7 +12,7 @@ from django.utils import timezone
 from reviews import workflow
 from reviews.errors import Conflict, Forbidden, Invalid, NotFound
 from reviews.models import Decision, Item, WebhookDelivery
-from tests.support.model_server import Status
+from tests.support.model_server import Status, fails, passes
 from tests.support.world import DRAFT
 
 
@@ -176,3 +176,31 @@ def test_a_late_item_is_announced_once(world):
         workflow.mark_overdue()
         workflow.mark_overdue()
     assert [item.events.filter(type="item.overdue").count() for item in (late, done)] == [1, 0]
+
+
+def test_ones_own_text_keeps_the_files_of_the_newest_draft(world):
+    world.pipeline(writer="none")
+    item = world.decide(world.drafted(draft="First.", files={"a.py": "rejected"}), "reject", "Mend it.")
+    item = workflow.revise(world.submitter, item, "Second.", files={"a.py": "mended"})
+    assert workflow.edit(world.reviewer, item, revision=1, text="Mine.").shown.files == {"a.py": "mended"}
+
+
+def test_checks_run_again_on_the_shown_draft_when_it_is_not_the_newest(world):
+    world.apply(critics=[{"slug": "facts", "kind": "llm", "model": "checker", "prompt": "Is it true?"}])
+    world.pipeline(critics=["house-rules", "tone", "facts"], max_rewrites=1)
+    world.models.script("writer", "Just one.", "We guarantee something worse.")
+    world.models.script("judge", "Unreadable").script("checker", fails("Untrue"))
+    item = world.drafted()
+    assert item.shown.text == "Just one."
+    world.models.script("judge", passes())
+    shown = world.work(workflow.recheck(world.reviewer, item)).shown
+    assert (shown.text, shown.standing_critiques["tone"].outcome) == ("Just one.", "pass")
+
+
+def test_a_repeat_is_recognised_after_the_pipeline_has_changed(world):
+    item = world.submit(external_id="T-1")
+    world.pipeline(task="{{ ticket }} {{ order }}")
+    world.team.pipelines.update(archived=True)
+    assert world.submit(external_id="T-1") == item
+    with pytest.raises(Conflict, match="archived"):
+        world.submit(external_id="T-2")

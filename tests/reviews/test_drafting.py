@@ -8,6 +8,8 @@ import time_machine
 from django.utils import timezone
 
 from reviews import workflow
+from reviews.config.lifecycle import delete_provider
+from reviews.errors import Conflict
 from reviews.models import Event, ModelCall, Provider, Step
 from reviews.models.desk import FindingMark
 from tests.support.model_server import Status, cut_off, fails, out_of_quota, passes, refuses
@@ -214,3 +216,16 @@ def test_a_finding_that_the_reviewer_dismissed_does_not_reach_the_writer(world):
     world.work(world.decide(item, "reject", "Shorter."))
     redraft = world.models.prompts("writer")[1]
     assert ("penguins" in redraft, "Thank them" in redraft) == (False, True)
+
+
+def test_the_environments_provider_works_before_any_worker_has_started(world, settings):
+    settings.OPENAI_BASE_URL = world.models.url
+    world.pipeline(provider="default")
+    assert world.drafted().reason == "passed"
+
+
+def test_a_provider_cannot_be_deleted_while_an_open_item_is_pinned_to_it(world):
+    world.submit()
+    world.pipeline(provider="sample")
+    with pytest.raises(Conflict, match="Open items"):
+        delete_provider(Provider.objects.get(), actor=world.admin.user)

@@ -51,14 +51,16 @@ def test_retention_removes_only_old_closed_items_whose_webhooks_arrived(world, r
     world.work(world.decide(world.drafted("delivered")))
     receiver.status = 500
     world.work(world.decide(world.drafted("undelivered")))
+    receiver.status = 410
+    world.work(world.decide(world.drafted("held")))
     world.drafted("open")
     with time_machine.travel(timezone.now() + timedelta(days=31)):
         world.decide(world.drafted("recent"), "decline")
         apply_retention()
-        assert Item.objects.count() == 4
+        assert Item.objects.count() == 5
         settings.REDRAFT_RETENTION_DAYS = 30
         apply_retention()
-    assert {item.title for item in Item.objects.all()} == {"undelivered", "open", "recent"}
+    assert {item.title for item in Item.objects.all()} == {"undelivered", "held", "open", "recent"}
 
 
 def test_after_rotation_the_old_key_is_not_needed(world, receiver, settings):
