@@ -49,7 +49,7 @@ def decide_all(solutions: list[dict[str, Any]]) -> None:
 
     from reviews import people, workflow
     from reviews.config import file
-    from reviews.management.base import prepare_database
+    from reviews.management.database import prepare_database
     from reviews.models import Action, Role, Team
     from reviews.steps.runner import Runner
 

@@ -1,5 +1,6 @@
 """The `redraft` command: Django's management commands, with set-up mistakes reported in one line."""
 
+import gc
 import os
 import sys
 from importlib import metadata
@@ -13,10 +14,14 @@ def main() -> None:
     import django
     from django.core.management import execute_from_command_line
 
+    # Nearly all that start-up makes lives for ever, so the collector need not look at it, now or later.
+    gc.disable()
     try:
         django.setup()
     except (ImproperlyConfigured, ValueError) as error:
         sys.exit(str(error))
+    gc.freeze()
+    gc.enable()
     arguments = sys.argv[1:]
     if arguments in ([], ["help"], ["-h"], ["--help"]):
         print(_overview())

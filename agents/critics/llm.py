@@ -154,7 +154,7 @@ class LlmCritic(ModelCritic):
             if number in reading.checklist
         ]
         findings = reading.findings + [
-            Finding(severity="blocking", problem=f"Not met: {answer['point']}. {answer['note']}".strip())
+            Finding(severity="blocking", problem=f"Not met: {answer['point'].rstrip('.')}. {answer['note']}".strip())
             for answer in answers
             if not answer["met"]
         ]

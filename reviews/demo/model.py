@@ -2,6 +2,7 @@
 
 import json
 import re
+from decimal import Decimal
 from typing import Any, ClassVar
 
 from agents.models.base import Reply, Request, ToolCall
@@ -45,6 +46,7 @@ class SampleModel:
             tool_calls=calls or (),
             input_tokens=estimate_tokens(prompt),
             output_tokens=estimate_tokens(text),
+            cost=Decimal(0),
         )
 
 

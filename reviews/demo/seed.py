@@ -102,6 +102,8 @@ def _add(team: Team, sample: SampleItem) -> None:
                 text=move.text,
             )
             item = _run_steps(item)
+    # Nobody is coming back for the sample reviewer's redrafts, so they are offered to everyone at once.
+    Item.objects.filter(pk=item.pk).update(returns_to=None)
 
 
 def _run_steps(item: Item) -> Item:

@@ -15,7 +15,7 @@ from ..workflow.policy import require_reviewer
 LIMIT = 200
 ACTIONS = {"approve": "approved", "assign": "assigned", "retry": "retried", "cancel": "cancelled"}
 """Each with its past tense."""
-_NOTHING_FAILED = (Reason.PASSED, Reason.UNCHECKED, Reason.FLAGGED)
+_NOTHING_FAILED = (Reason.PASSED, Reason.UNCHECKED)
 
 
 class Result(TypedDict):

@@ -1,18 +1,14 @@
 """What every `redraft` command does first, and how it reports a mistake."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.files import locks
-from django.core.management import BaseCommand, CommandError, CommandParser, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError
 
 from ..errors import NotFound, Refused
 from ..models import Team
+from .database import prepare_database
 
 
 class Command(BaseCommand):
@@ -60,51 +56,6 @@ class TeamCommand(Command):
 
     def run_for_team(self, **options: Any) -> None:
         raise NotImplementedError
-
-
-def prepare_database() -> None:
-    """Migrate SQLite, and a PostgreSQL database that is still empty. Upgrading a shared one is the operator's call."""
-    _connect()
-    if not _unapplied():
-        return
-    with _migration_lock():
-        if not (plan := _unapplied()):
-            return
-        if connection.vendor != "sqlite" and not any(str(m) == "reviews.0001_initial" for m, _ in plan):
-            raise CommandError("The database is from an older release. Back it up, then run `redraft migrate`.")
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-
-
-def _connect() -> None:
-    if connection.vendor == "sqlite":
-        # Switching a new file to WAL does not wait for other processes, so they take turns.
-        with _migration_lock():
-            connection.ensure_connection()
-    else:
-        # The pool hides why it cannot connect, and waits before it says so.
-        with connection.wrap_database_errors:
-            parameters = {"connect_timeout": 10, **connection.get_connection_params()}
-            connection.Database.connect(**parameters).close()  # type: ignore[attr-defined]
-
-
-def _unapplied() -> list[Any]:
-    executor = MigrationExecutor(connection)
-    return executor.migration_plan(executor.loader.graph.leaf_nodes())
-
-
-@contextmanager
-def _migration_lock() -> Iterator[None]:
-    if connection.vendor == "sqlite":
-        with (settings.REDRAFT_HOME / "migrate.lock").open("w") as file:
-            locks.lock(file, locks.LOCK_EX)
-            yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(hashtext('redraft.migrate'))")
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock_all()")
 
 
 def _one_line(error: Exception) -> str:

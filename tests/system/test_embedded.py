@@ -1,9 +1,13 @@
 """`redraft serve` as one process on SQLite."""
 
 import signal
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 import httpx2
+import pytest
+from django.db import connection
 
 from tests.support.model_server import Hang, passes
 from tests.support.processes import wait_for
@@ -75,3 +79,18 @@ def test_a_mistake_is_reported_in_one_line(embedded):
     for result, named in zip(results, ["REDRAFT_LEASE_SECONDS", "--role", "database"], strict=True):
         assert (result.returncode != 0, result.stdout, len(result.stderr.splitlines())) == (True, "", 1)
         assert named in result.stderr
+
+
+def test_a_new_database_is_the_one_that_the_migrations_make(embedded, db):
+    def schema(cursor):
+        found = set()
+        for (table,) in cursor.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            found |= {(table, *column[1:]) for column in cursor.execute(f'PRAGMA table_info("{table}")').fetchall()}
+        indexes = cursor.execute("SELECT sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL").fetchall()
+        return found, set(indexes), set(cursor.execute("SELECT app, name FROM django_migrations").fetchall())
+
+    if connection.vendor != "sqlite":
+        pytest.skip("compares SQLite files")
+    embedded.run("dump")
+    with closing(sqlite3.connect(embedded.folder / "home" / "redraft.sqlite3")) as new:
+        assert schema(new) == schema(connection.connection)

@@ -45,7 +45,7 @@ def test_the_guide_connects_a_help_desk(served, tmp_path):
     script = [f'redraft() {{ {shlex.join(installation.command)} "$@"; }}', *blocks["sh"], "echo; echo FINISHED; wait"]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     options = {"env": installation.environment | {"PATH": path, "no_proxy": "*"}, "cwd": tmp_path}
-    shell = Process(["bash", "-euo", "pipefail", "-c", "\n".join(script)], tmp_path / "log", process_group=0, **options)
+    shell = Process(["bash", "-euo", "pipefail", "-c", "\n".join(script)], tmp_path / "log", **options)
     try:
         shell.expect("FINISHED")
         shell.expect(r"Reply to T-4812: Your lamp ships today\.")

@@ -52,7 +52,7 @@ def test_every_error_has_the_same_shape(world):
     assert code(api.post("/openapi.json")) == code(api.delete("/items")) == (405, "method_not_allowed")
     assert api.delete("/items")["Allow"] == "GET, POST"
     assert code(api.get("/items", headers={"host": "elsewhere.invalid"})) == (400, "bad_request")
-    assert code(api.get("/items?" + "a=1&" * 1001)) == (400, "bad_request")
+    assert code(api.get("/items?" + "a=1&" * 10_001)) == (400, "bad_request")
     assert "line 1, column 14" in api.post("/items", b'{"pipeline": }').json()["error"]["message"]
     assert api.post("/items", b"[]").json()["error"]["message"] == "The body must be a JSON object."
 

@@ -69,7 +69,7 @@ def test_only_reasons_that_hide_no_failure_are_approved(world, client):
     Critique.objects.filter(revision__item=(odd := world.drafted("odd"))).update(outcome="error")
     approved = {title: text for title, (done, text) in results(bulk(client, "approve", *items, odd)).items() if done}
     unchecked = "Approved. No check ran on it."
-    assert approved == {"passed": "Approved.", "unchecked": unchecked, "flagged": unchecked}
+    assert approved == {"passed": "Approved.", "unchecked": unchecked}
 
 
 @pytest.mark.parametrize("action", ["approve", "assign", "retry", "cancel"])
