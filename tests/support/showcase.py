@@ -6,16 +6,16 @@ from reviews import workflow
 from reviews.models import Action, Comment
 from tests.support.model_server import fails, passes
 
-PROMISE = "It will be in your account by Thursday."
-STIFF = "Please do not hesitate to reach out"
-ONCE = "Apologise once, not three times."
+PROMISE = "You will have the money back on Wednesday."
+STIFF = "Kindly contact us without delay"
+ONCE = "One apology is enough."
 FIRST = (
     "Hello,\n\nI'm so sorry, and sorry again, that we charged you twice for order 1182. Sorry for the trouble.\n\n"
-    "I refunded the extra $49.00 to your card today.\n\nBest regards,\nCustomer support"
+    "The second $49.00 went back to your card today.\n\nBest regards,\nCustomer support"
 )
 REDRAFT = (
     "Hello,\n\nI'm sorry we billed order 1182 twice, and that your first message went unanswered.\n\n"
-    f"I refunded the extra $49.00 to your card today. {PROMISE} Your lamp still ships as planned.\n\n"
+    f"The second $49.00 went back to your card today. {PROMISE} Your lamp still ships as planned.\n\n"
     f"{STIFF} if the refund doesn't arrive, and I'll take it up with your bank.\n\nBest regards,\nCustomer support"
 )
 INPUTS = {
@@ -34,9 +34,9 @@ INPUTS = {
 
 
 def set_up(world, **changes):
-    suggestion = {"severity": "suggestion", "quote": STIFF, "problem": "This is stiff.", "fix": "Try “Reply here”."}
+    suggestion = {"severity": "suggestion", "quote": STIFF, "problem": "This is stiff.", "fix": "Try “Write back”."}
     tone = json.dumps(json.loads(passes()) | {"findings": [suggestion]})
-    broken = fails("The policy allows no promised date.", PROMISE, "Say that banks usually take 3 to 5 working days.")
+    broken = fails("We may not name a day.", PROMISE, "Say that banks usually take 3 to 5 working days.")
     world.models.script("writer", lambda body: REDRAFT if ONCE in str(body) else FIRST)
     world.models.script("policy", lambda body: broken if PROMISE in str(body) else passes())
     world.models.script("judge", lambda body: tone if STIFF in str(body) and "courteous" in str(body) else passes())
@@ -63,6 +63,6 @@ def set_up(world, **changes):
 def redrafted(world, external_id="T-4812"):
     """Rejected once by `world.reviewer`, and back with one failed check and one suggestion."""
     item = world.drafted(inputs=INPUTS, external_id=external_id)
-    comments = [Comment(text=ONCE), Comment(text="Say that the lamp still ships.")]
+    comments = [Comment(text=ONCE), Comment(text="Mention that the order goes ahead.")]
     workflow.decide(world.reviewer, item, revision=1, action=Action.REJECT, comments=comments)
     return world.work(item)

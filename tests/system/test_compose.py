@@ -36,6 +36,8 @@ def test_no_secret_has_a_default():
 def test_the_compose_services_deliver_an_approval_and_stop_cleanly(tmp_path, postgres, redis, config, models, receiver):
     models.script("writer", "A confidential draft.").script("judge", passes())
     site = Installation(tmp_path, PYTHONPATH=str(ROOT), REDRAFT_OUTBOUND_ALLOW="127.0.0.1")
+    del site.environment["DJANGO_SETTINGS_MODULE"]
+    site.environment["HOME"] = str(tmp_path)
     variables = {
         "POSTGRES_PASSWORD": secrets.token_hex(),
         "REDRAFT_SECRET_KEY": secrets.token_hex(),

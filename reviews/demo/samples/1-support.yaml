@@ -61,11 +61,11 @@ stock_drafts:
 objections:
   - critic_says: refund policy
     quote: The money will be back with you on Wednesday.
-    problem: The policy allows no promised date.
+    problem: This names a day, which the policy rules out.
     fix: Say that banks usually take 3 to 5 working days.
   - critic_says: refund policy
     quote: You will have it by the end of the week.
-    problem: The policy allows no promised date.
+    problem: This names a day, which the policy rules out.
     fix: Say that banks usually take 3 to 5 working days.
   - critic_says: refund policy
     quote: Expect to see it on Wednesday at the latest.
