@@ -21,6 +21,7 @@ def main() -> None:
     except (ImproperlyConfigured, ValueError) as error:
         sys.exit(str(error))
     gc.freeze()
+    gc.set_threshold(20_000)  # The default, 700, collects many times in every request.
     gc.enable()
     arguments = sys.argv[1:]
     if arguments in ([], ["help"], ["-h"], ["--help"]):

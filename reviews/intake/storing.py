@@ -16,7 +16,7 @@ from .. import workflow
 from ..errors import Refused
 from ..models import Membership, Pipeline
 from ..models.imports import ImportedRow
-from ..models.inserting import insert_all
+from ..models.inserting import insert_all, new
 from ..workflow import Submission
 from .mapping import as_text, is_blank
 from .table import loosely
@@ -73,7 +73,7 @@ def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry]) -
         if isinstance(result, Refused):
             refused.append((entry.number, result))
         elif result.created:
-            rows.append(ImportedRow(key=entry.key, item_id=result.item.pk))
+            rows.append(new(ImportedRow, key=entry.key, item_id=result.item.pk))
     insert_all(rows)
     return Stored(len(rows), refused)
 

@@ -1,6 +1,5 @@
 """Pieces that several models share."""
 
-import base64
 import os
 from functools import cache
 from typing import Any
@@ -11,9 +10,12 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import models
 from django.utils import timezone
 
+_BASE32 = b"abcdefghijklmnopqrstuvwxyz234567" * 8
+
 
 def new_public_id() -> str:
-    return base64.b32encode(os.urandom(15)).decode().lower()
+    """24 characters of lower-case base 32: 120 random bits."""
+    return os.urandom(24).translate(_BASE32).decode()
 
 
 class Public(models.Model):

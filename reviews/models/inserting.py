@@ -4,14 +4,34 @@
 rows, and a value that a column repeats is prepared once.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
+from django.db.models.base import ModelState
 
 from .base import Public
 
+M = TypeVar("M", bound=models.Model)
+
 FEW = 20
+
+
+def new(model: type[M], **values: Any) -> M:
+    """As `model(**values)`, in a fraction of the time. A relation is given by its id, such as `item_id`."""
+    fixed, computed = _defaults(model)
+    row = model.__new__(model)
+    row.__dict__ = {**fixed, **{name: make() for name, make in computed if name not in values}, **values}
+    row._state = ModelState()
+    return row
+
+
+@cache
+def _defaults(model: type[models.Model]) -> tuple[dict[str, Any], list[tuple[str, Callable[[], Any]]]]:
+    fields = model._meta.concrete_fields
+    computed = [(field.attname, field.default) for field in fields if field.has_default() and callable(field.default)]
+    return {field.attname: field.get_default() for field in fields}, computed
 
 
 def insert_all(rows: Sequence[models.Model], *, with_ids: bool = False) -> None:
@@ -35,12 +55,15 @@ def insert_all(rows: Sequence[models.Model], *, with_ids: bool = False) -> None:
             row.pk, row._state.adding, row._state.db = pk, False, DEFAULT_DB_ALIAS
 
 
-def _prepared(field: "models.Field[Any, Any]", rows: Sequence[models.Model], connection: Any) -> Iterator[Any]:
-    name, stamped = field.attname, getattr(field, "auto_now", False) or getattr(field, "auto_now_add", False)
-    last: Any = object()
-    prepared = None
-    for row in rows:
-        value = field.pre_save(row, True) if stamped else getattr(row, name)
-        if value is not last and not value == last == {}:
-            last, prepared = value, field.get_db_prep_save(value, connection)
-        yield prepared
+def _prepared(field: "models.Field[Any, Any]", rows: Sequence[models.Model], connection: Any) -> list[Any]:
+    if getattr(field, "auto_now", False):
+        return [field.get_db_prep_save(field.pre_save(rows[0], True), connection)] * len(rows)
+    values = [row.__dict__[field.attname] for row in rows]
+    plain = str if isinstance(field, models.CharField | models.TextField) else int if field.is_relation else None
+    if plain and all(value is None or type(value) is plain for value in values):
+        return values
+    prepared: list[Any] = []
+    for index, value in enumerate(values):
+        repeated = index and (value is values[index - 1] or value == values[index - 1] == {})
+        prepared.append(prepared[-1] if repeated else field.get_db_prep_save(value, connection))
+    return prepared

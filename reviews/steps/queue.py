@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ..models import Item, Step
-from ..models.inserting import insert_all
+from ..models.inserting import insert_all, new
 from .job import Lane
 from .registry import JOBS
 from .waking import wake
@@ -27,10 +27,11 @@ def build(
     **args: Any,
 ) -> Step:
     """An unsaved step. One with an item takes that item's place in the order of work."""
-    return Step(
+    return new(
+        Step,
         kind=kind,
-        lane=JOBS[kind][0],
-        item=item,
+        lane=JOBS[kind][0].value,
+        item_id=item.pk if item else None,
         args=args,
         group=group,
         priority=item.priority * 2 - item.imported if item else priority,

@@ -15,7 +15,7 @@ from agents.values import Value
 from .. import events, limits
 from ..errors import Conflict, Invalid, NotFound, Problem, Refused, path
 from ..models import Event, Item, Membership, Pipeline, Reason, Revision, Role, State, Team
-from ..models.inserting import insert_all
+from ..models.inserting import insert_all, new
 from ..steps import queue
 from .core import add_revision, expect, lock_for, present
 from .drafting import advance
@@ -69,7 +69,7 @@ def submit_all(
             raise NotFound("There is no such pipeline.", field="pipeline")
     prepared = [_prepare_or_refuse(pipeline, submission) for submission in submissions]
     results: list[Submitted | Refused] = []
-    new: list[tuple[Item, Submission]] = []
+    fresh: list[tuple[Item, Submission]] = []
     with transaction.atomic():
         known = _known(pipeline, submissions)
         for item, submission in zip(prepared, submissions, strict=True):
@@ -87,9 +87,9 @@ def submit_all(
                 item.submitter, item.imported = member.user if member else None, imported
                 if item.external_id:
                     known[item.external_id] = item
-                new.append((item, submission))
+                fresh.append((item, submission))
                 results.append(Submitted(item, True))
-        _store(new)
+        _store(fresh)
     return results
 
 
@@ -113,10 +113,11 @@ def prepare(pipeline: Pipeline, submission: Submission) -> Item:
     names = [version.spec.title_input, "title", "subject", *(entry.name for entry in version.inputs), *inputs]
     title = next((inputs[name] for name in names if not _is_blank(inputs.get(name))), submission.draft)
     due = version.spec.due_minutes
-    return Item(
+    item = new(
+        Item,
         team_id=pipeline.team_id,
-        pipeline=pipeline,
-        version=version,
+        pipeline_id=pipeline.pk,
+        version_id=version.pk,
         external_id=submission.external_id or "",
         title=_title(title or submission.external_id or pipeline.name),
         inputs=inputs,
@@ -127,6 +128,8 @@ def prepare(pipeline: Pipeline, submission: Submission) -> Item:
         state=State.CHECKING if submission.has_draft else State.DRAFTING,
         due_at=timezone.now() + timedelta(minutes=due) if due else None,
     )
+    item._state.fields_cache.update(pipeline=pipeline, version=version)
+    return item
 
 
 @transaction.atomic
@@ -190,8 +193,8 @@ def _clash(item: Item) -> Conflict:
     return Conflict(f"“{item.external_id}” was submitted before with different content.", field="external_id")
 
 
-def _store(new: list[tuple[Item, Submission]]) -> None:
-    items = [item for item, _ in new]
+def _store(fresh: list[tuple[Item, Submission]]) -> None:
+    items = [item for item, _ in fresh]
     insert_all(items, with_ids=True)
     Revision.objects.bulk_create(
         Revision(
@@ -203,10 +206,12 @@ def _store(new: list[tuple[Item, Submission]]) -> None:
             files=submission.files,
             report=submission.report,
         )
-        for item, submission in new
+        for item, submission in fresh
         if item.state == State.CHECKING
     )
-    insert_all([Event(team_id=i.team_id, item_id=i.pk, type="item.submitted", actor_id=i.submitter_id) for i in items])
+    insert_all(
+        [new(Event, team_id=i.team_id, item_id=i.pk, type="item.submitted", actor_id=i.submitter_id) for i in items]
+    )
     queue.enqueue_all([queue.build("draft", item=item) for item in items])
 
 
