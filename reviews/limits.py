@@ -23,7 +23,7 @@ def is_storable(text: str) -> bool:
 
 def check(value: Any, *, field: str, limit: int = TEXT) -> None:
     """Refuse text or JSON that is too large or that a database cannot hold exactly."""
-    if (size := _flat_size(value) or _measure(value, [field])) > limit:
+    if (size := _measure(value, [field])) > limit:
         raise Invalid(f"This has {size:,} characters; the limit is {limit:,}.", field=field)
 
 
