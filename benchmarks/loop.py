@@ -160,12 +160,12 @@ def _with_workers(count: int, concurrency: int, delay: float, items: int) -> tup
 
 
 def throughput() -> None:
-    rate, _ = _with_workers(1, 200, 2, 2000)
+    rate, _ = _with_workers(1, 200, 2, 800)
     print(f"throughput: {rate:.1f} calls a second with 200 in flight, {rate / (200 / 2):.0%} of the ideal")
 
 
 def workers() -> None:
-    results = {count: _with_workers(count, 20, 2, 150 * count) for count in (1, 2, 4)}
+    results = {count: _with_workers(count, 10, 2, 60 * count) for count in (1, 2, 4)}
     for count, (rate, connections) in results.items():
         linear = rate / (results[1][0] * count)
         print(f"workers: {count}: {rate:.1f} calls a second, {linear:.0%} of linear, {connections} connections at most")

@@ -1,7 +1,15 @@
+import gc
+
 import pytest
 
 from tests.support.model_server import ModelServer
 from tests.support.receiver import Receiver
+
+
+def pytest_collection_finish():
+    """As the `redraft` command does: collecting garbage among everything imported is a large part of the run."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

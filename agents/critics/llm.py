@@ -154,7 +154,9 @@ class LlmCritic(ModelCritic):
             if number in reading.checklist
         ]
         findings = reading.findings + [
-            Finding(severity="blocking", problem=f"Not met: {answer['point'].rstrip('.')}. {answer['note']}".strip())
+            Finding(
+                severity="blocking", problem=f"Not met: {str(answer['point']).rstrip('.')}. {answer['note']}".strip()
+            )
             for answer in answers
             if not answer["met"]
         ]

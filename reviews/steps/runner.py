@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from collections import Counter
+from contextlib import nullcontext
 from datetime import datetime
 
 from django.conf import settings
@@ -105,7 +106,9 @@ class Runner:
         queue.reschedule(Step.objects.filter(worker=self.name), worker="", run_at=timezone.now())
 
     def _claim(self, lane: Lane) -> Job | None:
-        with self._claiming[lane]:
+        # Turns keep a group within its share. The model lane has many threads, which would only queue up here.
+        in_turn = lane != Lane.MODEL or connection.vendor == "sqlite"
+        with self._claiming[lane] if in_turn else nullcontext():
             step = queue.claim(lane, self.name, skip_groups=self.full_groups())
             if step is None:
                 return None

@@ -1,0 +1,44 @@
+"""Store the demo's database as this release's fixture: python -m tests.system.releases.make VERSION"""
+
+import gzip
+import json
+import signal
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import yaml
+
+from tests.support.processes import Installation, wait_for
+
+
+def contents(site):
+    """What a person can get out of an installation."""
+    items = [json.loads(line) for line in site.run("export", "--format", "jsonl").stdout.splitlines()]
+    return {"items": items, "config": yaml.safe_load(site.run("dump").stdout)}
+
+
+def rows(file):
+    with closing(sqlite3.connect(file)) as database:
+        tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'reviews%'")
+        return {table: database.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for (table,) in list(tables)}
+
+
+def main(version):
+    with tempfile.TemporaryDirectory() as name, Installation(Path(name)) as site:
+        server, file = site.serve("--demo"), Path(name, "home", "redraft.sqlite3")
+        wait_for(lambda: not rows(file)["reviews_step"], "the demo's work")
+        server.stop(signal.SIGTERM)
+        with closing(sqlite3.connect(file)) as database:
+            # The key that these are encrypted with is not kept.
+            database.executescript("DELETE FROM reviews_secret; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        expected = {**contents(site), "rows": rows(file)}
+        here = Path(__file__).parent
+        (here / f"{version}.sqlite3.gz").write_bytes(gzip.compress(file.read_bytes(), mtime=0))
+        (here / f"{version}.json.gz").write_bytes(gzip.compress(json.dumps(expected).encode(), mtime=0))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
