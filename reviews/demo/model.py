@@ -81,14 +81,18 @@ def _judge(prompt: str, draft: str, schema: dict[str, Any]) -> str:
     ]
     fails = any(finding["severity"] == "blocking" for finding in findings)
     points = schema.get("properties", {}).get("checklist", {}).get("required", [])
-    answer = {"note": "", "met": True}
+    answers = {point: {"note": "", "met": True} for point in points}
     if "A reviewer rejected the last draft" in prompt:
         scripted = any(draft == text.strip() for sample in samples() for item in sample.items for text in item.drafts)
-        note = max(draft.splitlines(), key=len) if scripted else "The sample model cannot follow comments."
-        answer, fails = {"note": note, "met": scripted}, fails or not scripted
+        cues = {comment: cue for sample in samples() for comment, cue in sample.passages.items()}
+        for point, comment in re.findall(r"^(\d+)\. (.*)", prompt, re.MULTILINE):
+            passage = re.search(rf"[^.\n]*{re.escape(cues[comment])}[^.\n]*\.", draft) if comment in cues else None
+            note = (passage[0].strip() if passage else "") if scripted else "The sample model cannot follow comments."
+            answers.update({point: {"note": note, "met": scripted}} if point in answers else {})
+        fails = fails or not scripted
     return json.dumps(
         {
-            "checklist": dict.fromkeys(points, answer),
+            "checklist": answers,
             "findings": findings,
             "weakest_point": findings[0]["problem"] if findings else "The sample model did not really read this draft.",
             "why_not_blocking": "" if fails else "Its script has no blocking objection to it.",

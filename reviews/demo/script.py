@@ -61,6 +61,8 @@ class Sample(Value):
     config: dict[str, list[dict[str, Any]]]
     objections: tuple[Objection, ...] = ()
     items: tuple[SampleItem, ...] = ()
+    passages: dict[str, str] = {}
+    """For a scripted comment: words of the sentence that answers it."""
     stock_drafts: dict[str, str] = {}
     """For items that people type in: the draft for a prompt that contains the key."""
 

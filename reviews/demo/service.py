@@ -38,10 +38,11 @@ def _write(data: dict[str, Any]) -> dict[str, Any]:
     if item is None:
         return {"error": "The sample agent has no script for this task. Point the pipeline at an agent of your own."}
     written = data["draft"]["number"] if data["draft"] else 0
-    if written < len(item.answers):
-        return item.answers[written]
-    last = item.answers[-1]
-    return last | {"text": last["text"] + CANNOT_FOLLOW + data["comments"][-1]["text"]} if data["comments"] else last
+    answer = item.answers[min(written, len(item.answers) - 1)]
+    text = f"*Written by the scripted sample agent.*\n\n{answer['text']}"
+    if written >= len(item.answers) and data["comments"]:
+        text += CANNOT_FOLLOW + data["comments"][-1]["text"]
+    return answer | {"text": text}
 
 
 def _check(data: dict[str, Any]) -> dict[str, Any]:

@@ -79,8 +79,8 @@ def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry]) -
 
 
 def make_way(batches: int) -> None:
-    """Leave SQLite alone after every third batch. A writer in another process tries for it only ten times a second."""
-    if connection.vendor == "sqlite" and batches % 3 == 0:
+    """Leave SQLite alone after every sixth batch. A writer in another process tries for it only ten times a second."""
+    if connection.vendor == "sqlite" and batches % 6 == 0:
         time.sleep(0.11)
 
 

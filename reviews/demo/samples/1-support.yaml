@@ -46,8 +46,12 @@ config:
         - {name: order, multiline: false}
       critics: [refund-policy, tone, house-rules]
       review_guide: Does it answer every question? Is each amount right? Does it promise only what the policy allows?
-      rejection_reasons: [Too long., Answer every question., Apologise only once.]
+      rejection_reasons: [Too long, Too stiff, Misses a question]
       due_minutes: 240
+
+passages:
+  Apologise only once.: sorry
+  Say that the lamp is still coming.: ships as planned
 
 stock_drafts:
   Reply to this ticket: |
