@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import transaction
 
-from .models import Event, Item, Team, User
+from .models import Event, Item, Team, User, writing
 from .specs import WEBHOOK_EVENTS
 from .webhooks import outbox
 
@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 def record(type: str, item: Item, *, actor: User | None = None, **data: Any) -> Event:
     """Add to an item's timeline, and store its webhooks, in the caller's transaction."""
-    event = Event.objects.create(team_id=item.team_id, item=item, type=type, actor=actor, data=data)
+    event = writing.insert(Event(team_id=item.team_id, item=item, type=type, actor=actor, data=data))
     if type in WEBHOOK_EVENTS:
         outbox.announce(event)
     transaction.on_commit(lambda: logger.info(type, extra={"item": item.public_id}))

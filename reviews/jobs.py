@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import TypeVar
 
 from django.conf import settings
-from django.db import connection
+from django.db import connections
 
 from agents.critics import run_critic
 from agents.critics.base import CriticSpec
@@ -17,7 +17,7 @@ from agents.transcript import Critique
 from agents.words import storable
 from agents.writers.base import Written
 
-from . import pacing
+from . import pacing, records
 from .insights.claims import false_claim_rate
 from .models import Item, ModelCall
 from .providers.calls import Calls
@@ -36,7 +36,7 @@ class DraftJob(Job):
     written: Written | None = None
 
     def prepare(self) -> None:
-        self.item = Item.objects.select_related("team", "version", "pipeline__current").get(pk=self.step.item_id or 0)
+        self.item = records.item(self.step.item_id or 0)
         self.transcript = transcript_of(self.item)
         self.recipe = recipe_for(self.item, self.transcript)
         self.action = next_action(self.recipe, self.transcript)
@@ -66,7 +66,6 @@ class DraftJob(Job):
 
     def finish(self, item: Item | None) -> Later | None:
         assert item
-        item.refresh_from_db(fields=["calls", "unpriced_calls", "input_tokens", "output_tokens", "known_cost"])
         waits = self._store(item)
         if not waits:
             return None
@@ -132,7 +131,7 @@ class DraftJob(Job):
             try:
                 return self._attempt(critic.slug, check, critic)
             finally:
-                connection.close()
+                connections.close_all()
 
         first, *others = action.critics
         with ThreadPoolExecutor(max(len(others), 1)) as pool:

@@ -8,13 +8,14 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.text import slugify
 
 from . import events, limits
 from .errors import Conflict, Forbidden, Invalid, NotFound
-from .models import ApiKey, Membership, Role, Team, User
+from .models import ApiKey, Membership, Role, Team, User, compiled
 from .models.invitations import Invitation
 from .workflow.releasing import release_all
 
@@ -204,10 +205,15 @@ def revoke_key(member: Membership, key: ApiKey) -> None:
 
 def find_key(key: str) -> ApiKey | None:
     """The stored key, if it and its member are in force."""
-    keys = ApiKey.objects.filter(revoked_at=None, member__is_active=True, member__user__is_active=True)
-    found = keys.select_related("member__user", "member__team").filter(digest=ApiKey.digest_of(key)).first()
+    found = _key_in_force(ApiKey.digest_of(key))
     now = timezone.now()
     # Once a minute is exact enough, and keeps reads from becoming writes.
     if found and (found.used_at is None or now - found.used_at > timedelta(minutes=1)):
         ApiKey.objects.filter(pk=found.pk).update(used_at=now)
     return found
+
+
+@compiled.first
+def _key_in_force(digest: str) -> QuerySet[ApiKey]:
+    keys = ApiKey.objects.filter(digest=digest, revoked_at=None, member__is_active=True, member__user__is_active=True)
+    return keys.select_related("member__user", "member__team")

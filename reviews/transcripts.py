@@ -6,18 +6,18 @@ from typing import Any
 from agents import transcript as values
 from agents.recipe import Recipe
 
-from . import comment_checks
+from . import comment_checks, records
 from .models import Action, Critique, Decision, Item, Revision
 from .models.desk import FindingMark
 
 
 def transcript_of(item: Item) -> values.Transcript:
-    revisions = list(item.revisions.all())
-    critiques: dict[int, dict[str, Critique]] = {revision.pk: {} for revision in revisions}
-    for critique in Critique.objects.filter(revision__in=list(critiques)) if revisions else ():
-        critiques[critique.revision_id][critique.critic] = critique
+    revisions = records.revisions(item.pk)
+    critiques = records.standing_critiques(item.pk) if revisions else {}
     numbers = {revision.pk: revision.number for revision in revisions}
-    rejections = _rejections(item) if item.rejections else []
+    decisions = records.decisions(item.pk) if item.rejections else []
+    rejections = [decision for decision in decisions if decision.action == Action.REJECT]
+    comments = records.comments(item.pk) if rejections else {}
     dismissed = _dismissed(rejections) if rejections else set()
     return values.Transcript(
         inputs=inputs_of(item),
@@ -29,7 +29,7 @@ def transcript_of(item: Item) -> values.Transcript:
             values.Rejection(
                 draft=numbers[decision.result_id],
                 latest=decision.latest,
-                comments=tuple(values.Comment(text=c.text, quote=c.quote) for c in decision.comments.all()),
+                comments=tuple(values.Comment(text=c.text, quote=c.quote) for c in comments[decision.pk]),
             )
             for decision in rejections
         ),
@@ -51,10 +51,6 @@ def inputs_of(item: Item) -> dict[str, Any]:
     return {name: "" for name, needed in item.pinned.recipe.inputs.items() if needed} | {
         name: value for name, value in item.inputs.items() if value is not None
     }
-
-
-def _rejections(item: Item) -> list[Decision]:
-    return list(item.decisions.standing().filter(action=Action.REJECT).prefetch_related("comments"))
 
 
 def _dismissed(rejections: list[Decision]) -> set[tuple[int, str, str]]:

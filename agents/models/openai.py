@@ -1,9 +1,10 @@
 """A model on any server that speaks OpenAI's chat completions."""
 
 import json
+from contextlib import closing
 from decimal import Decimal
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
@@ -97,9 +98,10 @@ class OpenAIModel:
         import openai
 
         try:
-            with client.chat.completions.with_streaming_response.create(
-                **body, timeout=self.settings.timeout
-            ) as response:
+            # `chat.completions.create` would walk the body against its type hints, which doubles the cost of a call.
+            options: Any = {"timeout": self.settings.timeout, "security": {"bearer_auth": True}}
+            sent = client.post("/chat/completions", body=body, cast_to=httpx2.Response, options=options, stream=True)
+            with closing(cast(httpx2.Response, sent)) as response:
                 content = bytearray()
                 for chunk in response.iter_bytes():
                     content += chunk

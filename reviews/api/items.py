@@ -8,7 +8,7 @@ from ninja import Query, Router, Status
 
 from .. import limits, workflow
 from ..errors import Conflict, Invalid, NotFound, Refused
-from ..models import WORKING, Comment, Item, Membership, Pipeline, Role, State
+from ..models import WORKING, Comment, Item, Membership, Pipeline, Role, State, compiled
 from ..workflow.policy import require
 from .auth import ApiRequest
 from .schemas import BatchEntry, BatchIn, BatchOut, DecisionIn, ItemIn, ItemOut, ItemPage, ItemSummary, RevisionIn
@@ -67,9 +67,9 @@ def list_items(
     if state and state not in State.values:
         raise Invalid(f"Choose one of: {', '.join(State.values)}.", field="state")
     filters = {"pipeline__slug": pipeline, "state": state, "external_id": external_id}
-    items = _items(request).filter(**{name: value for name, value in filters.items() if value})
+    items = _items(request.auth.team_id).filter(**{name: value for name, value in filters.items() if value})
     if cursor:
-        last = _items(request).filter(public_id=cursor).values_list("pk", flat=True).first()
+        last = _items(request.auth.team_id).filter(public_id=cursor).values_list("pk", flat=True).first()
         if last is None:
             raise Invalid("Pass the `next` of the page before.", field="cursor")
         items = items.filter(pk__lt=last)
@@ -130,19 +130,29 @@ def retry_item(request: ApiRequest, id: str) -> ItemOut:
     return ItemOut.of(workflow.retry(request.auth, _find(request, id)))
 
 
-def _items(request: ApiRequest) -> QuerySet[Item]:
-    return Item.objects.filter(team=request.auth.team).select_related("pipeline", "shown")
+def _items(team: int) -> QuerySet[Item]:
+    return Item.objects.filter(team=team).select_related("pipeline", "shown")
+
+
+@compiled.first
+def _item(team: int, id: str) -> QuerySet[Item]:
+    return _items(team).filter(public_id=id)
+
+
+@compiled.first
+def _pipeline_named(team: int, slug: str) -> QuerySet[Pipeline]:
+    return Pipeline.objects.filter(team=team, slug=slug).select_related("current").defer("current__config")
 
 
 def _find(request: ApiRequest, id: str) -> Item:
-    item = _items(request).filter(public_id=id).first() if limits.is_storable(id) else None
+    item = _item(request.auth.team_id, id) if limits.is_storable(id) else None
     if item is None:
         raise NotFound("There is no such item.", field="id")
     return item
 
 
 def _pipeline(member: Membership, slug: str) -> Pipeline:
-    pipeline = member.team.pipelines.select_related("current").filter(slug=slug).first()
+    pipeline = _pipeline_named(member.team_id, slug)
     if pipeline is None:
         raise Invalid(f"There is no pipeline “{slug}”.", field="pipeline")
     return pipeline

@@ -1,5 +1,6 @@
 """Request and response bodies."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal
 
@@ -7,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from agents.values import Slug, Value
 
-from ..models import Action, Decision, Item, Revision, State
+from .. import records
+from ..models import Action, Comment, Critique, Decision, Item, Revision, State
 from ..workflow import Submission, Submitted
 
 BATCH = 1000
@@ -113,8 +115,7 @@ class RevisionOut(BaseModel):
     critiques: list[CritiqueOut]
 
     @classmethod
-    def of(cls, revision: Revision) -> "RevisionOut":
-        critiques = [critique.value for critique in revision.standing_critiques.values()]
+    def of(cls, revision: Revision, critiques: Iterable[Critique]) -> "RevisionOut":
         return cls(
             number=revision.number,
             origin=Revision.Origin(revision.origin),
@@ -123,7 +124,7 @@ class RevisionOut(BaseModel):
             model=revision.model or None,
             sample=revision.is_sample,
             created_at=revision.created_at,
-            critiques=[CritiqueOut.model_validate(critique, from_attributes=True) for critique in critiques],
+            critiques=[CritiqueOut.model_validate(critique.value, from_attributes=True) for critique in critiques],
         )
 
 
@@ -140,12 +141,12 @@ class DecisionOut(BaseModel):
     effective_at: datetime
 
     @classmethod
-    def of(cls, decision: Decision) -> "DecisionOut":
+    def of(cls, decision: Decision, comments: Iterable[Comment]) -> "DecisionOut":
         return cls(
             action=Action(decision.action),
             revision=decision.result.number,
             reviewer=decision.reviewer.email if decision.reviewer else None,
-            comments=[CommentOut(text=comment.text, quote=comment.quote) for comment in decision.comments.all()],
+            comments=[CommentOut(text=comment.text, quote=comment.quote) for comment in comments],
             effective_at=decision.effective_at,
         )
 
@@ -200,11 +201,14 @@ class ItemOut(ItemSummary):
 
     @classmethod
     def of(cls, item: Item) -> "ItemOut":
-        decisions = item.decisions.standing().exclude(pk=item.pending_id or 0).select_related("result", "reviewer")
+        decisions = [decision for decision in records.decisions(item.pk) if decision.pk != item.pending_id]
+        # Revisions first: one that is stored meanwhile must not be shown without its critiques.
+        revisions, critiques = records.revisions(item.pk), records.standing_critiques(item.pk)
+        comments = records.comments(item.pk) if decisions else {}
         return cls(
             **cls.values_of(item),
-            revisions=[RevisionOut.of(revision) for revision in item.revisions.prefetch_related("critiques")],
-            decisions=[DecisionOut.of(decision) for decision in decisions.prefetch_related("comments")],
+            revisions=[RevisionOut.of(revision, critiques[revision.pk].values()) for revision in revisions],
+            decisions=[DecisionOut.of(decision, comments[decision.pk]) for decision in decisions],
         )
 
 

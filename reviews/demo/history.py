@@ -34,8 +34,8 @@ from ..models import (
     Team,
     User,
 )
-from ..models.inserting import insert_all
 from ..models.insights import Candidate
+from ..models.writing import insert_all
 from ..specs import SAMPLE_PROVIDER
 
 WEEKS, REPLIES, PATCHES, SEED = 8, 160, 32, 1

@@ -4,13 +4,27 @@ import random
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
 from .. import events
 from ..errors import Conflict, Forbidden, NotFound
-from ..models import Action, Decision, Item, Membership, Pipeline, PipelineVersion, Provider, Revision, State, User
+from ..models import (
+    Action,
+    Decision,
+    Event,
+    Item,
+    Membership,
+    Pipeline,
+    PipelineVersion,
+    Provider,
+    Revision,
+    State,
+    User,
+    compiled,
+)
 from ..models.insights import AutoApproval, Candidate
+from ..models.writing import change, insert
 from ..specs import SAMPLE_PROVIDER
 from .evidence import CLOSER_LOOK, Evidence, window
 
@@ -58,14 +72,14 @@ def admits(item: Item, draft: Revision) -> bool:
     if setting and setting.version_id == version.pk and _has_known_source(item):
         backlog = waiting(version).filter(spot_check=True).count()
         if setting.closer_look:
-            _change(setting, closer_look=setting.closer_look - 1)
+            change(setting, closer_look=setting.closer_look - 1)
             spot_check = True
         elif backlog < setting.most_waiting:
             spot_check = chance.random() < setting.sample_rate
             if not spot_check:
-                _change(setting, approved=setting.approved + 1)
+                change(setting, approved=setting.approved + 1)
                 return True
-    Candidate.objects.create(
+    candidate = Candidate(
         item=item,
         draft=draft.number,
         version=version,
@@ -73,23 +87,23 @@ def admits(item: Item, draft: Revision) -> bool:
         submitter_id=item.submitter_id,
         spot_check=spot_check,
     )
+    insert(candidate)
     return False
 
 
 def learn_from(item: Item, decision: Decision) -> None:
     """Count a person's decision as it takes effect. Only the first on an item says whether the critics missed."""
-    candidate = Candidate.objects.filter(item=item, missed=None).first()
+    candidate = _undecided(item.pk)
     if candidate is None:
         return
-    candidate.missed = decision.action != Action.APPROVE or decision.result.number != candidate.draft
-    candidate.decided_at = timezone.now()
-    candidate.save(update_fields=["missed", "decided_at"])
+    missed = decision.action != Action.APPROVE or decision.result.number != candidate.draft
+    change(candidate, missed=missed, decided_at=timezone.now())
     setting = _running(item.pinned.pipeline_id)
     if setting and setting.version_id == item.version_id:
         if objection := evidence_for(item.pinned, setting.tolerance).objection:
             _suspend(setting, objection)
-        elif candidate.missed:
-            _change(setting, closer_look=CLOSER_LOOK)
+        elif missed:
+            change(setting, closer_look=CLOSER_LOOK)
 
 
 @transaction.atomic
@@ -101,7 +115,7 @@ def configure(
     values = {"tolerance": tolerance, "sample_rate": sample_rate, "most_waiting": most_waiting}
     if all(getattr(setting, name) == value for name, value in values.items()):
         return
-    _change(setting, **values)
+    change(setting, **values)
     _audit("changed", setting, member.user, **_terms(setting))
     if setting.state == ON and (objection := evidence_for(setting.pipeline.version, tolerance).objection):
         _suspend(setting, objection)
@@ -117,7 +131,7 @@ def turn_on(member: Membership, pipeline: Pipeline) -> None:
     if refusal := obstacle(version) or evidence.objection:
         raise Conflict(refusal)
     earned_for = {"version": version, "default_models": _default_models(version)}
-    _change(setting, state=ON, cause="", changed_at=timezone.now(), closer_look=0, approved=0, **earned_for)
+    change(setting, state=ON, cause="", changed_at=timezone.now(), closer_look=0, approved=0, **earned_for)
     shown = {"decisions": evidence.rate.total, "misses": evidence.rate.hits, "upper_bound": f"{evidence.bound:.1%}"}
     _audit("turned_on", setting, member.user, version=version.number, **shown, **_terms(setting))
 
@@ -126,7 +140,7 @@ def turn_on(member: Membership, pipeline: Pipeline) -> None:
 def turn_off(member: Membership, pipeline: Pipeline) -> None:
     setting = _lock_for(member, pipeline)
     if setting.state != OFF:
-        _change(setting, state=OFF, cause="", changed_at=timezone.now())
+        change(setting, state=OFF, cause="", changed_at=timezone.now())
         _audit("turned_off", setting, member.user)
 
 
@@ -142,10 +156,30 @@ def _is_candidate(item: Item) -> bool:
     # An item that was ever queued has been rejected, edited, escalated or checked again by someone.
     if item.queued_at or item.assignee_id or item.escalated or obstacle(item.pinned):
         return False
+    return _unblemished(item.pk, has_writer=bool(item.spec.writer)) is not None
+
+
+@compiled.first
+def _unblemished(item: int, *, has_writer: bool) -> QuerySet[Item, tuple[int]]:
+    found = Item.objects.filter(~Exists(Event.objects.filter(item=item, type="item.false_claim")), pk=item)
     # What a pipeline's writer has earned does not extend to text that was handed in.
-    if item.spec.writer and item.revisions.exclude(origin=Revision.Origin.MODEL).exists():
-        return False
-    return not item.events.filter(type="item.false_claim").exists()
+    handed_in = Revision.objects.filter(item=item).exclude(origin=Revision.Origin.MODEL)
+    return (found.filter(~Exists(handed_in)) if has_writer else found).values_list("pk")
+
+
+@compiled.first
+def _undecided(item: int) -> QuerySet[Candidate]:
+    return Candidate.objects.filter(item=item, missed=None)
+
+
+@compiled.first
+def _lock_if_on(pipeline: int) -> QuerySet[AutoApproval]:
+    return AutoApproval.objects.select_for_update().filter(pipeline=pipeline, state=ON)
+
+
+@compiled.rows
+def _stored_providers(pipeline: int) -> QuerySet[Provider]:
+    return Provider.objects.filter(team__pipelines=pipeline).select_related("team")
 
 
 def _has_known_source(item: Item) -> bool:
@@ -165,7 +199,7 @@ def _providers(version: PipelineVersion) -> set[str]:
 def _default_models(version: PipelineVersion) -> str:
     """The default model of each provider that the version may leave the choice to."""
     slugs = _providers(version) - ({version.spec.provider} if version.spec.model else set())
-    stored = {row.slug: row for row in Provider.objects.filter(team__pipelines=version.pipeline_id, slug__in=slugs)}
+    stored = {row.slug: row for row in _stored_providers(version.pipeline_id)} if slugs else {}
     specs = {slug: (stored.get(slug) or Provider(team=version.pipeline.team, slug=slug)).spec for slug in sorted(slugs)}
     return ", ".join(f"{slug}: {spec.model}" for slug, spec in specs.items() if spec)
 
@@ -185,7 +219,7 @@ def _settings() -> QuerySet[AutoApproval]:
 
 def _running(pipeline_id: int) -> AutoApproval | None:
     """The pipeline's setting, locked, if it is on and may stay on."""
-    setting = AutoApproval.objects.select_for_update().filter(pipeline=pipeline_id, state=ON).first()
+    setting = _lock_if_on(pipeline_id)
     if setting and (cause := _outdated(setting)):
         _suspend(setting, cause)
         return None
@@ -200,14 +234,8 @@ def _lock_for(member: Membership, pipeline: Pipeline) -> AutoApproval:
     return AutoApproval.objects.select_for_update().get_or_create(pipeline_id=pipeline.pk)[0]
 
 
-def _change(setting: AutoApproval, **changes: Any) -> None:
-    for name, value in changes.items():
-        setattr(setting, name, value)
-    setting.save(update_fields=changes)
-
-
 def _suspend(setting: AutoApproval, cause: str) -> None:
-    _change(setting, state=SUSPENDED, cause=cause, changed_at=timezone.now())
+    change(setting, state=SUSPENDED, cause=cause, changed_at=timezone.now())
     _audit("suspended", setting, None, cause=cause)
 
 

@@ -16,7 +16,7 @@ from .. import workflow
 from ..errors import Refused
 from ..models import Membership, Pipeline
 from ..models.imports import ImportedRow
-from ..models.inserting import insert_all, new
+from ..models.writing import insert_all, new
 from ..workflow import Submission
 from .mapping import as_text, is_blank
 from .table import loosely

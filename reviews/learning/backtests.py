@@ -12,8 +12,8 @@ from agents.critics.base import CriticSpec
 
 from ..errors import Conflict
 from ..models import CriticVersion, Critique, Pipeline, Step, User
-from ..models.inserting import insert_all
 from ..models.learning import Backtest, Proposal, Verdict
+from ..models.writing import insert_all
 from ..steps import queue
 from ..steps.job import Lane
 from .checking import Batch, reasons_of

@@ -14,8 +14,8 @@ from ..intake import reading
 from ..intake.mapping import METADATA, Mapping, as_text, expected_names, is_blank
 from ..intake.table import Options, Row, listed, loosely, quoted
 from ..models import Pipeline, User
-from ..models.inserting import insert_all
 from ..models.learning import Example, ExampleFile
+from ..models.writing import insert_all
 
 MOST = 20_000
 GOOD_WORDS = ("good", "approved", "approve", "pass", "true", "yes", "1")

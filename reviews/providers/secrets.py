@@ -2,15 +2,17 @@
 
 import base64
 import os
+from functools import cached_property
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.faults import LastingFault
 
 from .. import events
-from ..models import Team, User
+from ..models import Team, User, compiled
 from ..models.providers import Secret
 
 
@@ -34,14 +36,19 @@ def rotate_signing_secret(team: Team, *, actor: User | None = None) -> Secret:
     return secret
 
 
+@compiled.rows
+def _secrets(team: int) -> QuerySet[Secret]:
+    return Secret.objects.filter(team=team)
+
+
 class Keyring:
     """A team's secrets, read from the database once and decrypted when asked for."""
 
     def __init__(self, team: Team) -> None:
-        self._named = {secret.name: secret for secret in team.secrets.all()}
+        self._named = {secret.name: secret for secret in _secrets(team.pk)}
         self._signing = self._named.pop(Secret.SIGNING) if Secret.SIGNING in self._named else signing_secret(team)
 
-    @property
+    @cached_property
     def signing(self) -> str:
         """Empty when it cannot be decrypted, which stops only the calls that need a signature."""
         try:

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ..models import Item, Step
-from ..models.inserting import insert_all, new
+from ..models import Item, Step, compiled
+from ..models.writing import change, insert_all, new
 from .job import Lane
 from .registry import JOBS
 from .waking import wake
@@ -53,22 +53,28 @@ def enqueue_all(steps: Sequence[Step]) -> None:
         transaction.on_commit(partial(wake, Lane(step.lane)))
 
 
-def due(lane: Lane, *, skip_groups: Collection[str] = ()) -> QuerySet[Step]:
+def due(lane: Lane) -> QuerySet[Step]:
     """Steps that may be claimed: new ones, retries whose time has come, and expired leases."""
-    steps = Step.objects.filter(lane=lane, run_at__lte=timezone.now())
-    return steps.exclude(group__in=skip_groups) if skip_groups else steps
+    return _due(timezone.now(), lane, frozenset())
+
+
+def count_due(lane: Lane, *, at_most: int, skip_groups: Collection[str] = ()) -> int:
+    return len(_due_ids(timezone.now(), lane=lane, skip_groups=frozenset(skip_groups), at_most=at_most))
 
 
 def claim(lane: Lane, worker: str, *, skip_groups: Collection[str] = ()) -> Step | None:
     """Lease the lane's most urgent due step."""
-    candidates = due(lane, skip_groups=skip_groups)
     with transaction.atomic():
-        step = candidates.select_for_update(skip_locked=True).order_by("-priority", "rank", "id").first()
-        if step:
-            step.takeovers += bool(step.worker)
-            step.worker, step.fence, step.run_at = worker, step.fence + 1, lease_end()
-            step.save(update_fields=["takeovers", "worker", "fence", "run_at"])
+        if step := _most_urgent(timezone.now(), lane=lane, skip_groups=frozenset(skip_groups)):
+            takeovers = step.takeovers + bool(step.worker)
+            change(step, takeovers=takeovers, worker=worker, fence=step.fence + 1, run_at=lease_end())
     return step
+
+
+@compiled.delete
+def remove(pk: int, fence: int) -> QuerySet[Step]:
+    """Delete a step unless it was cancelled or taken over."""
+    return Step.objects.filter(pk=pk, fence=fence)
 
 
 def lease_end() -> datetime:
@@ -89,3 +95,18 @@ def release(key: str) -> None:
 
 def running(lane: Lane) -> QuerySet[Step]:
     return Step.objects.filter(lane=lane, run_at__gt=timezone.now()).exclude(worker="")
+
+
+def _due(now: datetime, lane: Lane, skip_groups: frozenset[str]) -> QuerySet[Step]:
+    steps = Step.objects.filter(lane=lane, run_at__lte=now)
+    return steps.exclude(group__in=skip_groups) if skip_groups else steps
+
+
+@compiled.rows
+def _due_ids(now: datetime, *, lane: Lane, skip_groups: frozenset[str], at_most: int) -> QuerySet[Step, tuple[int]]:
+    return _due(now, lane, skip_groups).values_list("pk")[:at_most]
+
+
+@compiled.first
+def _most_urgent(now: datetime, *, lane: Lane, skip_groups: frozenset[str]) -> QuerySet[Step]:
+    return _due(now, lane, skip_groups).select_for_update(skip_locked=True).order_by("-priority", "rank", "id")

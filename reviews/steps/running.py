@@ -60,12 +60,11 @@ def _give_up(job: Job, cause: str) -> None:
 def _end(job: Job, finish: Callable[[Item | None], Later | None], *, record: bool) -> None:
     step = job.step
     with transaction.atomic():
-        # Always the item and then its step, as in every transition.
-        item = lock(step.item_id) if step.item_id else None
         if record:
             job.record()
-        ours, _ = Step.objects.filter(pk=step.pk, fence=step.fence).delete()
-        later = finish(item) if ours else None
+        # Always the item and then its step, as in every transition.
+        item = lock(step.item_id) if step.item_id else None
+        later = finish(item) if queue.remove(step.pk, step.fence) else None
         if later:
             step.run_at, step.held_by, step.worker = later.at, later.held_by, ""
             step.failures += later.failed

@@ -32,7 +32,8 @@ def sweep(runner: Runner) -> None:
     waiting = [
         lane
         for lane in Lane
-        for _ in range(queue.due(lane, skip_groups=runner.full_groups())[: runner.idle(lane)].count())
+        if (idle := runner.idle(lane))
+        for _ in range(queue.count_due(lane, at_most=idle, skip_groups=runner.full_groups()))
     ]
     now = runner.swept_at = timezone.now()
     runner.unanswered_since = (runner.unanswered_since or now) if waiting else None

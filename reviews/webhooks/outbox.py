@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ..models import Event, Item, Step, Team, User, WebhookDelivery, WebhookEndpoint
+from ..models import Event, Item, Step, Team, User, WebhookDelivery, WebhookEndpoint, compiled, writing
 from ..steps import queue
 
 State = WebhookDelivery.State
@@ -20,14 +20,14 @@ def announce(event: Event) -> None:
     An event without an item goes only to the endpoints of the whole team.
     """
     pipeline_id = event.item.pipeline_id if event.item else None
-    for endpoint in WebhookEndpoint.objects.filter(team_id=event.team_id):
+    for endpoint in _endpoints(event.team_id):
         if event.type in endpoint.events and endpoint.pipeline_id in (None, pipeline_id):
             deliver(event, endpoint)
 
 
 def deliver(event: Event, endpoint: WebhookEndpoint) -> WebhookDelivery:
     body = json.dumps(payload(event), ensure_ascii=False)
-    delivery = WebhookDelivery.objects.create(endpoint=endpoint, event=event, body=body)
+    delivery = writing.insert(WebhookDelivery(endpoint=endpoint, event=event, body=body))
     _enqueue([(delivery.pk, endpoint.pk)])
     return delivery
 
@@ -89,6 +89,11 @@ def waiting_steps(endpoint: WebhookEndpoint) -> QuerySet[Step]:
 
 def hurry(steps: QuerySet[Step], **changes: Any) -> None:
     queue.reschedule(steps, run_at=timezone.now(), **changes)
+
+
+@compiled.rows
+def _endpoints(team: int) -> QuerySet[WebhookEndpoint]:
+    return WebhookEndpoint.objects.filter(team=team)
 
 
 def _approved_content(item: Item, number: int) -> dict[str, Any]:

@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Sequence
 
-from .. import events
+from .. import events, records
 from ..models import Action, Decision, Item, Reason, Revision, State, User
-from .core import latest_number, move, update
+from .core import move, update
 
 
 def conclude(item: Item, decision: Decision, people: Sequence[User]) -> None:
@@ -27,6 +27,6 @@ def approve_automatically(item: Item, draft: Revision) -> None:
     """The item never enters the queue, so nobody is told that it is ready."""
     update(item, shown=draft, reason=Reason.PASSED)
     decision = Decision.objects.create(
-        item=item, reviewer=None, action=Action.APPROVE, seen=draft, result=draft, latest=latest_number(item)
+        item=item, reviewer=None, action=Action.APPROVE, seen=draft, result=draft, latest=records.latest_number(item.pk)
     )
     conclude(item, decision, [])

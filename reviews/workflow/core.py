@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Max
 from django.utils import timezone
 
 from agents import transcript
 
-from .. import events
+from .. import events, records
 from ..errors import Conflict, NotFound
-from ..models import CLOSED, Critique, Item, Membership, Reason, Revision, State, User
+from ..models import CLOSED, Critique, Item, Membership, Reason, Revision, State, User, writing
 
 
 def lock(item_id: int) -> Item:
-    # Join only what an item never changes: after waiting for the lock, PostgreSQL rereads the row but not its joins.
-    items = Item.objects.select_related("team", "version", "pipeline__current")
-    return items.select_for_update(of=["self"], no_key=True).get(pk=item_id)
+    item = records.item(item_id, locked=True)
+    if item.shown_id:
+        item.shown = records.revision_by_id(item.shown_id)
+    return item
 
 
 def lock_for(member: Membership, item: Item) -> Item:
@@ -39,9 +39,7 @@ def expect(item: Item, *states: State, revision: int | None = None) -> None:
 
 
 def update(item: Item, **changes: Any) -> None:
-    for name, value in changes.items():
-        setattr(item, name, value)
-    item.save(update_fields=[*changes, "updated_at"])
+    writing.change(item, **changes)
 
 
 def move(item: Item, state: State, **changes: Any) -> None:
@@ -58,17 +56,14 @@ def present(item: Item, revision: Revision, reason: str, *, actor: User | None =
     events.record("item.ready", item, actor=actor, revision=revision.number, reason=reason)
 
 
-def latest_number(item: Item) -> int:
-    return item.revisions.aggregate(number=Max("number", default=0))["number"]
-
-
 def add_revision(item: Item, **fields: Any) -> Revision:
-    return Revision.objects.create(item=item, number=latest_number(item) + 1, **fields)
+    return writing.insert(Revision(item=item, number=records.latest_number(item.pk) + 1, **fields))
 
 
 def store_critiques(item: Item, revision: Revision, critiques: Iterable[transcript.Critique]) -> None:
     versions = item.pinned.critic_versions
-    Critique.objects.bulk_create(
+    rows = [
         Critique(revision=revision, critic_version=versions.get(critique.critic), **critique.model_dump(mode="json"))
         for critique in critiques
-    )
+    ]
+    writing.insert_all(rows)

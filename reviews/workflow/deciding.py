@@ -6,13 +6,13 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from .. import events, limits
+from .. import events, limits, records
 from ..errors import Conflict, Forbidden, Invalid
 from ..insights import auto_approval
-from ..models import Action, Comment, Decision, Item, Membership, Reason, State, Undo, User
+from ..models import Action, Comment, Decision, Item, Membership, Reason, State, Undo, User, writing
 from ..steps import queue
 from .approving import conclude
-from .core import expect, latest_number, lock_for, move, update
+from .core import expect, lock_for, move, update
 from .drafting import advance
 from .editing import add_edit, check_text
 from .policy import require_reviewer
@@ -49,19 +49,20 @@ def decide(
         raise Conflict("You have already approved this draft. It needs another person's approval.")
 
     window = timedelta(seconds=item.spec.undo_seconds if undoable else 0)
-    decision = Decision.objects.create(
+    decision = Decision(
         item=item,
         reviewer=member.user,
         action=action,
         seen=seen,
         result=result,
-        latest=latest_number(item),
+        latest=records.latest_number(item.pk),
         review_seconds=review_seconds,
         effective_at=timezone.now() + window,
     )
+    writing.insert(decision)
     for comment in comments:
         comment.decision = decision
-    Comment.objects.bulk_create(comments)
+    writing.insert_all(comments)
     if window:
         update(item, pending=decision, claimed_by=None, claimed_until=None)
         queue.enqueue("settle", item=item, run_at=decision.effective_at)
@@ -88,14 +89,15 @@ def undo(member: Membership, decision: Decision) -> Item:
 
 def settle(item: Item) -> None:
     """End the undo window of a locked item."""
-    if item.pending:
-        _take_effect(item, item.pending)
+    for decision in records.decisions(item.pk):
+        if decision.pk == item.pending_id:
+            _take_effect(item, decision)
 
 
 def approvers(item: Item) -> list[User]:
     """The people who have approved the shown draft since it was last rejected."""
     people: list[User] = []
-    for decision in item.decisions.standing().filter(result=item.shown_id).select_related("reviewer"):
+    for decision in (each for each in records.decisions(item.pk) if each.result_id == item.shown_id):
         if decision.action != Action.APPROVE:
             people.clear()
         elif decision.reviewer and decision.reviewer not in people:
@@ -123,7 +125,7 @@ def _take_effect(item: Item, decision: Decision) -> None:
     if decision.action == Action.APPROVE:
         _approve(item, decision)
         return
-    comments = [{"text": comment.text, "quote": comment.quote} for comment in decision.comments.all()]
+    comments = [{"text": comment.text, "quote": comment.quote} for comment in records.comments(item.pk)[decision.pk]]
     facts = {"actor": decision.reviewer, "revision": decision.result.number, "comments": comments}
     if decision.action == Action.DECLINE:
         move(item, State.DECLINED)

@@ -11,7 +11,7 @@ from agents.models.base import Model
 from agents.transcript import Critique, Draft, Transcript
 from agents.writers.base import Written
 
-from .. import events
+from .. import events, records
 from ..insights import auto_approval
 from ..models import Item, Reason, Revision, State
 from ..steps import queue
@@ -34,7 +34,7 @@ def advance(item: Item) -> None:
             move(item, State.DRAFTING if isinstance(action, Write) else State.CHECKING)
             queue.enqueue("draft", item=item)
         case AskHuman(reason=reason, draft=draft):
-            revision = item.revisions.get(number=draft.number)
+            revision = records.revision(item.pk, draft.number)
             if reason == Reason.PASSED and auto_approval.admits(item, revision):
                 approve_automatically(item, revision)
             else:
@@ -64,7 +64,7 @@ def _no_model(provider: str, name: str) -> Model:
 def add_draft(item: Item, action: Write, written: Written, *, provider: str, model: str) -> None:
     add_revision(
         item,
-        parent=item.revisions.get(number=action.base.number) if action.base else None,
+        parent=records.revision(item.pk, action.base.number) if action.base else None,
         origin=Revision.Origin.MODEL,
         purpose=action.purpose,
         provider=provider,
@@ -78,7 +78,7 @@ def add_draft(item: Item, action: Write, written: Written, *, provider: str, mod
 
 def add_critiques(item: Item, number: int, critiques: list[Critique]) -> None:
     if critiques:
-        store_critiques(item, item.revisions.only("item").get(number=number), critiques)
+        store_critiques(item, records.revision(item.pk, number), critiques)
     for critique in critiques:
         if claims := critique.evidence.get("false_claims"):
             events.record("item.false_claim", item, revision=number, critic=critique.critic, claims=claims)

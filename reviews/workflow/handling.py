@@ -3,10 +3,10 @@
 from django.db import transaction
 from django.utils import timezone
 
-from .. import events, limits
+from .. import events, limits, records
 from ..errors import Conflict, Invalid
 from ..models import OPEN, Critique, Item, Membership, Reason, Role, State
-from .core import expect, latest_number, lock, lock_for, move, update
+from .core import expect, lock, lock_for, move, update
 from .drafting import advance
 from .editing import add_copy
 from .policy import require, require_handler, require_reviewer, review_refusal
@@ -43,7 +43,7 @@ def recheck(member: Membership, item: Item, *, revision: int | None = None) -> I
     expect(item, State.IN_REVIEW, revision=revision)
     if not can_recheck(item):
         raise Conflict("There is nothing to run again on this draft.")
-    if item.shown and item.shown.number != latest_number(item):
+    if item.shown and item.shown.number != records.latest_number(item.pk):
         # The loop checks only the newest draft, and the best one may be older.
         add_copy(item, member.user, item.shown)
     return _resume(member, item)

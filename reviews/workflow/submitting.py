@@ -15,7 +15,7 @@ from agents.values import Value
 from .. import events, limits
 from ..errors import Conflict, Invalid, NotFound, Problem, Refused, path
 from ..models import Event, Item, Membership, Pipeline, Reason, Revision, Role, State, Team
-from ..models.inserting import insert_all, new
+from ..models.writing import insert_all, new
 from ..steps import queue
 from .core import add_revision, expect, lock_for, present
 from .drafting import advance
@@ -196,7 +196,7 @@ def _clash(item: Item) -> Conflict:
 def _store(fresh: list[tuple[Item, Submission]]) -> None:
     items = [item for item, _ in fresh]
     insert_all(items, with_ids=True)
-    Revision.objects.bulk_create(
+    drafts = [
         Revision(
             item=item,
             number=1,
@@ -208,7 +208,8 @@ def _store(fresh: list[tuple[Item, Submission]]) -> None:
         )
         for item, submission in fresh
         if item.state == State.CHECKING
-    )
+    ]
+    insert_all(drafts)
     insert_all(
         [new(Event, team_id=i.team_id, item_id=i.pk, type="item.submitted", actor_id=i.submitter_id) for i in items]
     )

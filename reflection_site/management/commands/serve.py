@@ -52,7 +52,8 @@ class Command(base.Command):
         self.stdout.flush()
         release_connection()
 
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for stop in (signal.SIGINT, signal.SIGTERM):  # A shell's background job starts with SIGINT ignored.
+            signal.signal(stop, signal.default_int_handler)
         with suppress(KeyboardInterrupt), nullcontext() if options["no_worker"] else worker.in_background():
             server.run()
         # A normal exit would wait for every model call in flight, though their steps have been handed back.
