@@ -6,6 +6,7 @@ The address is checked when the socket connects, so a name that resolves differe
 import ipaddress
 import socket
 import ssl
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 LOOPBACK = ("127.0.0.0/8", "::1")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_making_client = threading.Lock()
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 
 
@@ -62,7 +64,8 @@ class Outbound:
     @property
     def client(self) -> httpx2.Client:
         """A shared client that follows no redirect and uses no proxy. Call it inside `deadline()`."""
-        return _client(self)
+        with _making_client:  # Loading the certificates is slow, and a worker's threads all start at once.
+            return _client(self)
 
     def request(
         self,

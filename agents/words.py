@@ -1,6 +1,7 @@
 """Words in any script. Chinese and Japanese have no spaces, so each of their characters is a word."""
 
 import math
+import re
 import unicodedata
 from typing import Any
 
@@ -22,7 +23,7 @@ _SENTENCE_END = regex.compile(
     regex.MULTILINE,
 )
 _GRAPHEME = regex.compile(r"\X")
-_UNSTORABLE = regex.compile(r"[\x00\ud800-\udfff]")
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")  # `regex` would give up the interpreter lock on every call.
 _ALIKE = {"'": "['’‘]", "’": "['’‘]", '"': '["“”]', "“": '["“”]', "”": '["“”]', "-": "[-‐‑]"}
 
 

@@ -38,6 +38,7 @@ class OpenAIModel:
     ) -> None:
         self.settings = settings
         self.name = name or settings.model
+        self._quirks = settings.quirks
         self._api_key = api_key.strip()
         self._outbound = outbound or Outbound()
 
@@ -59,7 +60,7 @@ class OpenAIModel:
             reply = self._read(answer, size)
         except (AttributeError, LookupError, TypeError):
             raise PassingFault("The provider's answer is not a well-formed chat completion.") from None
-        quirks = self.settings.quirks
+        quirks = self._quirks
         if quirks.cuts_prompts and quirks.context_size and reply.input_tokens >= quirks.context_size:
             raise LastingFault(
                 f"The prompt filled the context of {self.name}, so the server may have cut it. "
@@ -68,7 +69,7 @@ class OpenAIModel:
         return reply
 
     def _check_context(self, size: int, max_tokens: int | None) -> None:
-        limit, room = self.settings.quirks.context_size, max_tokens or _SHORTEST_REPLY
+        limit, room = self._quirks.context_size, max_tokens or _SHORTEST_REPLY
         if limit and size + room > limit:
             raise LastingFault(
                 f"The prompt is too long: about {size:,} tokens and {room:,} for the reply, but the context of "
@@ -76,7 +77,7 @@ class OpenAIModel:
             )
 
     def _body(self, request: Request) -> dict[str, Any]:
-        quirks = self.settings.quirks
+        quirks = self._quirks
         formats = {
             "schema": {
                 "type": "json_schema",

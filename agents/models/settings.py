@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -59,6 +60,7 @@ PRESETS: dict[PresetName, Preset] = {
 }
 
 
+@lru_cache(maxsize=128)
 def guess_preset(base_url: str) -> PresetName:
     parts = urlsplit(base_url)
     for name, preset in PRESETS.items():

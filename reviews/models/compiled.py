@@ -18,7 +18,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import DateTimeField, DecimalField, Expression, IntegerField, QuerySet, TextField, sql
-from django.db.models.query import ModelIterable, ValuesListIterable, get_related_populators
+from django.db.models.base import ModelState
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -90,7 +90,7 @@ def _select(queryset: QuerySet[Any]) -> Callable[[Sequence[Any]], list[Any]]:
     compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
     statement, parameters = compiler.as_sql()
     converters = compiler.get_converters([column for column, *_ in compiler.select])
-    make = {ModelIterable: _instances, ValuesListIterable: lambda _: tuple}[queryset._iterable_class](compiler)
+    make = tuple if queryset._fields else _instances(compiler.select, compiler.klass_info)  # type: ignore[attr-defined]
 
     def run(arguments: Sequence[Any]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]
@@ -104,17 +104,21 @@ def _select(queryset: QuerySet[Any]) -> Callable[[Sequence[Any]], list[Any]]:
     return run
 
 
-def _instances(compiler: Any) -> Callable[[Sequence[Any]], Any]:
-    model, columns = compiler.klass_info["model"], compiler.klass_info["select_fields"]
-    names = [compiler.select[column][0].target.attname for column in columns]
-    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+def _instances(select: list[Any], info: dict[str, Any]) -> Callable[[Sequence[Any]], Any]:
+    """Makes a row's model instance and those joined to it, without the constructor, which costs most of a read."""
+    model, columns = info["model"], info["select_fields"]
+    names, own = [select[column][0].target.attname for column in columns], slice(columns[0], columns[-1] + 1)
+    pk = columns[names.index(model._meta.pk.attname)]
+    joined = [(each["local_setter"], _instances(select, each)) for each in info.get("related_klass_infos", ())]
 
     def make(row: Sequence[Any]) -> Any:
-        instance = model.from_db(DEFAULT_DB_ALIAS, names, row[columns[0] : columns[-1] + 1])
-        for populator in related:
-            populator.populate(row, instance)
-        for name, column in compiler.annotation_col_map.items():
-            setattr(instance, name, row[column])
+        if row[pk] is None:
+            return None
+        instance = model.__new__(model)
+        instance.__dict__ = dict(zip(names, row[own], strict=True), _state=ModelState())
+        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+        for attach, make_joined in joined:
+            attach(instance, make_joined(row))
         return instance
 
     return make

@@ -37,7 +37,7 @@ def insert(row: M) -> M:
     """Insert a new row, which gets its id."""
     connection = connections[DEFAULT_DB_ALIAS]
     statement, fields = _insertion(type(row))
-    values = [_prepared(field, [row], connection)[0] for field in fields]
+    values = [_prepared(field, row, connection) for field in fields]
     with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             row.pk = cursor.execute(statement, values).lastrowid
@@ -53,7 +53,7 @@ def change(row: models.Model, **changes: Any) -> None:
         setattr(row, name, value)
     connection = connections[DEFAULT_DB_ALIAS]
     statement, fields = _update(type(row), *changes)
-    values = [_prepared(field, [row], connection)[0] for field in fields]
+    values = [_prepared(field, row, connection) for field in fields]
     with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
         cursor.execute(statement, [*values, row.pk])
         if not cursor.rowcount:
@@ -69,7 +69,7 @@ def insert_all(rows: Sequence[models.Model], *, with_ids: bool = False) -> None:
         return
     manager, connection = type(rows[0])._base_manager, connections[DEFAULT_DB_ALIAS]
     statement, fields = _insertion(type(rows[0]))
-    values = list(zip(*(_prepared(field, rows, connection) for field in fields), strict=True))
+    values = list(zip(*(_column(field, rows, connection) for field in fields), strict=True))
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.executemany(statement, values)
     if with_ids:
@@ -95,15 +95,29 @@ def _update(model: type[models.Model], *names: str) -> tuple[str, list[Field]]:
     return f'UPDATE "{model._meta.db_table}" SET {columns} WHERE "{model._meta.pk.column}" = %s', fields
 
 
-def _prepared(field: Field, rows: Sequence[models.Model], connection: Any) -> list[Any]:
-    if getattr(field, "auto_now", False):
-        return [field.get_db_prep_save(field.pre_save(rows[0], True), connection)] * len(rows)
-    values = [row.__dict__[field.attname] for row in rows]
-    plain = str if isinstance(field, models.CharField | models.TextField) else int if field.is_relation else None
-    if plain and all(value is None or type(value) is plain for value in values):
+@cache
+def _plain_types(field: Field) -> tuple[type, ...]:
+    """The types of value that this column takes as they are."""
+    kinds = {
+        str: (models.CharField, models.TextField),
+        int: (models.IntegerField, models.ForeignKey),
+        bool: models.BooleanField,
+    }
+    return type(None), *(kind for kind, fields in kinds.items() if isinstance(field, fields))  # type: ignore[arg-type]
+
+
+def _prepared(field: Field, row: models.Model, connection: Any) -> Any:
+    value = field.pre_save(row, False) if getattr(field, "auto_now", False) else row.__dict__[field.attname]
+    return value if type(value) in _plain_types(field) else field.get_db_prep_save(value, connection)
+
+
+def _column(field: Field, rows: Sequence[models.Model], connection: Any) -> list[Any]:
+    """A value that the column repeats is prepared once."""
+    values, plain = [row.__dict__[field.attname] for row in rows], _plain_types(field)
+    if all(type(value) in plain for value in values) and not getattr(field, "auto_now", False):
         return values
     prepared: list[Any] = []
     for index, value in enumerate(values):
         repeated = index and (value is values[index - 1] or value == values[index - 1] == {})
-        prepared.append(prepared[-1] if repeated else field.get_db_prep_save(value, connection))
+        prepared.append(prepared[-1] if repeated else _prepared(field, rows[index], connection))
     return prepared
