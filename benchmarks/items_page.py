@@ -23,12 +23,13 @@ def prose(sentences: int) -> str:
 
 def measure() -> None:
     from django.core.management import call_command
-    from django.db.models import OuterRef, Subquery
+    from django.db.models import OuterRef, Subquery, Value
+    from django.db.models.functions import Concat
     from django.test import Client
 
     from reviews import people, workflow
     from reviews.config import file
-    from reviews.models import Item, Revision, Role, Team
+    from reviews.models import Item, Revision, Role, SearchText, Team
 
     call_command("migrate", verbosity=0)
     team = Team.default()
@@ -44,6 +45,7 @@ def measure() -> None:
     # The states are written directly: only reading them is measured.
     draft = Subquery(Revision.objects.filter(item=OuterRef("pk")).values("pk"))
     Item.objects.update(state="in_review", reason="passed", shown=draft)
+    SearchText.objects.update(text=Concat("text", Value(prose(10).casefold())))
     Item.objects.filter(pk__lte=ITEMS * 0.7).update(state="approved")
 
     client = Client(headers={"host": "localhost", "accept-encoding": "gzip"})

@@ -45,11 +45,11 @@ def grow(database: str, first: int, last: int) -> None:
             shown_id="n",
             public_id="translate(left(md5(n::text), 24), '0189', 'wxyz')",
             external_id="'T-' || n",
-            search_text="'where is my lamp? order ' || md5(n::text)",
             state=f"CASE WHEN {waiting} THEN 'in_review' ELSE 'approved' END",
             closed_at=f"CASE WHEN {waiting} THEN NULL ELSE now() END",
         )
         copy("reviews_revision", id="n", item_id="n")
+        copy("reviews_searchtext", id="n", item_id="n", text="'t-' || n || ' order ' || md5(n::text) || text")
         connection.execute("VACUUM ANALYZE")
 
 

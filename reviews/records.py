@@ -14,6 +14,11 @@ def item(pk: int, *, locked: bool = False) -> Item:
     raise Item.DoesNotExist
 
 
+@compiled.first
+def find(team: int, public_id: str) -> QuerySet[Item]:
+    return Item.objects.filter(team=team, public_id=public_id).select_related("pipeline", "shown")
+
+
 @compiled.rows
 def revisions(item: int) -> QuerySet[Revision]:
     return Revision.objects.filter(item=item)

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from ninja import Query, Router, Status
 
-from .. import limits, workflow
+from .. import limits, records, workflow
 from ..errors import Conflict, Invalid, NotFound, Refused
 from ..models import WORKING, Comment, Item, Membership, Pipeline, Role, State, compiled
 from ..workflow.policy import require
@@ -135,17 +135,12 @@ def _items(team: int) -> QuerySet[Item]:
 
 
 @compiled.first
-def _item(team: int, id: str) -> QuerySet[Item]:
-    return _items(team).filter(public_id=id)
-
-
-@compiled.first
 def _pipeline_named(team: int, slug: str) -> QuerySet[Pipeline]:
     return Pipeline.objects.filter(team=team, slug=slug).select_related("current").defer("current__config")
 
 
 def _find(request: ApiRequest, id: str) -> Item:
-    item = _item(request.auth.team_id, id) if limits.is_storable(id) else None
+    item = records.find(request.auth.team_id, id) if limits.is_storable(id) else None
     if item is None:
         raise NotFound("There is no such item.", field="id")
     return item

@@ -35,6 +35,7 @@ from ..models import (
     User,
 )
 from ..models.insights import Candidate
+from ..models.search import SearchText, searchable
 from ..models.writing import insert_all
 from ..specs import SAMPLE_PROVIDER
 
@@ -158,6 +159,7 @@ class History:
             insert_all(self.rows[model], with_ids=model is Decision)
         for item, draft in self.shown:
             item.shown = draft
+        insert_all([SearchText(item=item, text=searchable(item, draft.text)) for item, draft in self.shown])
         Item.objects.bulk_update(self.rows[Item], ["shown"], batch_size=200)
 
     def _add(self, model: type, /, **fields: Any) -> Any:
@@ -178,7 +180,6 @@ class History:
             title=ticket,
             inputs={"ticket": ticket},
             metadata={"sample": True},
-            search_text=ticket.casefold(),
             submitter=submitter,
         )
         self._event("item.submitted", submitter)

@@ -1,11 +1,12 @@
 """A claim keeps an item out of other people's queues. It never stops anyone from deciding."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from ..models import Item, Membership, State, User
+from ..models import Item, Membership, State, User, compiled
 
 LIFETIME = timedelta(seconds=90)
 """Longer than the minute to which browsers slow the timers of a tab in the background."""
@@ -14,9 +15,7 @@ LIFETIME = timedelta(seconds=90)
 def take(member: Membership, item: Item) -> bool:
     """Claim an item or renew the claim. False when it is another's or not in review."""
     until = timezone.now() + LIFETIME
-    free = Q(claimed_until=None) | Q(claimed_until__lte=timezone.now()) | Q(claimed_by=member.user_id)
-    row = Item.objects.filter(free, pk=item.pk, state=State.IN_REVIEW, pending=None)
-    if taken := bool(row.update(claimed_by=member.user_id, claimed_until=until)):
+    if taken := bool(_take(item.pk, member.user_id, timezone.now(), until)):
         item.claimed_by, item.claimed_until = member.user, until
     return taken
 
@@ -29,3 +28,10 @@ def release(member: Membership, item: Item, *, until: datetime | None = None) ->
 
 def holder(item: Item) -> User | None:
     return item.claimed_by if item.claimed_until and item.claimed_until > timezone.now() else None
+
+
+@compiled.update
+def _take(item: int, user: int, now: datetime, until: datetime) -> tuple[QuerySet[Item], dict[str, Any]]:
+    free = Q(claimed_until=None) | Q(claimed_until__lte=now) | Q(claimed_by=user)
+    row = Item.objects.filter(free, pk=item, state=State.IN_REVIEW, pending=None)
+    return row, {"claimed_by": user, "claimed_until": until}

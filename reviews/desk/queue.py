@@ -1,21 +1,19 @@
 """One person's view of the review queue."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from ..models import OPEN, WORKING, Decision, Item, Membership, Pipeline, State
+from ..models import OPEN, WORKING, Decision, Item, Membership, Pipeline, State, compiled
 from ..models.desk import Look
 from . import claims
-from .reach import SKIP, URGENCY, Reach, Tier
+from .reach import SKIP, Reach, Tier, Totals
 from .shelf import Shelf
-
-__all__ = ["URGENCY", "Queue", "Summary"]
 
 
 @dataclass
@@ -48,7 +46,7 @@ class Queue:
 
     def claim_next(self) -> Item | None:
         """The item they already hold, else a redraft of theirs, else the most urgent."""
-        tiers: list[Tier] = ["held", "redrafts", "any"] if self._totals["personal"] else ["any"]
+        tiers: list[Tier] = ["held", "redrafts", "any"] if self._totals.personal else ["any"]
         for tier in tiers:
             while item := self.reach.most_urgent(tier):
                 if claims.take(self.member, item):
@@ -68,8 +66,8 @@ class Queue:
     def summary(self) -> Summary:
         now, totals = timezone.now(), self._totals
         midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
-        today = Decision.objects.filter(reviewer=self.member.user_id, created_at__gte=midnight, undo=None)
-        return Summary(totals["waiting"], totals["since"] and now - totals["since"], today.count())
+        _, today = _decided_since(self.member.user_id, midnight) or (None, 0)
+        return Summary(totals.waiting, now - totals.since if totals.since else None, today)
 
     def why_empty(self) -> dict[str, int]:
         """How many open items are out of this person's reach, by cause."""
@@ -82,7 +80,7 @@ class Queue:
             in_review=Count("pk", filter=Q(state=State.IN_REVIEW, pending=None)),
         )
         skips = Look.objects.filter(user=self.member.user_id, skipped_at__gt=timezone.now() - SKIP)
-        mine, skipped = self._totals["waiting"], self.mine.filter(pk__in=skips.values("item")).count()
+        mine, skipped = self._totals.waiting, self.mine.filter(pk__in=skips.values("item")).count()
         return counts | {
             "skipped": skipped,
             "held": mine - skipped,
@@ -91,7 +89,11 @@ class Queue:
         }
 
     @cached_property
-    def _totals(self) -> dict[str, Any]:
-        personal = Q(claimed_by=self.member.user_id) | Q(returns_to=self.member.user_id)
-        totals = {"waiting": Count("*"), "since": Min("queued_at"), "personal": Count("pk", filter=personal)}
-        return self.mine.aggregate(**totals)
+    def _totals(self) -> Totals:
+        return self.reach.totals()
+
+
+@compiled.first
+def _decided_since(reviewer: int, since: datetime) -> QuerySet[Decision, Any]:
+    decisions = Decision.objects.standing().filter(reviewer=reviewer, created_at__gte=since)
+    return decisions.order_by().values_list("reviewer").annotate(Count("id"))

@@ -1,19 +1,14 @@
-"""Which items one person may be offered, as queries.
+"""Which items one person may be offered, as queries."""
 
-Building and compiling these takes several times as long as running them, so each is built once.
-"""
-
-from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Self
 
-from django.db import connection
-from django.db.models import DateTimeField, Exists, Expression, F, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
 from django.db.models.lookups import IsNull
 from django.utils import timezone
 
-from ..models import Action, Decision, Item, Membership, Pipeline, State
+from ..models import Action, Decision, Item, Membership, Pipeline, State, compiled
 from ..models.desk import Look
 from .shelf import Shelf
 
@@ -60,24 +55,20 @@ class Reach(NamedTuple):
 
     def available(self) -> QuerySet[Item]:
         """Those of them that nobody else holds and that they have not skipped."""
-        return _available(self, lambda span: timezone.now() - span)
+        return _available(*_moments(), reach=self)
 
     def most_urgent(self, tier: Tier) -> Item | None:
-        sql, parameters = _most_urgent(self, tier)
-        now, adapt = timezone.now(), connection.ops.adapt_datetimefield_value
-        values = [adapt(now - each) if isinstance(each, timedelta) else each for each in parameters]
-        return next(iter(Item.objects.raw(sql, values)), None)
+        return _most_urgent(*_moments(), reach=self, tier=tier)
+
+    def totals(self) -> "Totals":
+        return Totals(*(_totals(reach=self) or (0, None, 0))[-3:])
 
 
-class _Ago(Expression):
-    """A moment that `Reach.most_urgent` fills in each time it runs the compiled query."""
-
-    def __init__(self, span: timedelta) -> None:
-        super().__init__(DateTimeField())
-        self.span = span
-
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
-        return "%s", (self.span,)
+class Totals(NamedTuple):
+    waiting: int
+    since: datetime | None
+    personal: int
+    """How many they hold or have rejected."""
 
 
 @lru_cache(maxsize=512)
@@ -100,17 +91,32 @@ def _waiting(reach: Reach) -> QuerySet[Item]:
     return found
 
 
-def _available(reach: Reach, ago: Callable[[timedelta], Any]) -> QuerySet[Item]:
+def _moments() -> tuple[datetime, datetime, datetime]:
+    now = timezone.now()
+    return now, now - FIRST_REFUSAL, now - SKIP
+
+
+def _available(now: datetime, returned: datetime, skipped: datetime, *, reach: Reach) -> QuerySet[Item]:
     me = reach.user
     return reach.waiting().filter(
-        Q(claimed_until=None) | Q(claimed_until__lte=ago(timedelta())) | Q(claimed_by=me),
-        Q(returns_to=None) | Q(returns_to=me) | Q(assignee=me) | Q(queued_at__lte=ago(FIRST_REFUSAL)),
-        ~Q(pk__in=Look.objects.filter(user=me, skipped_at__gt=ago(SKIP)).values("item")),
+        Q(claimed_until=None) | Q(claimed_until__lte=now) | Q(claimed_by=me),
+        Q(returns_to=None) | Q(returns_to=me) | Q(assignee=me) | Q(queued_at__lte=returned),
+        ~Q(pk__in=Look.objects.filter(user=me, skipped_at__gt=skipped).values("item")),
     )
 
 
-@lru_cache(maxsize=512)
-def _most_urgent(reach: Reach, tier: Tier) -> tuple[str, tuple[Any, ...]]:
-    held = Q(claimed_by=reach.user, claimed_until__gt=_Ago(timedelta()))
+@compiled.first
+def _most_urgent(now: datetime, returned: datetime, skipped: datetime, *, reach: Reach, tier: Tier) -> QuerySet[Item]:
+    held = Q(claimed_by=reach.user, claimed_until__gt=now)
     wanted = {"held": held, "redrafts": Q(returns_to=reach.user), "any": Q()}[tier]
-    return _available(reach, _Ago).filter(wanted).order_by(*URGENCY)[:1].query.sql_with_params()
+    return _available(now, returned, skipped, reach=reach).filter(wanted).order_by(*URGENCY)
+
+
+@compiled.first
+def _totals(*, reach: Reach) -> QuerySet[Item, Any]:
+    personal = Q(claimed_by=reach.user) | Q(returns_to=reach.user)
+    return (
+        reach.waiting()
+        .values_list("team")
+        .annotate(Count("id"), Min("queued_at"), personal=Count("id", filter=personal))
+    )

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import QueryDict
 
 from agents.words import storable, storable_json
 
 from ..errors import Invalid
-from ..models import Comment, Decision, Item, Membership
+from ..models import Comment, Decision, Item, Membership, compiled
 from ..models.desk import Scratch
 
 
@@ -62,7 +63,7 @@ class Typed:
 
 def scratch_of(member: Membership, item: Item) -> Scratch:
     """Unsaved and empty when they have typed nothing."""
-    return next(iter(Scratch.objects.filter(item=item, user=member.user_id)), Scratch(item=item, user=member.user))
+    return _stored(item.pk, member.user_id) or Scratch(item=item, user=member.user)
 
 
 def keep(member: Membership, item: Item, typed: Typed) -> Scratch:
@@ -88,7 +89,7 @@ def store(scratch: Scratch) -> None:
 
 
 def discard(member: Membership, item: Item) -> None:
-    Scratch.objects.filter(item=item, user=member.user_id).delete()
+    _discard(item.pk, member.user_id)
 
 
 def hand_back(member: Membership, decision: Decision) -> None:
@@ -97,3 +98,10 @@ def hand_back(member: Membership, decision: Decision) -> None:
     scratch.notes = [{"text": c.text, "quote": c.quote, "finding": c.finding} for c in comments if c.quote or c.finding]
     scratch.comment = "\n".join(c.text for c in comments if not (c.quote or c.finding))
     store(scratch)
+
+
+def _own(item: int, user: int) -> QuerySet[Scratch]:
+    return Scratch.objects.filter(item=item, user=user)
+
+
+_stored, _discard = compiled.first(_own), compiled.delete(_own)

@@ -5,14 +5,27 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from agents.words import count_words
 
-from .. import comment_checks, workflow
-from ..models import WORKING, Action, Decision, Event, Item, Membership, Revision, State, User, WebhookDelivery
-from ..models.desk import Look, Scratch
+from .. import comment_checks, records, workflow
+from ..models import (
+    WORKING,
+    Action,
+    Decision,
+    Event,
+    Item,
+    Membership,
+    Revision,
+    State,
+    User,
+    WebhookDelivery,
+    compiled,
+)
+from ..models.desk import FindingMark, Look, Scratch
 from ..text import code, drafts, unseen
 from . import claims
 from .checks import Check, Label, checks_of, highlights, optional_template, verdict
@@ -150,8 +163,8 @@ class Screen:
     def checks(self) -> list[Check]:
         if not self.draft:
             return []
-        critiques = [critique.value for critique in self.draft.standing_critiques.values()]
-        marks = self.draft.marks.prefetch_related("author") if any(each.findings for each in critiques) else ()
+        critiques = [critique.value for critique in records.standing_critiques(self.item.pk)[self.draft.pk].values()]
+        marks = _marks(self.draft.pk) if any(each.findings for each in critiques) else ()
         return checks_of(self.item, critiques, marks)
 
     @property
@@ -243,7 +256,7 @@ class Screen:
         if not (self.draft and self.can_decide):
             return 0
         now, who = self.draft.number, {"item": self.item, "user": self.member.user}
-        look = next(iter(Look.objects.filter(**who)), None)
+        look = _look(self.item.pk, self.member.user_id)
         if look is None:
             look = Look(revision=now, **who)
             Look.objects.bulk_create([look], ignore_conflicts=True)
@@ -291,6 +304,16 @@ class Screen:
             given = f", assigned to {item.assignee}" if item.assignee else ", escalated" if item.escalated else ""
             return f"This item has changed: draft {item.shown.number} is under review{given}."
         return f"This item has changed: it is now {item.get_state_display().lower()}."
+
+
+@compiled.rows
+def _marks(revision: int) -> QuerySet[FindingMark]:
+    return FindingMark.objects.filter(revision=revision).select_related("author")
+
+
+@compiled.first
+def _look(item: int, user: int) -> QuerySet[Look]:
+    return Look.objects.filter(item=item, user=user)
 
 
 PAST: dict[str, str] = {Action.APPROVE: "approved", Action.REJECT: "rejected", Action.DECLINE: "declined"}

@@ -3,21 +3,31 @@
 from functools import lru_cache
 from typing import Any
 
-from ..models import Item, Membership, Pipeline, PipelineVersion
+from django.db.models import QuerySet
+
+from .. import records
+from ..models import Item, Membership, Pipeline, PipelineVersion, compiled
 
 
 class Shelf:
     def __init__(self, member: Membership) -> None:
-        self.pipelines = Pipeline.objects.filter(team=member.team_id).order_by().in_bulk()
+        self.pipelines = {pipeline.pk: pipeline for pipeline in _pipelines(member.team_id)}
         self.versions = _versions(member.team.public_id, frozenset(each.current_id for each in self.pipelines.values()))
         for pipeline in self.pipelines.values():
             pipeline.current = self.versions[pipeline.current_id]
 
     def complete(self, item: Item) -> Item:
-        """Give an item its pipeline and version without a query."""
+        """Give an item what the screen reads of it: its pipeline, version and shown draft."""
+        if item.shown_id and not Item.shown.is_cached(item):
+            item.shown = records.revision_by_id(item.shown_id)
         if item.pipeline_id in self.pipelines and item.version_id in self.versions:
             item.pipeline, item.version = self.pipelines[item.pipeline_id], self.versions[item.version_id]
         return item
+
+
+@compiled.rows
+def _pipelines(team: int) -> QuerySet[Pipeline]:
+    return Pipeline.objects.filter(team=team).order_by()
 
 
 @lru_cache(maxsize=32)

@@ -17,7 +17,7 @@ from . import search
 
 STATE_GROUPS: dict[str, tuple[State, ...]] = {"open": OPEN, "working": WORKING}
 MARKS = {"overdue": Q(overdue=True, closed_at=None), "escalated": Q(escalated=True, closed_at=None)}
-COUNTED = 20_000
+COUNTED = 10_000
 """Closed items are counted among this many of a team's newest."""
 
 

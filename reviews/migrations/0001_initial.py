@@ -7,6 +7,7 @@ from django.db import migrations, models
 
 import reviews.models.base
 import reviews.models.learning
+import reviews.models.search
 
 
 class Migration(migrations.Migration):
@@ -54,7 +55,6 @@ class Migration(migrations.Migration):
                 ("inputs", models.JSONField(default=dict)),
                 ("metadata", models.JSONField(default=dict)),
                 ("proposal", models.JSONField(default=dict)),
-                ("search_text", models.TextField(blank=True)),
                 ("fingerprint", models.CharField(blank=True, max_length=64)),
                 ("priority", models.SmallIntegerField(default=0)),
                 ("imported", models.BooleanField(default=False)),
@@ -1322,6 +1322,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="SearchText",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("text", models.TextField()),
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="search", to="reviews.item"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Source",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -2080,6 +2093,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="scratch",
             constraint=models.UniqueConstraint(fields=("item", "user"), name="one_scratch_per_person"),
+        ),
+        migrations.AddIndex(
+            model_name="searchtext",
+            index=reviews.models.search.TrigramIndex(fields=["text"], name="search_by_trigram"),
         ),
         migrations.AddIndex(
             model_name="step",

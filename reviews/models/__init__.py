@@ -5,6 +5,7 @@ from .invitations import Invitation
 from .items import CLOSED, OPEN, WORKING, Critique, Item, Reason, Revision, State
 from .pipelines import Critic, CriticVersion, Pipeline, PipelineVersion
 from .providers import Provider, Secret, Ticket
+from .search import SearchText
 from .steps import ModelCall, Step, Worker
 from .teams import ApiKey, Membership, Role, Team, User
 from .trials import Trial

@@ -63,8 +63,6 @@ class Item(Public):
     metadata = models.JSONField(default=dict)
     proposal = models.JSONField(default=dict)
     """For a flag: `action` and `arguments`."""
-    search_text = models.TextField(blank=True)
-    """The start of the inputs, case-folded, since JSON columns cannot be searched alike on both databases."""
     fingerprint = models.CharField(max_length=64, blank=True)
     """A hash of what was submitted, which tells a repeat from a clash of external ids."""
     submitter = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

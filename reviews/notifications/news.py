@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from ..desk.queue import URGENCY, Queue
+from ..desk.queue import Queue
+from ..desk.reach import URGENCY
 from ..models import OPEN, Event, Item, Membership, State, Team
 from ..models.insights import AutoApproval
 from ..models.notifications import Topic

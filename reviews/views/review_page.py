@@ -5,13 +5,14 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import urlencode
 
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils import timezone
 
 from agents.words import storable
 
+from .. import records
 from ..access import MemberRequest
 from ..desk.actions import opened_at
 from ..desk.queue import Queue
@@ -24,7 +25,9 @@ RECENT = timedelta(minutes=10)
 
 
 def find(request: MemberRequest, public_id: str) -> Item:
-    return get_object_or_404(Item, team=request.member.team_id, public_id=public_id)
+    if item := records.find(request.member.team_id, public_id):
+        return item
+    raise Http404
 
 
 def queue_of(request: MemberRequest) -> Queue:

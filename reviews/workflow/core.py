@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import transcript
 
 from .. import events, records
 from ..errors import Conflict, NotFound
-from ..models import CLOSED, Critique, Item, Membership, Reason, Revision, State, User, writing
+from ..models import CLOSED, Critique, Item, Membership, Reason, Revision, SearchText, State, User, compiled, writing
+from ..models.search import searchable
 
 
 def lock(item_id: int) -> Item:
@@ -40,6 +42,13 @@ def expect(item: Item, *states: State, revision: int | None = None) -> None:
 
 def update(item: Item, **changes: Any) -> None:
     writing.change(item, **changes)
+    if shown := changes.get("shown"):
+        _set_search_text(item.pk, searchable(item, shown.text))
+
+
+@compiled.update
+def _set_search_text(item: int, text: str) -> tuple[QuerySet[SearchText], dict[str, Any]]:
+    return SearchText.objects.filter(item=item), {"text": text}
 
 
 def move(item: Item, state: State, **changes: Any) -> None:

@@ -14,14 +14,13 @@ from agents.values import Value
 
 from .. import events, limits
 from ..errors import Conflict, Invalid, NotFound, Problem, Refused, path
-from ..models import Event, Item, Membership, Pipeline, Reason, Revision, Role, State, Team
+from ..models import Event, Item, Membership, Pipeline, Reason, Revision, Role, SearchText, State, Team
+from ..models.search import searchable
 from ..models.writing import insert_all, new
 from ..steps import queue
 from .core import add_revision, expect, lock_for, present
 from .drafting import advance
 from .policy import require, require_handler
-
-SEARCHED_CHARACTERS = 4000
 
 
 class Submission(Value):
@@ -122,7 +121,6 @@ def prepare(pipeline: Pipeline, submission: Submission) -> Item:
         title=_title(title or submission.external_id or pipeline.name),
         inputs=inputs,
         metadata=submission.metadata,
-        search_text=_searchable(inputs.values()),
         fingerprint=submission.fingerprint,
         priority=submission.priority,
         state=State.CHECKING if submission.has_draft else State.DRAFTING,
@@ -163,8 +161,8 @@ def flag(team: Team, text: str, *, action: str, arguments: dict[str, Any], metad
         title=_title(f"{action}: {text}"),
         proposal={"action": action, "arguments": arguments},
         metadata=metadata,
-        search_text=_searchable([action, text]),
     )
+    SearchText.objects.create(item=item)
     events.record("item.submitted", item)
     present(item, add_revision(item, origin=Revision.Origin.SUBMITTED, text=text), Reason.FLAGGED)
     return item
@@ -196,6 +194,7 @@ def _clash(item: Item) -> Conflict:
 def _store(fresh: list[tuple[Item, Submission]]) -> None:
     items = [item for item, _ in fresh]
     insert_all(items, with_ids=True)
+    insert_all([new(SearchText, item_id=item.pk, text=searchable(item)) for item in items])
     drafts = [
         Revision(
             item=item,
@@ -239,7 +238,3 @@ def _title(value: Any) -> str:
     # Text without spaces, such as Chinese, has no word to cut at.
     words = line[:80].rpartition(" ")[0]
     return f"{words if len(words) >= 40 else line[:79]}…"
-
-
-def _searchable(values: Any) -> str:
-    return " ".join(_as_text(value)[:SEARCHED_CHARACTERS] for value in values)[:SEARCHED_CHARACTERS].casefold()
