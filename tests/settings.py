@@ -26,3 +26,4 @@ if not DATABASE_URL:
     DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 REDRAFT_TRUST_LOOPBACK = True
+WHITENOISE_AUTOREFRESH = True  # Or else every test client would list all static files as it starts.

@@ -4,7 +4,7 @@ import json
 from contextlib import closing
 from decimal import Decimal
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
@@ -102,7 +102,7 @@ class OpenAIModel:
             # `chat.completions.create` would walk the body against its type hints, which doubles the cost of a call.
             options: Any = {"timeout": self.settings.timeout, "security": {"bearer_auth": True}}
             sent = client.post("/chat/completions", body=body, cast_to=httpx2.Response, options=options, stream=True)
-            with closing(cast(httpx2.Response, sent)) as response:
+            with closing(sent) as response:
                 content = bytearray()
                 for chunk in response.iter_bytes():
                     content += chunk

@@ -14,13 +14,15 @@ from tests.support.environment import program
 from tests.support.world import World
 
 PATIENCE_MS = 20_000
+SUPERSEDED = ("htmx:afterRequest", "htmx:sendAbort")
+"""What htmx logs when a newer request or another page cuts a request off. A failed one also logs `sendError`."""
 expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="package")
 def chromium():
     # Playwright leaves an event loop running in this thread until it stops, so it lives no longer than this package.
-    path = program("chromium", "chromium-browser", "google-chrome")
+    path = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)
         yield browser
@@ -74,7 +76,7 @@ def visit(chromium, site, world):
             name = settings.SESSION_COOKIE_NAME
             context.add_cookies([{"name": name, "value": world.browser(member).cookies[name].value, "url": site}])
         page = context.new_page()
-        page.allowed = []
+        page.allowed = [*SUPERSEDED]
         pages.append(page)
         page.on("console", lambda message: message.type == "error" and problems.append((page, message.text)))
         page.on("pageerror", lambda error: problems.append((page, str(error))))

@@ -6,8 +6,6 @@ from collections import Counter
 from contextlib import closing
 
 import httpx2
-import pytest
-from django.db import connection
 
 from tests.support.model_server import Hang, passes
 from tests.support.processes import wait_for
@@ -81,16 +79,21 @@ def test_a_mistake_is_reported_in_one_line(embedded):
         assert named in result.stderr
 
 
-def test_a_new_database_is_the_one_that_the_migrations_make(embedded, db):
-    def schema(cursor):
+def test_a_new_database_is_the_one_that_the_migrations_make(embedded):
+    def schema(file):
+        with closing(sqlite3.connect(file)) as database:
+            return read(database)
+
+    def read(cursor):
         found = set()
         for (table,) in cursor.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
             found |= {(table, *column[1:]) for column in cursor.execute(f'PRAGMA table_info("{table}")').fetchall()}
         indexes = cursor.execute("SELECT sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL").fetchall()
         return found, set(indexes), set(cursor.execute("SELECT app, name FROM django_migrations").fetchall())
 
-    if connection.vendor != "sqlite":
-        pytest.skip("compares SQLite files")
-    embedded.run("dump")
-    with closing(sqlite3.connect(embedded.folder / "home" / "redraft.sqlite3")) as new:
-        assert schema(new) == schema(connection.connection)
+    for command in ("dump", "migrate"):
+        embedded.environment["REDRAFT_HOME"] = str(embedded.folder / command)
+        embedded.run(command)
+    assert schema(embedded.folder / "dump" / "redraft.sqlite3") == schema(
+        embedded.folder / "migrate" / "redraft.sqlite3"
+    )

@@ -60,7 +60,7 @@ def test_the_races_and_steps_behave_the_same_on_postgresql(postgres):
     files = [f"tests/reviews/test_{name}.py" for name in ("deciding", "steps")]
     environment = {name: value for name, value in clean_environment().items() if not name.startswith("PYTEST_")}
     result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "--nomigrations", "-p", "no:cacheprovider", *files],
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files],
         env={**environment, "TEST_DATABASE_URL": postgres.new_database()},
         cwd=ROOT,
         capture_output=True,
