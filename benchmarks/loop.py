@@ -5,12 +5,14 @@ python -m benchmarks.loop [cpu] [throughput] [latency] [workers] [footprint]
 
 import multiprocessing
 import re
+import sqlite3
 import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -26,6 +28,7 @@ from tests.support.processes import Api, Installation, Postgres, Process, Redis,
 from . import baselines
 
 ITEMS = 200
+CONNECTIONS = "SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'worker%' GROUP BY application_name"
 
 
 def _answer(delay: float, body: Any) -> Any:
@@ -121,51 +124,62 @@ def cpu() -> None:
             runs["LangGraph"] = (baselines.langgraph(url, site.folder / "graph.sqlite3"), time.process_time)
         except ImportError:
             print("LangGraph is not installed; the extra `bench` brings it.")
-        for name, (run, clock) in runs.items():
-            run(range(20))
-            before = clock()
-            run(range(20, 20 + ITEMS))
-            print(f"cpu: {name}: {(clock() - before) / ITEMS * 1000:.1f} ms an item")
+        times = defaultdict(list)
+        # Taking turns spreads the machine's changing speed over all of them. The first round only warms up.
+        for tickets in (range(20), *(range(start, start + ITEMS) for start in (1000, 2000, 3000))):
+            for name, (run, clock) in runs.items():
+                before = clock()
+                run(tickets)
+                times[name].append((clock() - before) / ITEMS * 1000)
+        for name, (_, *each) in times.items():
+            print(f"cpu: {name}: {statistics.median(each):.1f} ms an item ({min(each):.1f} to {max(each):.1f})")
 
 
 def _steady_rate(site: Installation, api: Api, items: int) -> tuple[float, int]:
-    """Model calls a second while every thread has work, and the most database connections seen."""
-    database, connections = site.environment["DATABASE_URL"], 0
+    """Model calls a second while every thread has work, and the most database connections that one worker had."""
+    url, most = site.environment.get("DATABASE_URL"), 0
     submit(api, range(0, items * 10, 10))
-    with psycopg.connect(database, autocommit=True) as connection:
+    database: Any = (
+        psycopg.connect(url, autocommit=True) if url else sqlite3.connect(site.folder / "home/redraft.sqlite3")
+    )
+    with closing(database):
 
         def done() -> bool:
-            nonlocal connections
+            nonlocal most
             time.sleep(0.5)
-            query = (
-                "SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'worker%' GROUP BY application_name"
-            )
-            connections = max([connections, *(row[0] for row in connection.execute(query))])
-            return not connection.execute("SELECT 1 FROM reviews_step LIMIT 1").fetchall()
+            most = max([most, *(count for (count,) in (database.execute(CONNECTIONS) if url else ()))])
+            return not database.execute("SELECT 1 FROM reviews_step LIMIT 1").fetchall()
 
         wait_for(done, "the workers", timeout=600)
-        ends = [row[0].timestamp() for row in connection.execute("SELECT created_at FROM reviews_modelcall ORDER BY 1")]
-    middle = ends[len(ends) // 5 : -len(ends) // 5]
-    return (len(middle) - 1) / (middle[-1] - middle[0]), connections
+        calls = database.execute("SELECT created_at FROM reviews_modelcall ORDER BY 1").fetchall()
+    middle = [datetime.fromisoformat(str(end)) for (end,) in calls[len(calls) // 5 : -len(calls) // 5]]
+    return (len(middle) - 1) / (middle[-1] - middle[0]).total_seconds(), most
 
 
-def _with_workers(count: int, concurrency: int, delay: float, items: int) -> tuple[float, int]:
-    with models(delay) as url, installed(url, critics=1, production=True) as site:
-        site.serve("--no-worker")
+def _rate(*, workers: int, threads: int, critics: int, items: int) -> tuple[float, int]:
+    """With calls of two seconds. No `workers` means the embedded set-up."""
+    with (
+        models(2) as url,
+        installed(url, critics=critics, production=bool(workers), REDRAFT_CONCURRENCY=str(threads)) as site,
+    ):
+        site.serve(*["--no-worker"] * bool(workers))
         api = site.api()
-        for number in range(count):
+        for number in range(workers):
             site.environment["PGAPPNAME"] = f"worker{number}"
-            site.start("worker", "--concurrency", str(concurrency)).expect("Working on")
+            site.start("worker").expect("Working on")
         return _steady_rate(site, api, items)
 
 
 def throughput() -> None:
-    rate, _ = _with_workers(1, 200, 2, 800)
-    print(f"throughput: {rate:.1f} calls a second with 200 in flight, {rate / (200 / 2):.0%} of the ideal")
+    # A thread has one call in flight while it writes, and one for each critic while it checks.
+    for workers, threads, critics in ((0, 100, 3), (2, 50, 3), (0, 200, 1), (2, 100, 1)):
+        rate, _ = _rate(workers=workers, threads=threads, critics=critics, items=1000)
+        name = f"{workers} workers" if workers else "embedded"
+        print(f"throughput: {name}, {critics} critics, 200 calls in flight: {rate:.0f} of an ideal 100 calls a second")
 
 
 def workers() -> None:
-    results = {count: _with_workers(count, 10, 2, 60 * count) for count in (1, 2, 4)}
+    results = {count: _rate(workers=count, threads=10, critics=1, items=100 * count) for count in (1, 2, 4)}
     for count, (rate, connections) in results.items():
         linear = rate / (results[1][0] * count)
         print(f"workers: {count}: {rate:.1f} calls a second, {linear:.0%} of linear, {connections} connections at most")
@@ -204,6 +218,7 @@ def footprint() -> None:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     parts = {part.__name__: part for part in (cpu, throughput, latency, workers, footprint)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -1,0 +1,26 @@
+"""Run every speed benchmark, one after another. Run it on a quiet machine; it takes most of an hour."""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+PLAIN = ("loop", "review_screen", "items_page", "importing", "insights", "scale")
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("--access-log", type=Path, help="a web server's log in the combined format, for the routers")
+parser.add_argument("--humaneval", type=Path, help="HumanEval.jsonl.gz, for the code critic")
+options = parser.parse_args()
+
+commands: list[list[str]] = [[name] for name in PLAIN]
+commands += [["routing", str(options.access_log)]] if options.access_log else []
+commands += [["humaneval", str(options.humaneval)]] if options.humaneval else []
+print(f"Python {platform.python_version()} on {platform.platform()}, {os.cpu_count()} cores")
+failed = []
+for name, *arguments in commands:
+    print(f"\n== {name}", flush=True)
+    if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments]).returncode:
+        failed.append(name)
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
