@@ -6,6 +6,12 @@ from tests.support.model_server import ModelServer
 from tests.support.receiver import Receiver
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no process is left to finish them alone."""
+    items.sort(key=lambda item: ("system" not in item.path.parts[-2:], "browser" not in item.path.parts[-2:]))
+
+
 def pytest_collection_finish():
     """As the `redraft` command does: collecting garbage among everything imported is a large part of the run."""
     gc.freeze()

@@ -97,7 +97,7 @@ class Round:
 
     @property
     def dollars_per_fix(self) -> float | None:
-        return self.dollars / self.fixed if self.dollars and self.fixed and not self.unpriced else None
+        return self.dollars / self.fixed if self.dollars and self.fixed else None
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,8 @@ class SavedCriticForm(DraftsForm):
         super().__init__(team, *arguments, **options)
         self.critics = {each.slug: each for each in team.critics.filter(archived=False)}
         self.fields["critic"].choices = [(slug, each.name) for slug, each in self.critics.items()]  # type: ignore[attr-defined]
+        pairs = ((slug, critic) for slug, each in self.pipelines.items() for critic in each.version.spec.critics)
+        self.fields["pipeline"].initial, self.fields["critic"].initial = next(pairs, (None, None))
 
     def clean_critic(self) -> CriticSpec:
         return self.critics[self.cleaned_data["critic"]].version.spec

@@ -87,6 +87,11 @@ def test_a_finding_quotes_the_draft_and_may_carry_the_admins_advice():
     assert (finding.quote, finding.fix, finding.severity) == ("ASAP", "Give a date.", "suggestion")
 
 
+def test_advice_spares_the_reviewer_a_forbidden_patterns_syntax():
+    (finding,) = check({"forbid_pattern": r"\[[A-Z]+\]", "message": "Fill it in."}, "Dear [NAME]").findings
+    assert (finding.quote, finding.problem, finding.fix) == ("[NAME]", "Text like this is not allowed.", "Fill it in.")
+
+
 def test_a_pattern_that_runs_away_is_an_error(monkeypatch):
     monkeypatch.setattr(wording, "PATTERN_SECONDS", 0.02)
     assert "too long" in check({"forbid_pattern": "^(a|aa)+$"}, "a" * 80 + "!").error

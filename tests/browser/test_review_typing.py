@@ -120,7 +120,7 @@ def test_typed_text_survives_an_expired_sign_in(world, visit, item):
 
 def test_typed_text_survives_a_lost_connection(world, visit, item):
     page = visit(world.reviewer)
-    page.allowed += ["ERR_INTERNET_DISCONNECTED", "htmx:sendError", "htmx:afterRequest"]
+    page.allowed += ["ERR_INTERNET_DISCONNECTED", "htmx:sendError"]
     page.context.set_offline(True)
     type_both(page)
     page.keyboard.press("Control+Enter")

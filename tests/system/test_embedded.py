@@ -80,8 +80,8 @@ def test_a_mistake_is_reported_in_one_line(embedded):
 
 
 def test_a_new_database_is_the_one_that_the_migrations_make(embedded):
-    def schema(file):
-        with closing(sqlite3.connect(file)) as database:
+    def schema(home):
+        with closing(sqlite3.connect(embedded.folder / home / "redraft.sqlite3")) as database:
             return read(database)
 
     def read(cursor):
@@ -94,6 +94,4 @@ def test_a_new_database_is_the_one_that_the_migrations_make(embedded):
     for command in ("dump", "migrate"):
         embedded.environment["REDRAFT_HOME"] = str(embedded.folder / command)
         embedded.run(command)
-    assert schema(embedded.folder / "dump" / "redraft.sqlite3") == schema(
-        embedded.folder / "migrate" / "redraft.sqlite3"
-    )
+    assert schema("dump") == schema("migrate")

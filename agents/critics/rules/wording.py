@@ -102,7 +102,8 @@ class ForbidPattern(_Forbidding):
         found = _matches(pattern, case.draft.text) if pattern else []
         if wrong := self.too_often(len(found), case):
             for quote in islice(dict.fromkeys(found), 1 if self.max_count else 10):
-                yield self.finding(f"Text that matches {pattern} {wrong}", "Remove or replace it.", quote)
+                what = "Text like this" if self.message else f"Text that matches {pattern}"
+                yield self.finding(f"{what} {wrong}", "Remove or replace it.", quote)
 
 
 class RequirePattern(_Requiring):

@@ -9,6 +9,7 @@ from django.core.management import CommandError, call_command
 
 from agents.critics import parse_critic
 from reviews.learning import backtests, checking
+from reviews.learning.forms import SavedCriticForm
 from reviews.learning.results import Results
 from reviews.learning.samples import samples_of
 from reviews.learning.statistics import Confusion
@@ -21,6 +22,12 @@ from tests.support.model_server import Status, fails, passes, prompt_of
 
 STRICT = {"slug": "strict", "kind": "rules", "rules": [{"forbid": ["rest assured", "refund"]}]}
 TONE = {"slug": "tone", "name": "Tone", "kind": "llm", "model": "judge", "prompt": "Is it courteous?"}
+
+
+def test_the_form_starts_with_a_critic_and_a_pipeline_that_uses_it(world):
+    world.pipeline("bare", critics=[]), world.pipeline(critics=["tone"])
+    form = SavedCriticForm(world.team)
+    assert (form["pipeline"].value(), form["critic"].value()) == ("support", "tone")
 
 
 def command(*arguments):

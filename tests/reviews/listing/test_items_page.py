@@ -60,6 +60,13 @@ def test_days_are_whole_and_in_the_servers_time_zone(world, client, settings):
     assert titles(client, since="2026-03-02", until="2026-03-02") == ["last", "first"]
 
 
+def test_search_follows_the_draft_under_review(world, client):
+    item = world.drafted()
+    assert titles(client, q="ships") == [item.title]
+    workflow.edit(world.reviewer, item, revision=1, text="It is on its way.")
+    assert (titles(client, q="ships"), titles(client, q="lamp way")) == ([], [item.title])
+
+
 @pytest.mark.parametrize("place", ["inputs", "external_id", "draft"])
 def test_search_works_in_any_script_and_case(world, client, place):
     cases = [
