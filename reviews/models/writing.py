@@ -39,7 +39,9 @@ def insert(row: M) -> M:
     statement, fields = _insertion(type(row))
     values = [_prepared(field, row, connection) for field in fields]
     with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
+        if not row._meta.auto_field:
+            cursor.execute(statement, values)
+        elif connection.vendor == "sqlite":
             row.pk = cursor.execute(statement, values).lastrowid
         else:
             (row.pk,) = cursor.execute(f"{statement} RETURNING id", values).fetchone()

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from decimal import Decimal
+from uuid import uuid4
 
 import pytest
 from django.db import DatabaseError, connection, transaction
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from reviews import records
 from reviews.models import Item, ModelCall, SearchText, State, compiled, writing
+from reviews.models.imports import ImportedRow
 
 
 def fields(row):
@@ -60,6 +62,11 @@ def test_an_insert_stores_what_the_orm_would(world, count):
     expected = ModelCall.objects.get(pk=ModelCall.objects.create(**values).pk)
     writing.insert_all([ModelCall(**values) for _ in range(count)])
     assert [fields(row) | {"id": expected.pk} for row in ModelCall.objects.all()] == [fields(expected)] * (count + 1)
+
+
+def test_a_row_with_a_key_of_its_own_keeps_it(world):
+    key = uuid4()
+    assert writing.insert(ImportedRow(pk=key, item=world.submit())).pk == key == ImportedRow.objects.get().pk
 
 
 def test_a_change_stores_only_its_fields_and_the_time_and_notices_a_deleted_row(world):
