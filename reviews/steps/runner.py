@@ -108,6 +108,9 @@ class Runner:
     def _claim(self, lane: Lane) -> Job | None:
         # Turns keep a group within its share. The model lane has many threads, which would only queue up here.
         in_turn = lane != Lane.MODEL or connection.vendor == "sqlite"
+        if in_turn:
+            # The thread whose turn it is may need the very connection that this one holds.
+            running.release_connection()
         with self._claiming[lane] if in_turn else nullcontext():
             step = queue.claim(lane, self.name, skip_groups=self.full_groups())
             if step is None:

@@ -1,8 +1,11 @@
 """Leases, fencing, order and the sweeper."""
 
+from contextlib import nullcontext
 from datetime import timedelta
 
+import pytest
 import time_machine
+from django.db import connection
 from django.utils import timezone
 
 from reviews import workflow
@@ -84,3 +87,20 @@ def test_a_running_step_keeps_its_lease_and_a_stopping_worker_hands_it_back(worl
         assert not queue.due(Lane.MODEL).exists()
     runner.abandon()
     assert queue.claim(Lane.MODEL, "next worker").takeovers == 0
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_thread_that_waits_for_its_turn_to_claim_holds_no_pooled_connection(world, receiver):
+    if connection.vendor == "sqlite":
+        pytest.skip("SQLite has no pool")
+    world.hook(receiver)
+    workflow.decide(world.reviewer, world.drafted(), revision=1, action="approve")
+    runner, held = Runner(), []
+
+    class Turn(nullcontext):
+        def __enter__(self):
+            held.append(connection.connection is not None)
+
+    runner._claiming[Lane.DELIVERY] = Turn()
+    assert runner.drain(Lane.DELIVERY) == 1
+    assert held == [False, False]
