@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from agents.critics.base import CriticSpec
 from agents.loop import worst_case_calls
-from agents.models.prices import estimate_tokens, price
+from agents.models.prices import estimate_tokens
 from agents.references import PASSAGE_CHARACTERS
 
 from ..models import Team
 from ..models.pipelines import recipe_of
-from ..providers.calls import resolve
-from ..specs import SAMPLE_PROVIDER, PipelineSpec
+from ..providers.pricing import PriceList
+from ..specs import PipelineSpec
 
 INPUT_TOKENS = 1000
 DRAFT_TOKENS = 1000
@@ -46,7 +46,7 @@ class Estimate(NamedTuple):
 
 def worst_case(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) -> Estimate:
     """Every rewrite is used, every critic is asked twice, and every reply is as long as allowed."""
-    providers = {row.slug: row for row in team.providers.all()}
+    prices = PriceList(team, spec)
     writing = spec.writer.max_calls() if spec.writer else 0
     a_draft = writing + sum(critic.max_calls() for critic in critics)
     drafts = worst_case_calls(recipe_of(spec, list(critics))) // max(a_draft, 1)
@@ -55,19 +55,15 @@ def worst_case(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) ->
     passages = min(references, spec.max_passages * PASSAGE_CHARACTERS // 4)
     shared = estimate_tokens(spec.task) + INPUT_TOKENS + FRAME_TOKENS + draft
 
-    def line(who: str, provider: str, model: str, calls: int, prompt: int, reply: int) -> Line:
-        slug, name = resolve(providers, (spec.provider, spec.model), provider, model)
-        settings = providers[slug].spec if slug in providers else None
-        unlisted = Decimal(0) if slug == SAMPLE_PROVIDER else None
-        cost = price(settings, name, prompt, reply) if settings else unlisted
-        return Line(who, name, drafts * calls, None if cost is None else cost * drafts * calls)
+    def line(who: str, critic: CriticSpec | None, calls: int, prompt: int, reply: int) -> Line:
+        cost = prices.cost(critic, prompt, reply)
+        return Line(who, prices.model(critic), drafts * calls, None if cost is None else cost * drafts * calls)
 
     # Each call of a writer with tools also reads what the earlier ones gave.
     history = (writing - 1) * draft // 2
-    lines = [line("Writer", "", "", writing, shared + passages + estimate_tokens(spec.system) + history, draft)]
+    lines = [line("Writer", None, writing, shared + passages + estimate_tokens(spec.system) + history, draft)]
     for critic in critics:
         prompt = shared + min(references, 2 * passages) + estimate_tokens(" ".join(critic.templates()))
-        own = (getattr(critic, "provider", ""), getattr(critic, "model", ""))
         reply = getattr(critic, "max_tokens", None) or CRITIQUE_TOKENS
-        lines.append(line(critic.name or critic.slug, *own, critic.max_calls(), prompt, reply))
+        lines.append(line(critic.name or critic.slug, critic, critic.max_calls(), prompt, reply))
     return Estimate([each for each in lines if each.calls], draft)

@@ -6,14 +6,15 @@ from decimal import Decimal
 from statistics import fmean
 
 from agents.actions import Write
+from agents.critics.base import CriticSpec
 from agents.faults import Fault
 from agents.loop import worst_case_calls
-from agents.models.prices import estimate_tokens, price
+from agents.models.prices import estimate_tokens
 from agents.transcript import Transcript
 from agents.values import Value
 
 from ..models import Item, Pipeline, Revision
-from ..providers.calls import Calls
+from ..providers.pricing import PriceList
 from ..specs import SAMPLE_PROVIDER
 from ..templatetags.design import money
 from ..transcripts import inputs_of
@@ -50,16 +51,10 @@ class Estimate(Value):
 
 def estimate(pipeline: Pipeline, sample: Sequence[Submission], *, items: int, drafts: Sequence[int]) -> Estimate:
     """`sample` holds some of the `items`. `drafts` has the tokens of each draft that the file brings."""
-    spec, recipe = pipeline.version.spec, pipeline.version.recipe
-    calls, unpriced = Calls(pipeline.team, provider=spec.provider, model=spec.model), []
+    recipe, prices = pipeline.version.recipe, PriceList(pipeline.team, pipeline.version.spec)
 
-    def cost(provider: str, model: str, input_tokens: int, output_tokens: int) -> Decimal:
-        slug, name = calls.resolve(provider, model)
-        settings = calls.providers[slug].spec if slug in calls.providers else None
-        amount = price(settings, name, input_tokens, output_tokens) if settings else None
-        if amount is None and slug != SAMPLE_PROVIDER:
-            unpriced.append(name or slug)
-        return amount or Decimal(0)
+    def cost(critic: CriticSpec | None, input_tokens: int, output_tokens: int) -> Decimal:
+        return prices.cost(critic, input_tokens, output_tokens) or Decimal(0)
 
     prompt = round(fmean(_prompt_tokens(prepare(pipeline, submission)) for submission in sample))
     draft = round(fmean(drafts)) if drafts else _draft_tokens(pipeline)
@@ -67,8 +62,7 @@ def estimate(pipeline: Pipeline, sample: Sequence[Submission], *, items: int, dr
         (
             critic.max_calls(),
             cost(
-                getattr(critic, "provider", ""),
-                getattr(critic, "model", ""),
+                critic,
                 CRITIC_PROMPT_TOKENS + estimate_tokens(" ".join(critic.templates())) + prompt + draft,
                 CRITIQUE_TOKENS,
             ),
@@ -83,17 +77,17 @@ def estimate(pipeline: Pipeline, sample: Sequence[Submission], *, items: int, dr
     rounds = most_calls // max(1, writes + sum(most for most, _ in checks))
     most_cost = rounds * sum((most * each for most, each in checks), Decimal(0))
     if writes:
-        unwritten, first = items - len(drafts), cost("", "", prompt, draft)
-        rewrite = cost("", "", prompt + draft + CRITIQUE_TOKENS, draft)
+        unwritten, first = items - len(drafts), cost(None, prompt, draft)
+        rewrite = cost(None, prompt + draft + CRITIQUE_TOKENS, draft)
         least_calls, least_cost = least_calls + unwritten, least_cost + unwritten * first
         most_calls -= len(drafts) * writes
         most_cost += writes * (unwritten * first + (rounds - items) * rewrite)
     return Estimate(
         least_calls=least_calls,
         most_calls=most_calls,
-        least_cost=None if unpriced else least_cost,
-        most_cost=None if unpriced else most_cost,
-        unpriced=list(dict.fromkeys(unpriced)),
+        least_cost=None if prices.unpriced else least_cost,
+        most_cost=None if prices.unpriced else most_cost,
+        unpriced=prices.unpriced,
     )
 
 

@@ -7,12 +7,11 @@ from statistics import fmean
 
 from agents.critics.base import CriticSpec
 from agents.faults import LastingFault
-from agents.models.prices import estimate_tokens, price
+from agents.models.prices import estimate_tokens
 
 from ..intake.estimate import CRITIC_PROMPT_TOKENS, CRITIQUE_TOKENS, Estimate
 from ..models.learning import Backtest, Verdict
-from ..providers.calls import Calls
-from ..specs import SAMPLE_PROVIDER
+from ..providers.pricing import PriceList
 from .checking import cases_of, with_drafts
 
 MEASURED = 30
@@ -25,25 +24,21 @@ def estimate(backtest: Backtest) -> Estimate:
     if backtest.compared and backtest.current:
         runs.append((backtest.current.spec, verdicts.filter(current_outcome="").count()))
     runs = [(critic, drafts) for critic, drafts in runs if critic.max_calls() and drafts]
-    calls = Calls(version.pipeline.team, provider=version.spec.provider, model=version.spec.model)
+    prices = PriceList(version.pipeline.team, version.spec)
     tokens = _tokens(backtest, list(with_drafts(verdicts.order_by("id"))[:MEASURED])) if runs else 0
-    least, most, least_cost, most_cost, unpriced = 0, 0, Decimal(0), Decimal(0), []
+    least, most, least_cost, most_cost = 0, 0, Decimal(0), Decimal(0)
     for critic, drafts in runs:
-        slug, name = calls.resolve(getattr(critic, "provider", ""), getattr(critic, "model", ""))
-        settings = calls.providers[slug].spec if slug in calls.providers else None
         prompt = CRITIC_PROMPT_TOKENS + estimate_tokens(" ".join(critic.templates())) + tokens
-        each = price(settings, name, prompt, CRITIQUE_TOKENS) if settings else None
-        if each is None and slug != SAMPLE_PROVIDER:
-            unpriced.append(name or slug)
+        each = prices.cost(critic, prompt, CRITIQUE_TOKENS)
         few, many = drafts * max(1, critic.max_calls() // 2), drafts * critic.max_calls()
         least, most = least + few, most + many
         least_cost, most_cost = least_cost + few * (each or 0), most_cost + many * (each or 0)
     return Estimate(
         least_calls=least,
         most_calls=most,
-        least_cost=None if unpriced else least_cost,
-        most_cost=None if unpriced else most_cost,
-        unpriced=list(dict.fromkeys(unpriced)),
+        least_cost=None if prices.unpriced else least_cost,
+        most_cost=None if prices.unpriced else most_cost,
+        unpriced=prices.unpriced,
     )
 
 

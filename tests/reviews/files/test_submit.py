@@ -27,6 +27,14 @@ def test_a_dry_run_prints_the_inputs_and_stores_nothing(submit):
     assert not Item.objects.exists()
 
 
+def test_a_dry_run_prices_the_environments_provider_without_storing_it(world, submit, settings):
+    settings.OPENAI_API_KEY = "sk-test-key"
+    world.pipeline(provider="default", model="", critics=[])
+    assert "$" in submit(FILE, "--dry-run").err
+    assert not world.team.providers.filter(slug="default").exists()
+    assert not world.team.secrets.exists()
+
+
 def test_bad_rows_are_listed_and_change_nothing_unless_skipped(submit):
     content = "ticket,priority\nFine,1\n,1\nHi,high\n ,2\nNul\0,1\n"
     with pytest.raises(
