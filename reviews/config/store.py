@@ -4,18 +4,16 @@ Each function takes the entry as the config file writes it, raises `Invalid` nam
 nothing when the entry is the same as what is stored.
 """
 
-import re
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
-from pydantic import ValidationError
 
 from agents.critics import parse_critic
 
 from .. import events, limits, pacing
-from ..errors import Invalid, Problem, problem_from
+from ..errors import Invalid
 from ..models import Critic, CriticVersion, Pipeline, PipelineVersion, Provider, Team, User, WebhookEndpoint
 from ..models.providers import Secret
 from ..providers import pausing, throttle
@@ -32,22 +30,9 @@ from ..specs import (
 )
 from ..steps import queue
 from . import variables
+from .parsing import parse
 
-S = TypeVar("S")
 Change = Literal["added", "changed", "unchanged"]
-
-_OPENING = re.compile("^(Input|String|Tuple|Decimal input) should")
-_MESSAGES = {
-    "int_parsing": "Give a whole number, in digits alone.",
-    **dict.fromkeys(("float_parsing", "decimal_parsing"), "Give a number, such as 0.5."),
-    "tuple_type": "Expected a list.",
-}
-_PATTERNS = {
-    "[A-Za-z0-9][A-Za-z0-9_-]": "Use only letters, digits, - and _, and start with a letter or a digit.",
-    "[A-Za-z][A-Za-z0-9_-]": "Use only letters, digits, - and _, and start with a letter.",
-    "@": "Give an email address.",
-    r"\S": "This must not be empty.",
-}
 
 
 class Saved(NamedTuple):
@@ -55,26 +40,6 @@ class Saved(NamedTuple):
     change: Change
     notice: str = ""
     """Something the person who saved it should know."""
-
-
-def parse(parser: Callable[[Any], S], data: Any) -> S:
-    limits.check(data, field="")
-    if not isinstance(data, dict):
-        raise Invalid("Expected keys and values here.")
-    try:
-        return parser(data)
-    except ValidationError as error:
-        raise Invalid.of([_in_plain_words(detail) for detail in error.errors()]) from None
-
-
-def _in_plain_words(detail: Any) -> Problem:
-    problem = problem_from(detail)
-    if detail["input"] is None and detail["type"].endswith("_type"):
-        return problem._replace(message="This has no value. Give one, or leave the key out.")
-    if detail["type"] == "string_pattern_mismatch":
-        pattern = detail["ctx"]["pattern"]
-        return problem._replace(message=next((say for part, say in _PATTERNS.items() if part in pattern), problem[1]))
-    return problem._replace(message=_MESSAGES.get(detail["type"]) or _OPENING.sub("This must", problem.message))
 
 
 def lock_team(team: Team) -> None:

@@ -14,7 +14,7 @@ from django.utils.text import slugify
 from agents.values import Value
 
 from ..access import MemberRequest
-from ..config import store
+from ..config import parsing, store
 from ..errors import Conflict, Invalid, Refused
 from .changes import Change, changes
 from .forms import SpecForm
@@ -90,7 +90,7 @@ class Editor:
 
     def spec(self) -> Any:
         """What the form holds, or `Invalid`."""
-        return store.parse(self.parse, self.data())
+        return parsing.parse(self.parse, self.data())
 
     def free_slug(self, name: str) -> str:
         stem = slugify(name.replace(".", " "))[:58].strip("-_") or self.noun

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from .. import events
-from ..config import store
+from ..config import parsing, store
 from ..errors import Conflict, Invalid, NotFound
 from ..models import Pipeline, Team, User, WebhookDelivery, WebhookEndpoint
 from ..specs import WebhookSpec
@@ -87,7 +87,7 @@ def send_test(endpoint: WebhookEndpoint, *, actor: User | None = None) -> Webhoo
 
 
 def _check(team: Team, data: Any, *, itself: int = 0) -> tuple[WebhookSpec, Pipeline | None]:
-    spec = store.parse(WebhookSpec.model_validate, data)
+    spec = parsing.parse(WebhookSpec.model_validate, data)
     store.lock_team(team)
     pipeline = team.pipelines.filter(slug=spec.pipeline).first() if spec.pipeline else None
     if spec.pipeline and not pipeline:

@@ -8,8 +8,8 @@ from django.utils import timezone
 from standardwebhooks.webhooks import WebhookVerificationError
 
 from reviews import events
-from reviews.config.store import new_signing_secret
 from reviews.models import Step, WebhookDelivery
+from reviews.providers.secrets import new_signing_secret
 from reviews.steps import running
 from reviews.steps.job import Lane
 from reviews.steps.runner import Runner
