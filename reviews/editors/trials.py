@@ -41,7 +41,7 @@ KEPT = timedelta(days=1)
 
 _TASK = "Write one short sentence that tells a customer that their parcel has been sent."
 _FLAWED = "Your parcel is lost, and that is your own fault."
-_JUDGE = LlmCritic(slug="test", prompt="Judge whether the draft is polite and does what the task asks.")
+_CRITIC = LlmCritic(slug="test", prompt="Judge whether the draft is polite and does what the task asks.")
 
 
 class Subject(NamedTuple):
@@ -132,7 +132,7 @@ class TrialJob(Job):
     def _test(self, calls: Calls) -> None:
         context = calls.context("test")
         self.result["written"] = ChatWriter().write(Assignment(task=_TASK), context).text
-        critique = run_critic(_JUDGE, Case(task=_TASK, draft=Draft(number=1, text=_FLAWED)), context)
+        critique = run_critic(_CRITIC, Case(task=_TASK, draft=Draft(number=1, text=_FLAWED)), context)
         self.result["critique"] = critique.model_dump(mode="json")
 
 

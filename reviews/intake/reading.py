@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import IO
 
 from ..errors import Invalid
-from . import delimited, records
+from . import delimited, json_rows
 from .decoding import WESTERN, choose_encoding, text_of
 from .table import Options, Table, check_size
 
@@ -41,7 +41,7 @@ def read(file: IO[bytes], name: str, names: Collection[str], options: Options) -
     if _MARKUP.match(opening):
         raise Invalid("This is an HTML or XML document. Save it as plain CSV, xlsx or JSON.")
     if _JSON.match(opening) or (opening.strip() and name.lower().endswith((".json", ".jsonl", ".ndjson"))):
-        table = records.read(file, encoding, names)
+        table = json_rows.read(file, encoding, names)
     else:
         table = delimited.read(file, encoding, names, options.header_row)
     if encoding == WESTERN and not options.encoding:

@@ -86,7 +86,7 @@ def critic_config(pipeline: Pipeline, proposal: Proposal) -> Config:
         "name": name,
         "kind": kind,
         _OWN[kind]: [],
-        **(judge(pipeline) if kind == "llm" else {}),
+        **(critic_model(pipeline) if kind == "llm" else {}),
     }
 
 
@@ -96,10 +96,10 @@ def under_test(pipeline: Pipeline, proposal: Proposal) -> CriticSpec:
         return parse_critic(changed(critic_config(pipeline, proposal), proposal))
     point = f"The draft follows this instruction: {proposal.new}"
     slug = f"instruction-{proposal.public_id}"
-    return LlmCritic(slug=slug, name="The instruction, as a check", checklist=(point,), **judge(pipeline))
+    return LlmCritic(slug=slug, name="The instruction, as a check", checklist=(point,), **critic_model(pipeline))
 
 
-def judge(pipeline: Pipeline) -> Config:
+def critic_model(pipeline: Pipeline) -> Config:
     """The provider and model of the pipeline's first model critic; nothing stands for the pipeline's own."""
     first = next((critic for critic in pipeline.version.recipe.critics if isinstance(critic, LlmCritic)), None)
     return {"provider": first.provider, "model": first.model} if first else {}
@@ -107,7 +107,7 @@ def judge(pipeline: Pipeline) -> Config:
 
 def has_model(pipeline: Pipeline) -> bool:
     writer = pipeline.version.spec.writer
-    return bool(judge(pipeline) or (writer and writer.max_calls()))
+    return bool(critic_model(pipeline) or (writer and writer.max_calls()))
 
 
 def _is_spare(critic: Critic, pipeline: Pipeline, kind: str) -> bool:

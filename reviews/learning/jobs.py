@@ -6,7 +6,7 @@ from ..models import Item
 from ..models.learning import Backtest, Search
 from ..steps.job import Job, Later
 from .checking import Batch
-from .searching import Look
+from .searching import SearchRun
 
 
 class BacktestJob(Job):
@@ -35,23 +35,23 @@ class BacktestJob(Job):
 
 
 class ProposeJob(Job):
-    look: Look | None = None
+    run: SearchRun | None = None
 
     def prepare(self) -> None:
         search = Search.objects.select_related("pipeline__current", "pipeline__team").get(pk=self.step.args["search"])
-        self.look = Look(search.pipeline, ask_model=self.step.args["ask_model"])
+        self.run = SearchRun(search.pipeline, ask_model=self.step.args["ask_model"])
 
     def call(self) -> None:
-        assert self.look
-        self.look.draw()
+        assert self.run
+        self.run.draw()
 
     def record(self) -> None:
-        if self.look:
-            self.look.record()
+        if self.run:
+            self.run.record()
 
     def finish(self, item: Item | None) -> None:
-        assert self.look
-        self._end(self.look.store())
+        assert self.run
+        self._end(self.run.store())
 
     def give_up(self, item: Item | None, cause: str) -> None:
         self._end(cause)

@@ -52,10 +52,10 @@ def look_where_due() -> None:
             look(pipeline)
 
 
-class Look:
+class SearchRun:
     def __init__(self, pipeline: Pipeline, *, ask_model: bool) -> None:
         self.pipeline, self.version, self.evidence = pipeline, pipeline.version, gather(pipeline)
-        self.has_model, self.judge = changes.has_model(pipeline), changes.judge(pipeline)
+        self.has_model, self.critic_model = changes.has_model(pipeline), changes.critic_model(pipeline)
         spec = self.version.spec
         self.calls = Calls(pipeline.team, provider=spec.provider, model=spec.model) if ask_model else None
         self.ideas = list(ideas.from_dismissals(self.version, self.evidence))
@@ -102,7 +102,7 @@ class Look:
     def _ask(self, comments: list[Clue]) -> tuple[list[themes.Theme], str]:
         if not self.calls:
             return [], ""
-        names = self.judge.get("provider", ""), self.judge.get("model", "")
+        names = self.critic_model.get("provider", ""), self.critic_model.get("model", "")
         try:
             found = themes.by_model(self.calls.context("propose").model(*names), comments, self.evidence.least)
         except (Fault, Hold) as fault:
