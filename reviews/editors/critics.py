@@ -17,7 +17,7 @@ from ..config import store, variables
 from ..errors import Invalid, Refused
 from ..models import Role
 from . import advice, library, trials
-from .editor import Config, Editor
+from .editor import Config, Editor, entry_named
 from .forms import REST, Choice, Hint, Section, SpecForm, describe
 from .hints import common_hints, provider_choices
 from .try_form import TryForm
@@ -100,7 +100,7 @@ def critic_new(request: MemberRequest) -> HttpResponse:
     """With `kind`, `library` or `copy` in the query, the editor; with none, the choice between them."""
     team, query = request.member.team, request.GET
     if "copy" in query:
-        original = get_object_or_404(team.critics, slug=query["copy"])
+        original = entry_named(team.critics, query["copy"])
         return CriticEditor.add(request, CriticEditor.config_of(original) | {"slug": "", "name": f"{original} (copy)"})
     if starter := library.critics().get(query.get("library", "")):
         return CriticEditor.add(request, starter.spec.model_dump(mode="json") | {"slug": ""})

@@ -7,12 +7,13 @@ from django.contrib import messages
 from django.core import signing
 from django.core.exceptions import BadRequest
 from django.db import transaction
-from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
 
 from agents.values import Value
 
+from .. import limits
 from ..access import MemberRequest
 from ..config import parsing, store
 from ..errors import Conflict, Invalid, Refused
@@ -160,3 +161,10 @@ def announce(request: MemberRequest, saved: store.Saved) -> None:
         messages.success(request, f"Saved “{saved.entry}”.")
     if saved.notice:
         messages.warning(request, saved.notice)
+
+
+def entry_named(entries: Any, slug: str) -> Any:
+    """For a slug from the query string, which may hold what PostgreSQL refuses even to compare."""
+    if not limits.is_storable(slug):
+        raise Http404
+    return get_object_or_404(entries, slug=slug)

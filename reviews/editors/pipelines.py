@@ -19,7 +19,7 @@ from ..models import WORKING, Role, State
 from ..models.pipelines import inputs_of, recipe_of
 from ..specs import PipelineSpec, as_config
 from . import advice, library
-from .editor import Config, Editor
+from .editor import Config, Editor, entry_named
 from .estimate import worst_case
 from .forms import Choice, Hint, Section, SpecForm, describe
 from .hints import common_hints, provider_choices
@@ -142,7 +142,7 @@ def pipeline_new(request: MemberRequest) -> HttpResponse:
     """With `template` or `copy` in the query, the editor; with neither, the choice of a template."""
     team, query = request.member.team, request.GET
     if "copy" in query:
-        original = get_object_or_404(team.pipelines, slug=query["copy"])
+        original = entry_named(team.pipelines, query["copy"])
         config = PipelineEditor.config_of(original) | {"slug": "", "name": f"{original} (copy)"}
         return PipelineEditor.add(request, config)
     if "template" not in query:

@@ -131,6 +131,11 @@ def test_a_clone_gets_a_slug_of_its_own(world, open_form):
     assert slugs == {"support", "support-replies-copy", "support-replies-copy-2"}
 
 
+def test_a_clone_of_a_name_that_cannot_be_stored_is_not_found(admin):
+    for section in ("critics", "pipelines"):
+        assert admin.get(f"/{section}/-/new/?copy=%00").status_code == 404
+
+
 def test_a_paused_pipeline_holds_its_items_until_it_is_resumed(world, admin):
     admin.post("/pipelines/support/pause/")
     item = world.drafted()
