@@ -23,7 +23,8 @@ def terms(query: str) -> list[str]:
 
 
 def _holding(term: str) -> Q:
-    # Asked apart, since "this id or that text" could use neither index.
-    if _ID.fullmatch(term) and Item.objects.filter(public_id=term).exists():
-        return Q(public_id=term)
-    return Q(search__text__contains=folded(term))
+    in_text = Q(search__text__contains=folded(term))
+    if not _ID.fullmatch(term):
+        return in_text
+    # A union, since "this id or that text" could use neither index.
+    return Q(pk__in=Item.objects.filter(public_id=term).values("pk").union(Item.objects.filter(in_text).values("pk")))

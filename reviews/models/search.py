@@ -44,5 +44,7 @@ def folded(text: str) -> str:
 
 def searchable(item: Item, draft: str = "") -> str:
     values = (each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in item.inputs.values())
-    inputs = " ".join(value[:INPUT_CHARACTERS] for value in values)[:INPUT_CHARACTERS]
+    # Shortest first, so that a long one crowds out no other, and since PostgreSQL does not keep the order of keys.
+    inputs = " ".join(sorted((value[:INPUT_CHARACTERS] for value in values), key=lambda text: (len(text), text)))
+    inputs = inputs[:INPUT_CHARACTERS]
     return folded("\n".join([item.external_id, item.proposal.get("action", ""), inputs, draft[:DRAFT_CHARACTERS]]))

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from ..access import MemberRequest, requires
 from ..config.store import Saved
-from ..editors.editor import Config, Editor
+from ..editors.editor import Config, Editor, entry_named
 from ..editors.forms import Choice, Hint, Section, SpecForm
 from ..editors.hints import common_hints, provider_choices
 from ..errors import Invalid
@@ -86,7 +86,7 @@ class RouterEditor(Editor):
 def router_new(request: MemberRequest) -> HttpResponse:
     config: Config = {"provider": provider_choices(request.member.team)[0].value, "routes": [{}]}
     if slug := request.GET.get("copy"):
-        original = find(request, slug)
+        original = entry_named(request.member.team.routers, slug)
         config = RouterEditor.config_of(original) | {"slug": "", "name": f"Copy of {original}"[:100]}
     return RouterEditor.add(request, config)
 

@@ -6,7 +6,8 @@ from typing import Any
 from django.db import transaction
 
 from .. import events, limits
-from ..config.store import Change, Saved, find_provider, lock_team, parse
+from ..config.parsing import parse
+from ..config.store import Change, Saved, find_provider, lock_team
 from ..errors import Invalid
 from ..models import Team, User
 from ..models.routers import Router, RouterVersion

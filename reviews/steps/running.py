@@ -36,6 +36,8 @@ def run(job: Job) -> None:
         raise
     except Exception as error:
         item = Item.objects.filter(pk=job.step.item_id or 0).values_list("public_id", flat=True).first()
+        if job.step.item_id and item is None:
+            return  # The item was erased meanwhile, and its step with it.
         logger.exception("A %s step raised", job.step.kind, extra={"item": item})
         with suppress(Exception), transaction.atomic():
             job.record()

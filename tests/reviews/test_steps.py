@@ -9,10 +9,11 @@ from django.db import connection
 from django.utils import timezone
 
 from reviews import workflow
-from reviews.models import Item, Step
+from reviews.models import Item, ModelCall, Step
 from reviews.steps import queue, running
 from reviews.steps.job import Lane
 from reviews.steps.runner import Runner
+from reviews.upkeep.erasure import erase
 
 
 def after(**delta):
@@ -39,6 +40,16 @@ def test_an_overtaken_worker_stores_its_cost_but_not_its_result(world):
     running.run(running.job_for(newer))
     item = world.work(item)
     assert (item.revisions.count(), item.usage.calls) == (1, 3)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_erasing_during_a_call_stores_nothing_and_stops_no_other_work(world, caplog):
+    erased, other = world.submit(), world.submit()
+    job = running.job_for(queue.claim(Lane.MODEL, "worker"))
+    call = job.call
+    job.call = lambda: (call(), erase(erased))
+    running.run(job)
+    assert (ModelCall.objects.count(), caplog.text, world.work(other).state) == (0, "", "in_review")
 
 
 def test_cancelling_during_a_call_drops_the_draft(world):

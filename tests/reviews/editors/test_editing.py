@@ -132,7 +132,7 @@ def test_a_clone_gets_a_slug_of_its_own(world, open_form):
 
 
 def test_a_clone_of_a_name_that_cannot_be_stored_is_not_found(admin):
-    for section in ("critics", "pipelines"):
+    for section in ("critics", "pipelines", "routers"):
         assert admin.get(f"/{section}/-/new/?copy=%00").status_code == 404
 
 

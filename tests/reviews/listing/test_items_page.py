@@ -60,6 +60,13 @@ def test_days_are_whole_and_in_the_servers_time_zone(world, client, settings):
     assert titles(client, since="2026-03-02", until="2026-03-02") == ["last", "first"]
 
 
+def test_a_long_input_hides_no_short_one_and_an_id_finds_the_items_that_quote_it(world, client):
+    item = world.drafted(inputs={"ticket": "word " * 1000, "customer_name": "Zebulon"})
+    follow_up = world.submit(f"About {item.public_id}")
+    assert titles(client, q="zebulon") == [item.title]
+    assert titles(client, q=item.public_id) == [follow_up.title, item.title]
+
+
 def test_search_follows_the_draft_under_review(world, client):
     item = world.drafted()
     assert titles(client, q="ships") == [item.title]
