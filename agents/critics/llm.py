@@ -154,9 +154,7 @@ class LlmCritic(ModelCritic):
             if number in reading.checklist
         ]
         findings = reading.findings + [
-            Finding(
-                severity="blocking", problem=f"Not met: {str(answer['point']).rstrip('.')}. {answer['note']}".strip()
-            )
+            Finding(severity="blocking", problem=_not_met(str(answer["point"]), str(answer["note"])))
             for answer in answers
             if not answer["met"]
         ]
@@ -184,3 +182,9 @@ class LlmCritic(ModelCritic):
             raise Unreadable("The reply passes the draft without naming its weakest point and why that does not block.")
         if reading.own_format and not answered:
             raise Unreadable("The reply does not answer every point of the checklist.")
+
+
+def _not_met(point: str, note: str) -> str:
+    """Small models often give the point itself as their note."""
+    point = point.rstrip(".")
+    return f"Not met: {point}. {'' if note.rstrip('.') == point else note}".strip()

@@ -129,7 +129,10 @@ class OpenAIModel:
         if isinstance(cause, Fault):
             return cause
         if isinstance(error, httpx2.TimeoutException) or isinstance(cause, httpx2.TimeoutException):
-            return PassingFault(f"The call timed out: no complete answer within {self.settings.timeout:g} seconds.")
+            return PassingFault(
+                f"The call timed out: no complete answer within {self.settings.timeout:g} seconds. "
+                "If the model is merely slow, raise the provider's timeout or lower its calls at once."
+            )
         host = urlsplit(self.settings.base_url).netloc
         return PassingFault(f"The connection to {host} failed: {cause or error}")
 

@@ -11,6 +11,11 @@ critics:
   - slug: history-tests
     name: Tests pass (sample)
     kind: code
+    tests: |
+      from solution import total
+
+      def test_total():
+          assert total([19.994, 5]) == 24.99
 pipelines:
   - slug: history-orders
     name: Order questions (sample history)

@@ -83,13 +83,9 @@ def _judge(prompt: str, draft: str, schema: dict[str, Any]) -> str:
     points = schema.get("properties", {}).get("checklist", {}).get("required", [])
     answers = {point: {"note": "", "met": True} for point in points}
     if "A reviewer rejected the last draft" in prompt:
-        scripted = any(draft == text.strip() for sample in samples() for item in sample.items for text in item.drafts)
-        cues = {comment: cue for sample in samples() for comment, cue in sample.passages.items()}
-        for point, comment in re.findall(r"^(\d+)\. (.*)", prompt, re.MULTILINE):
-            passage = re.search(rf"[^.\n]*{re.escape(cues[comment])}[^.\n]*\.", draft) if comment in cues else None
-            note = (passage[0].strip() if passage else "") if scripted else "The sample model cannot follow comments."
-            answers.update({point: {"note": note, "met": scripted}} if point in answers else {})
-        fails = fails or not scripted
+        comments = dict(re.findall(r"^(\d+)\. (.*)", prompt, re.MULTILINE))
+        answers = {point: _answer(comments.get(point, ""), draft) for point in points}
+        fails = fails or not all(answer["met"] for answer in answers.values())
     return json.dumps(
         {
             "checklist": answers,
@@ -100,3 +96,10 @@ def _judge(prompt: str, draft: str, schema: dict[str, Any]) -> str:
             "verdict": "fail" if fails else "pass",
         }
     )
+
+
+def _answer(comment: str, draft: str) -> dict[str, Any]:
+    """Only a comment that the script foresees, with its passage in the draft, counts as followed."""
+    cue = next((sample.passages[comment] for sample in samples() if comment in sample.passages), None)
+    passage = cue and re.search(rf"[^.\n]*{re.escape(cue)}[^.\n]*\.", draft)
+    return {"note": passage[0].strip() if passage else "The sample model cannot follow comments.", "met": bool(passage)}

@@ -32,7 +32,13 @@ LAYOUT = [
     Section("Compatibility", ["preset", "token_parameter", "json_mode"], "The preset sets these.", folded=True),
 ]
 
-MODELS = {"openai": OPENAI_MODEL, "llama.cpp": "local"}
+ONE_MACHINE = {"max_concurrency": 1, "timeout": 600}
+"""Calls that queue up in a small server would time out there. In Redraft they can wait as long as it takes."""
+SUGGESTED: dict[str, Config] = {
+    "openai": {"model": OPENAI_MODEL},
+    "ollama": ONE_MACHINE,
+    "llama.cpp": {"model": "local", **ONE_MACHINE},
+}
 NOTES = {
     "openai": "Needs an API key.",
     "azure": "Put your resource in the address. The model is the name of your deployment.",
@@ -110,7 +116,7 @@ def provider_new(request: MemberRequest) -> HttpResponse:
     if name not in PRESETS:
         raise Http404
     label = "" if name == "other" else PRESETS[name].label
-    config = {"name": label, "preset": name, "base_url": PRESETS[name].base_url, "model": MODELS.get(name, "")}
+    config = {"name": label, "preset": name, "base_url": PRESETS[name].base_url, **SUGGESTED.get(name, {})}
     return ProviderEditor.add(request, config)
 
 

@@ -3,7 +3,7 @@
 from agents.triage import Matcher
 
 from ..demo.router_script import EVENTS
-from ..models import Step, Team
+from ..models import Item, Step, Team, writing
 from ..models.routers import Router
 from ..specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, as_config
 from ..steps import running
@@ -37,3 +37,5 @@ def _send(router: Router, texts: list[str]) -> None:
     drafts = Step.objects.filter(kind="draft", item__reaction__router=router, failures=0, held_by="")
     while draft := drafts.first():
         running.run(running.job_for(draft))
+    for item in Item.objects.filter(reaction__router=router):
+        writing.change(item, metadata=item.metadata | {"sample": True})

@@ -1,4 +1,4 @@
-from reviews import workflow
+from reviews import comment_checks, workflow
 from reviews.demo.seed import seed
 from reviews.models import Event, Item, Revision, Step
 from tests.support.world import World
@@ -30,8 +30,16 @@ def test_the_samples_respond_to_retry_and_to_comments(db, models):
     Step.objects.all().delete()
     world = World(models)
     assert world.work(workflow.retry(world.admin, sample(105))).reason == "passed"
-    assert world.work(world.decide(sample(101), "reject", "No dates.")).reason == "passed"
+    assert world.work(world.decide(sample(101), "reject", "Too stiff")).reason == "passed"
     assert "You asked: Be brief." in world.work(world.decide(sample(102), "reject", "Be brief.")).shown.text
+
+
+def test_the_sample_model_never_calls_a_comment_followed_that_its_script_does_not_foresee(db, models):
+    seed()
+    Step.objects.all().delete()
+    world = World(models)
+    item = world.work(world.decide(sample(101), "reject", "Say which card: the Visa."))
+    assert item.shown.standing_critiques[comment_checks.SLUG].outcome == "fail"
 
 
 def test_with_a_real_model_no_sample_decision_is_made(db, settings, models):

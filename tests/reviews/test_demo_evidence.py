@@ -6,6 +6,7 @@ import pytest
 
 from agents import LastingFault
 from agents.critics.code.sandbox import self_test
+from reviews import comment_checks
 from reviews.demo import service
 from reviews.demo.seed import seed
 from reviews.models import Event, Item, Pipeline, Step
@@ -38,7 +39,8 @@ def test_tools_plans_rules_and_consensus_really_run_in_the_samples(db, models):
     assert "Then 0.8p = 96" in page(world, sample(602))
     Step.objects.all().delete()  # The code samples have a test of their own.
     for number in (502, 602):
-        assert world.work(world.decide(sample(number), "reject", "Work it out again.")).reason == "passed"
+        redrafted = critiques(world.work(world.decide(sample(number), "reject", "Work it out again.")))
+        assert [slug for slug, critique in redrafted.items() if critique.outcome != "pass"] == [comment_checks.SLUG]
 
 
 def test_the_code_samples_wait_for_the_worker_and_catch_the_agents_false_report(db, models):

@@ -52,6 +52,7 @@ config:
 passages:
   Apologise only once.: sorry
   Say that the lamp is still coming.: ships as planned
+  Too stiff: does not turn up
 
 stock_drafts:
   Reply to this ticket: |

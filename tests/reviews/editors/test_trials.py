@@ -60,6 +60,12 @@ def test_only_a_few_trials_wait_at_once_and_the_page_says_when_no_worker_runs(wo
     assert world.browser(world.outsider).get(path).status_code == 404
 
 
+def test_a_small_local_server_starts_with_one_call_at_a_time_and_a_long_timeout(world, open_form):
+    open_form("/settings/providers/-/new/?preset=llama.cpp").send({"base_url": world.models.url})
+    spec = world.team.providers.exclude(slug="local").get().spec
+    assert (spec.max_concurrency, spec.timeout) == (1, 600)
+
+
 def test_a_preset_sets_its_quirks_and_the_test_goes_through_writer_and_critic(world, open_form, outcome):
     world.models.script("m", "Your parcel is on its way.", fails("It blames the customer"))
     form = open_form("/settings/providers/-/new/?preset=anthropic")

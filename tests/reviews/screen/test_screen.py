@@ -177,3 +177,10 @@ def test_a_decision_and_the_next_item_take_few_queries(world, django_assert_max_
         form = {"do": "approve", "revision": 1, "queue": 1}
         response = client.post(f"/items/{items[0].public_id}/act/", form, headers={"hx-request": "true"})
     assert items[1].public_id in response.text
+
+
+def test_a_critic_at_work_is_not_called_not_run(world):
+    item = world.submit(draft="Hello, your lamp ships today.")
+    page = world.browser(world.reviewer).get(f"/items/{item.public_id}/").text
+    assert "Checking…" in page
+    assert "Not run" not in page
