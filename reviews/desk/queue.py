@@ -12,7 +12,7 @@ from django.utils import timezone
 from ..models import OPEN, WORKING, Decision, Item, Membership, Pipeline, State, compiled
 from ..models.desk import Look
 from . import claims
-from .reach import SKIP, Reach, Tier, Totals
+from .reach import SKIP, Reach, Tier
 from .shelf import Shelf
 
 
@@ -46,7 +46,7 @@ class Queue:
 
     def claim_next(self) -> Item | None:
         """The item they already hold, else a redraft of theirs, else the most urgent."""
-        tiers: list[Tier] = ["held", "redrafts", "any"] if self._totals.personal else ["any"]
+        tiers: list[Tier] = ["held", "redrafts", "any"] if self.reach.has_own() else ["any"]
         for tier in tiers:
             while item := self.reach.most_urgent(tier):
                 if claims.take(self.member, item):
@@ -64,7 +64,7 @@ class Queue:
         Look.objects.filter(user=self.member.user_id, skipped_at__isnull=False).update(skipped_at=None)
 
     def summary(self) -> Summary:
-        now, totals = timezone.now(), self._totals
+        now, totals = timezone.now(), self.reach.totals()
         midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
         _, today = _decided_since(self.member.user_id, midnight) or (None, 0)
         return Summary(totals.waiting, now - totals.since if totals.since else None, today)
@@ -80,17 +80,13 @@ class Queue:
             in_review=Count("pk", filter=Q(state=State.IN_REVIEW, pending=None)),
         )
         skips = Look.objects.filter(user=self.member.user_id, skipped_at__gt=timezone.now() - SKIP)
-        mine, skipped = self._totals.waiting, self.mine.filter(pk__in=skips.values("item")).count()
+        mine, skipped = self.mine.count(), self.mine.filter(pk__in=skips.values("item")).count()
         return counts | {
             "skipped": skipped,
             "held": mine - skipped,
             "for_others": counts["in_review"] - mine,
             "filtered": self.reach._replace(pipeline=None).available().count() if self.pipeline else 0,
         }
-
-    @cached_property
-    def _totals(self) -> Totals:
-        return self.reach.totals()
 
 
 @compiled.first

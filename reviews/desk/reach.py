@@ -1,5 +1,6 @@
 """Which items one person may be offered, as queries."""
 
+import time
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Self
@@ -15,6 +16,7 @@ from .shelf import Shelf
 FIRST_REFUSAL = timedelta(minutes=5)
 """How long a redraft waits for the person who rejected it before others get it."""
 SKIP = timedelta(hours=1)
+LONG_QUEUE, RECOUNT_SECONDS = 1000, 5
 
 # The order of the index `item_review_queue`.
 URGENCY: tuple[Any, ...] = ("-priority", IsNull(F("due_at"), True), "due_at", "id")
@@ -60,15 +62,21 @@ class Reach(NamedTuple):
     def most_urgent(self, tier: Tier) -> Item | None:
         return _most_urgent(*_moments(), reach=self, tier=tier)
 
+    def has_own(self) -> bool:
+        """Whether they may hold an item or have a redraft waiting, which is quicker to ask than which one it is."""
+        return _own(self.user) is not None
+
     def totals(self) -> "Totals":
-        return Totals(*(_totals(reach=self) or (0, None, 0))[-3:])
+        """Counting reads the whole queue, so a long one is counted only every few seconds."""
+        recent = _recent_totals(self, int(time.monotonic() // RECOUNT_SECONDS))
+        if not recent or recent[0].waiting < LONG_QUEUE:
+            recent[:] = [Totals(*(_totals(reach=self) or (0, None))[-2:])]
+        return recent[0]
 
 
 class Totals(NamedTuple):
     waiting: int
     since: datetime | None
-    personal: int
-    """How many they hold or have rejected."""
 
 
 @lru_cache(maxsize=512)
@@ -113,10 +121,15 @@ def _most_urgent(now: datetime, returned: datetime, skipped: datetime, *, reach:
 
 
 @compiled.first
+def _own(user: int) -> QuerySet[Item, tuple[int]]:
+    return Item.objects.filter(Q(claimed_by=user) | Q(returns_to=user), state=State.IN_REVIEW).values_list("pk")
+
+
+@compiled.first
 def _totals(*, reach: Reach) -> QuerySet[Item, Any]:
-    personal = Q(claimed_by=reach.user) | Q(returns_to=reach.user)
-    return (
-        reach.waiting()
-        .values_list("team")
-        .annotate(Count("id"), Min("queued_at"), personal=Count("id", filter=personal))
-    )
+    return reach.waiting().values_list("team").annotate(Count("id"), Min("queued_at"))
+
+
+@lru_cache(maxsize=512)
+def _recent_totals(reach: Reach, period: int) -> list[Totals]:
+    return []

@@ -24,6 +24,7 @@ from ..models import (
     User,
     WebhookDelivery,
     compiled,
+    writing,
 )
 from ..models.desk import FindingMark, Look, Scratch
 from ..text import code, drafts, unseen
@@ -259,7 +260,7 @@ class Screen:
         look = _look(self.item.pk, self.member.user_id)
         if look is None:
             look = Look(revision=now, **who)
-            Look.objects.bulk_create([look], ignore_conflicts=True)
+            writing.insert_unless_there(look)
         elif look.revision != now:
             look.previous, look.revision, look.skipped_at = look.revision, now, None
             look.save()

@@ -78,6 +78,14 @@ def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry]) -
     return Stored(len(rows), refused)
 
 
+def widen_cache() -> None:
+    """For a process that only imports. Random ids touch index pages all over, more than SQLite keeps by default."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA cache_size = -64000")
+            cursor.execute("PRAGMA wal_autocheckpoint = 16000")
+
+
 def make_way(batches: int) -> None:
     """Leave SQLite alone after every sixth batch. A writer in another process tries for it only ten times a second."""
     if connection.vendor == "sqlite" and batches % 6 == 0:

@@ -3,12 +3,14 @@
 import hashlib
 from collections.abc import Iterable
 from datetime import datetime
+from html import escape
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 
 from ..models import CLOSED, Item, Reason, State
 from ..templatetags.design import ago
@@ -52,7 +54,8 @@ class Row(NamedTuple):
 
     def cells(self) -> str:
         marks = format_html_join("", ' <span class="tag warn">{}</span>', zip(self.marks)) if self.marks else ""
-        return format_html(_CELLS, **self._asdict() | {"marks": marks, "created_at": ago(self.created_at)})
+        texts = {name: escape(value) for name, value in self._asdict().items() if isinstance(value, str)}
+        return mark_safe(_CELLS.format(**texts, marks=marks, created_at=ago(self.created_at)))
 
 
 def columns(items: QuerySet[Item]) -> QuerySet[Item, Any]:

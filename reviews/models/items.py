@@ -65,7 +65,7 @@ class Item(Public):
     """For a flag: `action` and `arguments`."""
     fingerprint = models.CharField(max_length=64, blank=True)
     """A hash of what was submitted, which tells a repeat from a clash of external ids."""
-    submitter = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    submitter = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     priority = models.SmallIntegerField(default=0)
     """Higher goes first."""
     imported = models.BooleanField(default=False)
@@ -75,18 +75,18 @@ class Item(Public):
     reason = models.CharField(max_length=20, choices=Reason, blank=True)
     detail = models.TextField(blank=True)
     """Why the item failed or is waiting, in plain words."""
-    shown = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
+    shown = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+", db_index=False)
     """The draft put before the reviewer, which need not be the latest."""
-    pending = models.ForeignKey("Decision", models.SET_NULL, null=True, related_name="+")
+    pending = models.ForeignKey("Decision", models.SET_NULL, null=True, related_name="+", db_index=False)
     """A decision in its undo window."""
     rejections = models.PositiveSmallIntegerField(default=0)
     errors_cleared_at = models.DateTimeField(null=True)
     """Critics whose `error` is no newer than this are run again."""
 
-    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    returns_to = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    returns_to = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     """Who last rejected it, and so is offered the redraft first."""
-    claimed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    claimed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     claimed_until = models.DateTimeField(null=True)
     escalated = models.BooleanField(default=False)
     due_at = models.DateTimeField(null=True)
@@ -119,6 +119,11 @@ class Item(Public):
                 condition=Q(state=State.IN_REVIEW),
             ),
             models.Index(fields=["due_at"], name="item_due", condition=Q(overdue=False, closed_at=None)),
+            # These are empty in most rows, which then cost the index nothing.
+            *(
+                models.Index(fields=[name], name=f"item_by_{name}", condition=Q((f"{name}__isnull", False)))
+                for name in ("submitter", "shown", "pending", "assignee", "returns_to", "claimed_by")
+            ),
         ]
         constraints = [
             models.UniqueConstraint(

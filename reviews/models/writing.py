@@ -49,6 +49,14 @@ def insert(row: M) -> M:
     return row
 
 
+def insert_unless_there(row: models.Model) -> None:
+    """Insert a row unless a unique constraint finds its twin. It gets no id."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    statement, fields = _insertion(type(row))
+    with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
+        cursor.execute(f"{statement} ON CONFLICT DO NOTHING", [_prepared(field, row, connection) for field in fields])
+
+
 def change(row: models.Model, **changes: Any) -> None:
     """Set some fields of a stored row and store just those, with any that are `auto_now`."""
     for name, value in changes.items():
@@ -110,7 +118,11 @@ def _plain_types(field: Field) -> tuple[type, ...]:
 
 def _prepared(field: Field, row: models.Model, connection: Any) -> Any:
     value = field.pre_save(row, False) if getattr(field, "auto_now", False) else row.__dict__[field.attname]
-    return value if type(value) in _plain_types(field) else field.get_db_prep_save(value, connection)
+    if type(value) in _plain_types(field):
+        return value
+    if type(field) is models.JSONField and isinstance(value, dict | list):
+        return connection.ops.adapt_json_value(value, field.encoder)
+    return field.get_db_prep_save(value, connection)
 
 
 def _column(field: Field, rows: Sequence[models.Model], connection: Any) -> list[Any]:

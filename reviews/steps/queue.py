@@ -21,12 +21,14 @@ def build(
     kind: str,
     *,
     item: Item | None = None,
+    now: datetime | None = None,
     run_at: datetime | None = None,
     group: str = "",
     priority: int = 0,
     **args: Any,
 ) -> Step:
     """An unsaved step. One with an item takes that item's place in the order of work."""
+    now = now or timezone.now()
     return new(
         Step,
         kind=kind,
@@ -36,7 +38,8 @@ def build(
         group=group,
         priority=item.priority * 2 - item.imported if item else priority,
         rank=item.pk if item else 0,
-        run_at=run_at or timezone.now(),
+        run_at=run_at or now,
+        created_at=now,
     )
 
 

@@ -10,7 +10,6 @@ from django import template
 from django.contrib.staticfiles import finders
 from django.template import Context
 from django.utils import timezone
-from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from .. import navigation as sections
@@ -63,8 +62,8 @@ def ago(moment: datetime | None) -> str:
         words = "just now" if span >= timedelta() else "in under a minute"
     else:
         words = f"{duration(span)} ago" if span > timedelta() else f"in {duration(span)}"
-    exact = f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="seconds"), exact, words)
+    exact = f"{moment.astimezone(timezone.get_default_timezone()):%Y-%m-%d %H:%M:%S %Z}"
+    return mark_safe(f'<time datetime="{moment.isoformat(timespec="seconds")}" title="{exact}">{words}</time>')
 
 
 @register.filter

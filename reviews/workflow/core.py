@@ -55,7 +55,7 @@ def move(item: Item, state: State, **changes: Any) -> None:
     """Enter a state, dropping what belonged to the last one."""
     cleared = {"reason": "", "detail": "", "pending": None, "claimed_by": None, "claimed_until": None}
     if state in CLOSED:
-        cleared |= {"reason": item.reason, "closed_at": timezone.now()}  # type: ignore[dict-item]
+        cleared |= {"reason": item.reason, "returns_to": None, "closed_at": timezone.now()}  # type: ignore[dict-item]
     update(item, state=state, **cleared | changes)
 
 

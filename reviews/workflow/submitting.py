@@ -121,7 +121,7 @@ def prepare(pipeline: Pipeline, submission: Submission) -> Item:
         title=_title(title or submission.external_id or pipeline.name),
         inputs=inputs,
         metadata=submission.metadata,
-        fingerprint=submission.fingerprint,
+        fingerprint=submission.fingerprint if submission.external_id else "",
         priority=submission.priority,
         state=State.CHECKING if submission.has_draft else State.DRAFTING,
         due_at=timezone.now() + timedelta(minutes=due) if due else None,
@@ -192,7 +192,10 @@ def _clash(item: Item) -> Conflict:
 
 
 def _store(fresh: list[tuple[Item, Submission]]) -> None:
-    items = [item for item, _ in fresh]
+    # One time for all rows, which is then made ready for the database once.
+    items, now = [item for item, _ in fresh], timezone.now()
+    for item in items:
+        item.created_at = now
     insert_all(items, with_ids=True)
     insert_all([new(SearchText, item_id=item.pk, text=searchable(item)) for item in items])
     drafts = [
@@ -209,10 +212,9 @@ def _store(fresh: list[tuple[Item, Submission]]) -> None:
         if item.state == State.CHECKING
     ]
     insert_all(drafts)
-    insert_all(
-        [new(Event, team_id=i.team_id, item_id=i.pk, type="item.submitted", actor_id=i.submitter_id) for i in items]
-    )
-    queue.enqueue_all([queue.build("draft", item=item) for item in items])
+    submitted = {"type": "item.submitted", "created_at": now}
+    insert_all([new(Event, team_id=i.team_id, item_id=i.pk, actor_id=i.submitter_id, **submitted) for i in items])
+    queue.enqueue_all([queue.build("draft", item=item, now=now) for item in items])
 
 
 def _check_draft(text: str, files: dict[str, str], report: dict[str, Any], *, field: str) -> None:

@@ -78,6 +78,7 @@ class Command(TeamCommand):
 
     def _store(self, pipeline: Pipeline, report: Report, batches: Iterator[bytes]) -> None:
         created = late = 0
+        storing.widen_cache()
         with self._progress("Importing", report.new) as progress:
             for count, entries in enumerate(map(storing.unpack, batches), 1):
                 stored = storing.store(None, pipeline, entries)

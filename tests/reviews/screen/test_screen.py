@@ -1,8 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 from django.utils import timezone
 
 from reviews import people, workflow
 from reviews.comment_checks import SLUG
+from reviews.desk import reach
+from reviews.desk.queue import Queue
 from reviews.models import Critique, Decision, Item, Revision, Role
 from reviews.models.desk import Scratch
 from tests.support import showcase
@@ -184,3 +188,15 @@ def test_a_critic_at_work_is_not_called_not_run(world):
     page = world.browser(world.reviewer).get(f"/items/{item.public_id}/").text
     assert "Checking…" in page
     assert "Not run" not in page
+
+
+def test_a_long_queue_is_counted_again_after_a_few_seconds(world, monkeypatch):
+    monkeypatch.setattr(reach, "LONG_QUEUE", 2)
+    monkeypatch.setattr(reach, "time", clock := SimpleNamespace(monotonic=lambda: 0))
+    reach._recent_totals.cache_clear()
+    counts = []
+    for _ in range(3):
+        world.drafted()
+        counts.append(Queue(world.reviewer).summary().waiting)
+    clock.monotonic = lambda: reach.RECOUNT_SECONDS
+    assert [*counts, Queue(world.reviewer).summary().waiting] == [1, 2, 2, 3]
