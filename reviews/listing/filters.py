@@ -12,7 +12,7 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from ..errors import Invalid, Problem
-from ..models import CLOSED, OPEN, WORKING, Item, Membership, Reason, State
+from ..models import CLOSED, OPEN, WORKING, Item, Membership, Pipeline, Reason, State, compiled
 from . import search
 
 STATE_GROUPS: dict[str, tuple[State, ...]] = {"open": OPEN, "working": WORKING}
@@ -100,9 +100,8 @@ class ItemFilter(FilterForm):
     def __init__(self, member: Membership, parameters: Mapping[str, Any]) -> None:
         super().__init__(parameters)
         self.member = member
-        self.pipelines = {pipeline.slug: pipeline for pipeline in member.team.pipelines.all()}
-        everyone = member.team.memberships.select_related("user").order_by("user__name", "user__email")
-        self.members = {person.public_id: person for person in everyone}
+        self.pipelines = {pipeline.slug: pipeline for pipeline in _pipelines(member.team_id)}
+        self.members = {person.public_id: person for person in _everyone(member.team_id)}
         self.reviewers = [person for person in self.members.values() if person.is_active and person.can_review]
         chosen = self.members.get(parameters.get("assignee", ""))
         people = [(person.public_id, str(person.user)) for person in dict.fromkeys([*self.reviewers, chosen]) if person]
@@ -130,9 +129,8 @@ class ItemFilter(FilterForm):
     def counts(self) -> dict[str, Tally]:
         """How many items each value of `state` would give, the empty one too."""
         matching = self._in_any_state()
-        ids = Item.objects.filter(team=self.member.team_id).order_by("-id").values_list("id", flat=True)
         # Counting a long history exactly would make every look at the list slower as it grows.
-        edge = next(iter(ids[COUNTED : COUNTED + 1]), None)
+        (edge,) = _newest_after(self.member.team_id, skipped=COUNTED) or (None,)
         parts = (
             [matching.filter(state__in=OPEN), matching.filter(state__in=CLOSED, id__gt=edge)] if edge else [matching]
         )
@@ -158,3 +156,18 @@ class ItemFilter(FilterForm):
         if "mark" in given:
             items = items.filter(MARKS[given["mark"]])
         return items.filter(search.matching(given.get("q", "")))
+
+
+@compiled.rows
+def _pipelines(team: int) -> QuerySet[Pipeline]:
+    return Pipeline.objects.filter(team=team)
+
+
+@compiled.rows
+def _everyone(team: int) -> QuerySet[Membership]:
+    return Membership.objects.filter(team=team).select_related("user").order_by("user__name", "user__email")
+
+
+@compiled.first
+def _newest_after(team: int, *, skipped: int) -> QuerySet[Item, tuple[int]]:
+    return Item.objects.filter(team=team).order_by("-id").values_list("id")[skipped:]

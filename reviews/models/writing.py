@@ -5,7 +5,8 @@ write. No signal is sent here, and a related object must be saved before it is a
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
+from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections, models, transaction
@@ -79,7 +80,8 @@ def insert_all(rows: Sequence[models.Model], *, with_ids: bool = False) -> None:
         return
     manager, connection = type(rows[0])._base_manager, connections[DEFAULT_DB_ALIAS]
     statement, fields = _insertion(type(rows[0]))
-    values = list(zip(*(_column(field, rows, connection) for field in fields), strict=True))
+    raw = zip(*map(itemgetter(*(field.attname for field in fields)), map(vars, rows)), strict=True)
+    values = list(zip(*map(partial(_column, rows, connection), fields, raw), strict=True))
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.executemany(statement, values)
     if with_ids:
@@ -125,10 +127,11 @@ def _prepared(field: Field, row: models.Model, connection: Any) -> Any:
     return field.get_db_prep_save(value, connection)
 
 
-def _column(field: Field, rows: Sequence[models.Model], connection: Any) -> list[Any]:
+def _column(rows: Sequence[models.Model], connection: Any, field: Field, values: Sequence[Any]) -> Sequence[Any]:
     """A value that the column repeats is prepared once."""
-    values, plain = [row.__dict__[field.attname] for row in rows], _plain_types(field)
-    if all(type(value) in plain for value in values) and not getattr(field, "auto_now", False):
+    if getattr(field, "auto_now", False):
+        return [_prepared(field, rows[0], connection)] * len(rows)
+    if set(map(type, values)).issubset(_plain_types(field)):
         return values
     prepared: list[Any] = []
     for index, value in enumerate(values):

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import urlencode
 
+from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -53,8 +54,12 @@ class Page:
 
     def next(self, **context: Any) -> HttpResponse:
         assert self.queue
-        if item := self.queue.claim_next():
-            return self._draw(Screen(self.request.member, item), **context)
+        with transaction.atomic():  # One wait for the disk, for the claim and the note that they saw this draft.
+            item = self.queue.claim_next()
+            if screen := item and Screen(self.request.member, item):
+                _ = screen.last_seen
+        if screen:
+            return self._draw(screen, **context)
         return self._render("empty", url=self.url(None), why=self.queue.why_empty(), **context)
 
     def show(self, item: Item, **context: Any) -> HttpResponse:

@@ -55,7 +55,7 @@ class Command(TeamCommand):
                     count += 1
                     progress.update(progress.task_ids[0], completed=check.report.rows)
                     if spool:
-                        pickle.dump(storing.pack(batch), spool)
+                        pickle.dump(batch, spool)
             except Refused as refusal:
                 raise CommandError(f"{refusal.message} {HINTS.get(refusal.field, '')}".strip()) from None
         return count
@@ -76,11 +76,11 @@ class Command(TeamCommand):
         if report.estimate:
             self.stderr.write(str(report.estimate))
 
-    def _store(self, pipeline: Pipeline, report: Report, batches: Iterator[bytes]) -> None:
+    def _store(self, pipeline: Pipeline, report: Report, batches: Iterator[list[storing.Entry]]) -> None:
         created = late = 0
         storing.widen_cache()
         with self._progress("Importing", report.new) as progress:
-            for count, entries in enumerate(map(storing.unpack, batches), 1):
+            for count, entries in enumerate(batches, 1):
                 stored = storing.store(None, pipeline, entries)
                 created, late = created + stored.created, late + len(stored.refused)
                 for number, refusal in stored.refused:
