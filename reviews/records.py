@@ -1,10 +1,10 @@
-"""An item's records, each kind read by one compiled query."""
+"""An item's records and its team's pipelines, each kind read by one compiled query."""
 
 from collections import defaultdict
 
 from django.db.models import QuerySet
 
-from .models import Comment, Critique, Decision, Item, Revision, compiled
+from .models import Comment, Critique, Decision, Item, Pipeline, Revision, compiled
 
 
 def item(pk: int, *, locked: bool = False) -> Item:
@@ -17,6 +17,11 @@ def item(pk: int, *, locked: bool = False) -> Item:
 @compiled.first
 def find(team: int, public_id: str) -> QuerySet[Item]:
     return Item.objects.filter(team=team, public_id=public_id).select_related("pipeline", "shown")
+
+
+@compiled.rows
+def pipelines(team: int) -> QuerySet[Pipeline]:
+    return Pipeline.objects.filter(team=team)
 
 
 @compiled.rows

@@ -99,7 +99,7 @@ class OpenAIModel:
         import openai
 
         try:
-            # `chat.completions.create` would walk the body against its type hints, which doubles the cost of a call.
+            # `chat.completions.create` would first walk the whole body against its type hints.
             options: Any = {"timeout": self.settings.timeout, "security": {"bearer_auth": True}}
             sent = client.post("/chat/completions", body=body, cast_to=httpx2.Response, options=options, stream=True)
             with closing(sent) as response:

@@ -67,9 +67,9 @@ def list_items(
     if state and state not in State.values:
         raise Invalid(f"Choose one of: {', '.join(State.values)}.", field="state")
     filters = {"pipeline__slug": pipeline, "state": state, "external_id": external_id}
-    items = _items(request.auth.team_id).filter(**{name: value for name, value in filters.items() if value})
+    items = _items(request).filter(**{name: value for name, value in filters.items() if value})
     if cursor:
-        last = _items(request.auth.team_id).filter(public_id=cursor).values_list("pk", flat=True).first()
+        last = _items(request).filter(public_id=cursor).values_list("pk", flat=True).first()
         if last is None:
             raise Invalid("Pass the `next` of the page before.", field="cursor")
         items = items.filter(pk__lt=last)
@@ -130,8 +130,8 @@ def retry_item(request: ApiRequest, id: str) -> ItemOut:
     return ItemOut.of(workflow.retry(request.auth, _find(request, id)))
 
 
-def _items(team: int) -> QuerySet[Item]:
-    return Item.objects.filter(team=team).select_related("pipeline", "shown")
+def _items(request: ApiRequest) -> QuerySet[Item]:
+    return Item.objects.filter(team=request.auth.team).select_related("pipeline", "shown")
 
 
 @compiled.first

@@ -3,15 +3,13 @@
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import QuerySet
-
 from .. import records
-from ..models import Item, Membership, Pipeline, PipelineVersion, compiled
+from ..models import Item, Membership, PipelineVersion
 
 
 class Shelf:
     def __init__(self, member: Membership) -> None:
-        self.pipelines = {pipeline.pk: pipeline for pipeline in _pipelines(member.team_id)}
+        self.pipelines = {pipeline.pk: pipeline for pipeline in records.pipelines(member.team_id)}
         self.versions = _versions(member.team.public_id, frozenset(each.current_id for each in self.pipelines.values()))
         for pipeline in self.pipelines.values():
             pipeline.current = self.versions[pipeline.current_id]
@@ -23,11 +21,6 @@ class Shelf:
         if item.pipeline_id in self.pipelines and item.version_id in self.versions:
             item.pipeline, item.version = self.pipelines[item.pipeline_id], self.versions[item.version_id]
         return item
-
-
-@compiled.rows
-def _pipelines(team: int) -> QuerySet[Pipeline]:
-    return Pipeline.objects.filter(team=team).order_by()
 
 
 @lru_cache(maxsize=32)

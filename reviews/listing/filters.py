@@ -11,8 +11,9 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
+from .. import records
 from ..errors import Invalid, Problem
-from ..models import CLOSED, OPEN, WORKING, Item, Membership, Pipeline, Reason, State, compiled
+from ..models import CLOSED, OPEN, WORKING, Item, Membership, Reason, State, compiled
 from . import search
 
 STATE_GROUPS: dict[str, tuple[State, ...]] = {"open": OPEN, "working": WORKING}
@@ -100,7 +101,7 @@ class ItemFilter(FilterForm):
     def __init__(self, member: Membership, parameters: Mapping[str, Any]) -> None:
         super().__init__(parameters)
         self.member = member
-        self.pipelines = {pipeline.slug: pipeline for pipeline in _pipelines(member.team_id)}
+        self.pipelines = {pipeline.slug: pipeline for pipeline in records.pipelines(member.team_id)}
         self.members = {person.public_id: person for person in _everyone(member.team_id)}
         self.reviewers = [person for person in self.members.values() if person.is_active and person.can_review]
         chosen = self.members.get(parameters.get("assignee", ""))
@@ -156,11 +157,6 @@ class ItemFilter(FilterForm):
         if "mark" in given:
             items = items.filter(MARKS[given["mark"]])
         return items.filter(search.matching(given.get("q", "")))
-
-
-@compiled.rows
-def _pipelines(team: int) -> QuerySet[Pipeline]:
-    return Pipeline.objects.filter(team=team)
 
 
 @compiled.rows
