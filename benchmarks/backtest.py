@@ -47,11 +47,13 @@ def direct(solutions: list[dict[str, Any]]) -> dict[str, Any]:
 def decide_all(solutions: list[dict[str, Any]]) -> None:
     from django.db import transaction
 
-    from reviews import people, workflow
-    from reviews.config import file
+    from reviews.engine import workflow
+    from reviews.engine.config import file
+    from reviews.engine.steps.runner import Runner
+    from reviews.features.people import memberships
     from reviews.management.database import prepare_database
     from reviews.models import Action, Role, Team
-    from reviews.steps.runner import Runner
+    from reviews.tasks import job_for
 
     prepare_database()
     team = Team.default()
@@ -60,11 +62,11 @@ def decide_all(solutions: list[dict[str, Any]]) -> None:
         {"slug": "sums", "kind": "rules", "rules": ["arithmetic"]},
     ]
     file.apply(team, {"critics": critics, "pipelines": [{"slug": "gsm8k", "inputs": [{"name": "question"}]}]})
-    member, pipeline = people.add_member(team, "labels@example.com", Role.ADMIN), team.pipelines.get()
+    member, pipeline = memberships.add_member(team, "labels@example.com", Role.ADMIN), team.pipelines.get()
     submissions = [workflow.Submission(inputs={"question": s["question"]}, draft=s["solution"]) for s in solutions]
     with transaction.atomic():
         items = [workflow.submit(member, pipeline, submission).item for submission in submissions]
-        Runner().drain_all()
+        Runner(job_for).drain_all()
         for item, each in zip(items, solutions, strict=True):
             workflow.decide(member, item, revision=1, action=Action.APPROVE if each["is_correct"] else Action.DECLINE)
 

@@ -19,8 +19,8 @@ def fill(size: int) -> Any:
     from django.db import connection, transaction
     from django.utils import timezone
 
-    from reviews.config import file
     from reviews.demo.history import History, stand_in
+    from reviews.engine.config import file
     from reviews.models import Critique, Decision, Event, Item, ModelCall, Revision, Role, Team
 
     team, slugs = Team.default(), ["history-facts", "history-manner"]
@@ -57,9 +57,9 @@ def measure(size: int) -> None:
     from django.core.management import call_command
     from django.test import Client
 
-    from reviews import people
-    from reviews.insights import tallies
-    from reviews.insights.report import Report
+    from reviews.features.insights import tallies
+    from reviews.features.insights.report import Report
+    from reviews.features.people import memberships
     from reviews.models import Item, Role
 
     call_command("migrate", verbosity=0)
@@ -71,7 +71,7 @@ def measure(size: int) -> None:
     print(f"{items:,} items, counted at {spent / items * 1000:.2f} ms each")
 
     client = Client(headers={"host": "localhost", "accept-encoding": "gzip"})
-    client.force_login(people.add_member(team, "admin@example.com", Role.ADMIN).user)
+    client.force_login(memberships.add_member(team, "admin@example.com", Role.ADMIN).user)
     cases = {
         "All pipelines, 90 days": "/insights/",
         "All pipelines, all time": "/insights/?period=all",
@@ -89,7 +89,7 @@ def measure(size: int) -> None:
 
 def simulate(runs: int) -> None:
     """The rules alone, with reviewers who decide at once."""
-    from reviews.insights.evidence import CLOSER_LOOK, Evidence, window
+    from reviews.core.miss_rate import CLOSER_LOOK, Evidence, window
 
     chance = random.Random(1)
 

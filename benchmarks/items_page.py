@@ -27,13 +27,14 @@ def measure() -> None:
     from django.db.models.functions import Concat
     from django.test import Client
 
-    from reviews import people, workflow
-    from reviews.config import file
+    from reviews.engine import workflow
+    from reviews.engine.config import file
+    from reviews.features.people import memberships
     from reviews.models import Item, Revision, Role, SearchText, Team
 
     call_command("migrate", verbosity=0)
     team = Team.default()
-    members = [people.add_member(team, f"person{number}@example.com", Role.REVIEWER) for number in range(10)]
+    members = [memberships.add_member(team, f"person{number}@example.com", Role.REVIEWER) for number in range(10)]
     file.apply(team, {"pipelines": [{"slug": f"pipeline-{number}"} for number in range(5)]})
     random.seed(1)
     for pipeline in team.pipelines.all():

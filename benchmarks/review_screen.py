@@ -19,7 +19,7 @@ import django
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from tests.support.environment import program
+from tests.support.environment import chromium_path
 from tests.support.model_server import ModelServer
 from tests.support.processes import Installation, Process, wait_for
 
@@ -152,7 +152,7 @@ def main() -> None:
         session = seed(options.items)
         print(f"{options.items:,} items in review; load average {psutil.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=program("chromium", "chromium-browser"))
+            browser = playwright.chromium.launch(executable_path=chromium_path())
             measure(site, browser, session, options.presses)
 
 

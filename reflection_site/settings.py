@@ -213,16 +213,16 @@ ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Redraft] "
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 ACCOUNT_SESSION_REMEMBER = True
-ACCOUNT_ADAPTER = "reviews.accounts.adapters.AccountAdapter"
+ACCOUNT_ADAPTER = "reviews.features.people.accounts.adapters.AccountAdapter"
 ACCOUNT_REAUTHENTICATION_METHODS = {"password", "mfa"}
-MFA_ADAPTER = "reviews.accounts.adapters.TwoStepAdapter"
+MFA_ADAPTER = "reviews.features.people.accounts.adapters.TwoStepAdapter"
 MFA_ALLOW_UNVERIFIED_EMAIL = True  # An address that came by invitation link is unproven.
 MFA_TOTP_ISSUER = "Redraft"
 MFA_TOTP_TOLERANCE = 1
 
 REDRAFT_OIDC_ISSUER = _url("REDRAFT_OIDC_ISSUER", "https", "http").rstrip("/")
 REDRAFT_OIDC_NAME = _text("REDRAFT_OIDC_NAME", "Single sign-on")
-SOCIALACCOUNT_ADAPTER = "reviews.accounts.sso.SsoAdapter"
+SOCIALACCOUNT_ADAPTER = "reviews.features.people.accounts.sso.SsoAdapter"
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
 if REDRAFT_OIDC_ISSUER:
     if not _text("REDRAFT_OIDC_CLIENT_ID"):

@@ -7,11 +7,11 @@ from typing import Any
 
 from celery import signals
 
-from reviews.providers.pausing import adopt_environment
-from reviews.steps import waking
-from reviews.steps.running import release_connection
-from reviews.steps.sweeper import Sweeper
-from reviews.tasks import runner
+from reviews.engine.providers.pausing import adopt_environment
+from reviews.engine.steps import waking
+from reviews.engine.steps.connections import release_connection
+from reviews.engine.steps.sweeper import Sweeper
+from reviews.tasks import CHORES, runner
 
 from .celery import app
 
@@ -33,7 +33,7 @@ def _sweeping() -> Iterator[None]:
     adopt_environment()
     release_connection()
     waking.has_local_worker = True
-    sweeper = Sweeper(runner())
+    sweeper = Sweeper(runner(), CHORES)
     sweeper.start()
     try:
         yield

@@ -7,4 +7,4 @@ class ReviewsConfig(AppConfig):
     name = "reviews"
 
     def ready(self) -> None:
-        import_module("reviews.accounts.audit")
+        import_module("reviews.features.people.accounts.audit")

@@ -1,16 +1,73 @@
-from functools import cache
+"""The Celery task, and the wiring of background work: which job runs each kind of step, and which chores repeat."""
+
+from collections.abc import Callable
+from functools import cache, partial
 
 from celery import shared_task
 
-from .steps.job import Lane
-from .steps.runner import Runner
-from .steps.waking import TASK
+from reviews.api import idempotency
+from reviews.engine import workflow
+from reviews.engine.events import notifications, webhooks
+from reviews.engine.steps.job import Job, Lane
+from reviews.engine.steps.runner import Runner
+from reviews.engine.steps.sweeper import Schedule
+from reviews.engine.steps.waking import TASK
+from reviews.engine.workflow import auto_approval, item_steps
+from reviews.engine.workflow.jobs import DraftJob, SettleJob
+from reviews.features.editors import trials
+from reviews.features.imports import uploads
+from reviews.features.imports.jobs import CheckJob, ImportJob
+from reviews.features.insights import tallies
+from reviews.features.insights.false_claims import false_claim_rate
+from reviews.features.learning import backtests, searching
+from reviews.features.learning.jobs import BacktestJob, ProposeJob
+from reviews.features.maintenance import erasure
+from reviews.features.notifications import digests
+from reviews.features.notifications.sending import NotifyJob
+from reviews.features.routers import actions, intake, pruning
+from reviews.features.routers.jobs import TriageJob
+from reviews.features.webhooks.sending import DeliverJob
+from reviews.models import Step
+
+JOBS: dict[str, Callable[[Step], Job]] = {
+    item_steps.DRAFT.name: partial(DraftJob, false_claim_rate=false_claim_rate),
+    item_steps.SETTLE.name: SettleJob,
+    webhooks.DELIVER.name: DeliverJob,
+    notifications.NOTIFY.name: NotifyJob,
+    uploads.CHECK.name: CheckJob,
+    uploads.IMPORT.name: ImportJob,
+    trials.TRIAL.name: trials.TrialJob,
+    intake.TRIAGE.name: TriageJob,
+    backtests.BACKTEST.name: BacktestJob,
+    searching.PROPOSE.name: ProposeJob,
+}
+
+# Every worker runs each chore, so a chore must be safe to run twice at once.
+CHORES: Schedule = {
+    workflow.mark_overdue: 5,
+    auto_approval.suspend_outdated: 10,
+    tallies.keep_up: 3,
+    actions.sum_up_repeats: 5,
+    pruning.prune: 30,
+    pruning.prune_leftovers: 600,
+    searching.look_where_due: 600,
+    erasure.apply_retention: 3600,
+    digests.send_due: 5,
+    notifications.forget_old_messages: 3600,
+    idempotency.forget_old_answers: 600,
+    trials.forget_old: 3600,
+    uploads.discard_old: 600,
+}
+
+
+def job_for(step: Step) -> Job:
+    return JOBS[step.kind](step)
 
 
 @cache
 def runner() -> Runner:
     """This process's runner."""
-    return Runner()
+    return Runner(job_for)
 
 
 @shared_task(name=TASK)

@@ -1,8 +1,9 @@
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from .. import people
-from ..models import Membership
+from reviews.features.people import memberships
+from reviews.models import Membership
+
 from . import rates
 
 
@@ -14,7 +15,7 @@ class KeyAuth(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Membership | None:
         """A request is counted against its key's rate limit once, however often this is called."""
         if not hasattr(request, "auth"):
-            key = people.find_key(token)
+            key = memberships.find_key(token)
             if key is None:
                 return None
             rates.limiter.admit(key)

@@ -14,8 +14,9 @@ from django.views import defaults
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from pydantic import BaseModel, Field
 
-from .. import limits
-from ..errors import Invalid, Problem, Refused, problem_from
+from reviews.core import limits
+from reviews.core.errors import Invalid, Problem, Refused, problem_from
+
 from .rates import RateLimited
 
 logger = logging.getLogger(__name__)

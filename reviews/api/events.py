@@ -5,17 +5,18 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
-from .. import feed
-from ..errors import Invalid
-from ..models import Team
-from ..specs import WEBHOOK_EVENTS
-from ..webhooks.outbox import payload
+from reviews.core.errors import Invalid
+from reviews.core.event_types import WEBHOOK_EVENTS, EventType
+from reviews.engine.events import feed
+from reviews.engine.events.webhooks import payload
+from reviews.models import Team
+
 from .auth import ApiRequest
 from .waiting import LONGEST, wait_until
 
 router = Router(tags=["Events"])
 
-TYPES = ("item.submitted", *WEBHOOK_EVENTS)
+TYPES = (EventType.ITEM_SUBMITTED, *WEBHOOK_EVENTS)
 CURSOR = "The `next` of the page before. Left out, the feed starts at its beginning; `now` starts at its end."
 
 

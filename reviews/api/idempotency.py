@@ -13,9 +13,10 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from ..errors import Invalid
-from ..models import Membership
-from ..models.requests import StoredAnswer
+from reviews.core.errors import Invalid
+from reviews.models import Membership
+from reviews.models.requests import StoredAnswer
+
 from . import errors
 from .auth import KeyAuth
 

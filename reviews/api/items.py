@@ -6,12 +6,15 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from ninja import Query, Router, Status
 
-from .. import limits, records, workflow
-from ..errors import Conflict, Invalid, NotFound, Refused
-from ..models import WORKING, Comment, Item, Membership, Pipeline, Role, State, compiled
-from ..workflow.policy import require
+from reviews.core import limits
+from reviews.core.errors import Conflict, Invalid, NotFound, Refused
+from reviews.engine import workflow
+from reviews.engine.workflow.eligibility import require
+from reviews.models import WORKING, Comment, Item, Membership, Pipeline, Role, State, compiled, records
+from reviews.web.item_summary import ItemSummary
+
 from .auth import ApiRequest
-from .schemas import BatchEntry, BatchIn, BatchOut, DecisionIn, ItemIn, ItemOut, ItemPage, ItemSummary, RevisionIn
+from .schemas import BatchEntry, BatchIn, BatchOut, DecisionIn, ItemIn, ItemOut, ItemPage, RevisionIn
 from .waiting import LONGEST, wait_until
 
 router = Router(tags=["Items"])

@@ -2,9 +2,10 @@ from django.db.models import QuerySet
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from .. import limits
-from ..errors import NotFound
-from ..models import Pipeline
+from reviews.core import limits
+from reviews.core.errors import NotFound
+from reviews.models import Pipeline
+
 from .auth import ApiRequest
 
 router = Router(tags=["Pipelines"])

@@ -10,9 +10,9 @@ import time
 from django.conf import settings
 from django.db import transaction
 
-from ..errors import Refused
-from ..models import ApiKey
-from ..models.requests import RequestCount
+from reviews.core.errors import Refused
+from reviews.models import ApiKey
+from reviews.models.requests import RequestCount
 
 SHARES = 100
 

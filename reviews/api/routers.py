@@ -6,13 +6,13 @@ from ninja import Query, Router, Schema, Status
 from pydantic import ConfigDict, Field
 
 from agents.values import Value
+from reviews.core import limits
+from reviews.core.errors import Invalid
+from reviews.engine.workflow.eligibility import require
+from reviews.features.routers import intake
+from reviews.features.routers.counts import Totals
+from reviews.models import Role, routers
 
-from .. import limits
-from ..errors import Invalid
-from ..models import Role, routers
-from ..routers import intake
-from ..routers.counts import Totals
-from ..workflow.policy import require
 from .auth import ApiRequest
 
 router = Router(tags=["Routers"])

@@ -8,7 +8,7 @@ from functools import cache
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from ..steps.running import release_connection
+from reviews.engine.steps.connections import release_connection
 
 LONGEST = 60
 POLL_SECONDS = 0.25

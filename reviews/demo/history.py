@@ -15,9 +15,12 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from .. import people
-from ..config import file, store, yaml_text
-from ..models import (
+from reviews.core import yaml_text
+from reviews.core.event_types import EventType
+from reviews.core.specs import SAMPLE_PROVIDER
+from reviews.engine.config import file, store
+from reviews.features.people import memberships
+from reviews.models import (
     Action,
     Comment,
     Critique,
@@ -34,10 +37,9 @@ from ..models import (
     Team,
     User,
 )
-from ..models.insights import Candidate
-from ..models.search import SearchText, searchable
-from ..models.writing import insert_all
-from ..specs import SAMPLE_PROVIDER
+from reviews.models.insights import Candidate
+from reviews.models.search import SearchText, searchable
+from reviews.models.writing import insert_all
 
 WEEKS, REPLIES, PATCHES, SEED = 8, 160, 32, 1
 TOKEN_PRICE = Decimal("0.000004")
@@ -88,7 +90,7 @@ def stand_in(team: Team, name: str, role: Role) -> Membership:
     email = f"{name.lower().replace(' ', '-')}@example.invalid"
     member = team.memberships.filter(user__email=email).first()
     if member is None:
-        member = people.add_member(team, email, role, name=name)
+        member = memberships.add_member(team, email, role, name=name)
         member.is_active = member.user.is_active = False
         member.user.save()
         member.save()
@@ -166,7 +168,7 @@ class History:
         self.rows[model].append(row := model(created_at=self.now, **fields))
         return row
 
-    def _event(self, type: str, actor: User | None = None, **data: Any) -> None:
+    def _event(self, type: EventType, actor: User | None = None, **data: Any) -> None:
         self._add(Event, team_id=self.team.pk, item=self.item, type=type, actor_id=actor and actor.pk, data=data)
 
     def _open(self, version: PipelineVersion, moment: datetime, ticket: str, submitter: User | None = None) -> None:
@@ -182,7 +184,7 @@ class History:
             metadata={"sample": True},
             submitter=submitter,
         )
-        self._event("item.submitted", submitter)
+        self._event(EventType.ITEM_SUBMITTED, submitter)
 
     def _draft(self, text: str, parent: Revision | None, **fields: Any) -> Revision:
         self.now, self.drafts = self.now + timedelta(seconds=4), self.drafts + 1
@@ -213,7 +215,7 @@ class History:
         """Poorer drafts take longer to review, and so the queue is longer too."""
         self.now += timedelta(seconds=3)
         self.item.reason, self.item.queued_at = reason, self.now
-        self._event("item.ready", revision=draft.number, reason=reason)
+        self._event(EventType.ITEM_READY, revision=draft.number, reason=reason)
         self.reading = (20 + 90 * pace) * self.chance.lognormvariate(0, 0.4)
         self.now += timedelta(minutes=min((15 + 100 * pace) * self.chance.lognormvariate(0, 0.6), 600))
 
@@ -226,14 +228,16 @@ class History:
         if action == Action.REJECT:
             item.rejections += 1
             self._add(Comment, decision=decision, text=comment)
-            self._event("item.rejected", self.reviewer, revision=seen.number, comments=[{"text": comment, "quote": ""}])
+            self._event(
+                EventType.ITEM_REJECTED, self.reviewer, revision=seen.number, comments=[{"text": comment, "quote": ""}]
+            )
             return
         item.state, item.closed_at = State.APPROVED if action == Action.APPROVE else State.DECLINED, self.now
         item.reason = item.reason if result is seen else Reason.EDITED
         self.shown.append((item, result))
         if action == Action.DECLINE:
-            self._event("item.declined", self.reviewer, revision=seen.number, comments=[])
+            self._event(EventType.ITEM_DECLINED, self.reviewer, revision=seen.number, comments=[])
             return
         facts = {"edited": result is not seen, "reviewers": [self.reviewer.email], "automatic": False}
         digest = hashlib.sha256(result.text.encode()).hexdigest()
-        self._event("item.approved", self.reviewer, revision=result.number, sha256=digest, **facts)
+        self._event(EventType.ITEM_APPROVED, self.reviewer, revision=result.number, sha256=digest, **facts)

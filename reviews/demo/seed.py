@@ -5,17 +5,19 @@ from typing import Any
 
 from django.utils import timezone
 
-from .. import workflow
-from ..config import file, store
-from ..models import Comment, Item, Membership, Provider, Role, State, Team
-from ..outbound import outbound
-from ..routers.demo import seed_events
-from ..specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, as_config
-from ..steps import running
+from reviews.core.outbound import outbound
+from reviews.core.specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, as_config
+from reviews.engine import workflow
+from reviews.engine.config import file, store
+from reviews.engine.providers.sample.model import SampleModel
+from reviews.engine.providers.sample.script import SampleItem, samples
+from reviews.engine.steps import execution
+from reviews.models import Comment, Item, Membership, Provider, Role, State, Team
+from reviews.tasks import job_for
+
 from . import service
 from .history import add_history, stand_in
-from .model import SampleModel
-from .script import SampleItem, samples
+from .routers import seed_events
 
 REAL_MODEL_ITEMS = 2
 """Items submitted from each sample file when they cost money."""
@@ -82,7 +84,7 @@ def _configure(team: Team, config: dict[str, list[dict[str, Any]]], provider: st
 
 def _add(team: Team, sample: SampleItem) -> None:
     pipeline = team.pipelines.get(slug=sample.pipeline)
-    submission = sample.submission.model_copy(update={"metadata": {"sample": True}})
+    submission = workflow.Submission.model_validate(sample.submission | {"metadata": {"sample": True}})
     (result,) = workflow.submit_all(None, pipeline, [submission]) if not pipeline.archived else [None]
     if not (isinstance(result, workflow.Submitted) and result.created):
         return
@@ -110,7 +112,7 @@ def _run_steps(item: Item) -> Item:
     SampleModel.faulty = True
     try:
         while step := item.steps.filter(run_at__lte=timezone.now()).first():
-            running.run(running.job_for(step))
+            execution.run(job_for(step))
     finally:
         SampleModel.faulty = False
     return Item.objects.get(pk=item.pk)

@@ -9,8 +9,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .model import CANNOT_FOLLOW
-from .script import samples
+from reviews.engine.providers.sample.model import CANNOT_FOLLOW
+from reviews.engine.providers.sample.script import samples
 
 HOST = "127.0.0.1"
 ADDRESS = re.compile(r"http://(?:127\.0\.0\.1:(\d+)|demo\.invalid)/sample-service")

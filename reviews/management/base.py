@@ -6,8 +6,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
-from ..errors import NotFound, Refused
-from ..models import Team
+from reviews.core.errors import NotFound, Refused
+from reviews.models import Team
+
 from .database import prepare_database
 
 

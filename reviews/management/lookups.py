@@ -1,7 +1,7 @@
 """What a command's arguments name."""
 
-from ..errors import NotFound
-from ..models import Pipeline, Team
+from reviews.core.errors import NotFound
+from reviews.models import Pipeline, Team
 
 
 def pipeline_named(team: Team, slug: str) -> Pipeline:

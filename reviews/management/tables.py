@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from django.core.management import CommandError, CommandParser
 
-from ..intake.table import Options, check_size, quoted
+from reviews.core.tables.table import Options, check_size, quoted
 
 HINTS = {
     "columns": "Use --map COLUMN=TARGET to say where a column goes, or --header-row if the header is another row.",

@@ -6,8 +6,8 @@ from django.db.models.lookups import IsNull
 from django.utils import timezone
 
 from agents import transcript
+from reviews.core.specs import SAMPLE_PROVIDER, PipelineSpec
 
-from ..specs import SAMPLE_PROVIDER, PipelineSpec
 from .base import Public, Record
 from .pipelines import CriticVersion, Pipeline, PipelineVersion
 from .teams import Team, User

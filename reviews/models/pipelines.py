@@ -8,8 +8,8 @@ from django.db import models
 from agents.critics import parse_critic
 from agents.critics.base import CriticSpec
 from agents.recipe import Brief, Recipe
+from reviews.core.specs import InputSpec, PipelineSpec
 
-from ..specs import InputSpec, PipelineSpec
 from .base import Record
 from .teams import Team, User
 

@@ -4,7 +4,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from ..specs import DEFAULT_PROVIDER, OPENAI_MODEL, ProviderSpec
+from reviews.core.specs import DEFAULT_PROVIDER, OPENAI_MODEL, ProviderSpec
+
 from .base import Encrypted, HoldsSecrets
 from .teams import Team
 

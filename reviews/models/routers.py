@@ -6,7 +6,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from ..routers.specs import RouterSpec
+from reviews.core.router_specs import RouterSpec
+
 from .items import Item
 from .pipelines import Version
 from .teams import Team, User

@@ -3,6 +3,8 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.utils import timezone
 
+from reviews.core.event_types import EventType
+
 from .base import Encrypted, HoldsSecrets, Public, Record
 from .events import Event
 from .pipelines import Pipeline
@@ -54,9 +56,6 @@ class WebhookDelivery(Public):
         DELIVERED = "delivered"
         FAILED = "failed"
 
-    TEST = "webhook.test"
-    """The type of the event that the test button sends."""
-
     endpoint = models.ForeignKey(WebhookEndpoint, models.CASCADE, related_name="deliveries", db_index=False)
     event = models.ForeignKey(Event, models.CASCADE, related_name="deliveries", db_index=False)
     body = models.TextField()
@@ -74,7 +73,7 @@ class WebhookDelivery(Public):
 
     @property
     def is_test(self) -> bool:
-        return self.event.type == self.TEST
+        return self.event.type == EventType.WEBHOOK_TEST
 
 
 class DeliveryAttempt(Record):

@@ -2,7 +2,6 @@
 
 import json
 from datetime import datetime, timedelta
-from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
@@ -12,10 +11,12 @@ from django.template import Context
 from django.utils import timezone
 from django.utils.safestring import mark_safe
 
-from .. import navigation as sections
-from ..access import current_member
+from reviews.core.formatting import money
+from reviews.web import navigation as sections
+from reviews.web.access import current_member
 
 register = template.Library()
+register.filter(money)
 
 
 @register.simple_tag(takes_context=True)
@@ -64,13 +65,3 @@ def ago(moment: datetime | None) -> str:
         words = f"{duration(span)} ago" if span > timedelta() else f"in {duration(span)}"
     exact = f"{moment.astimezone(timezone.get_default_timezone()):%Y-%m-%d %H:%M:%S %Z}"
     return mark_safe(f'<time datetime="{moment.isoformat(timespec="seconds")}" title="{exact}">{words}</time>')
-
-
-@register.filter
-def money(amount: Decimal | float | None) -> str:
-    """US dollars. An unknown cost never reads as zero, nor does a tiny one."""
-    if amount is None:
-        return "cost unknown"
-    if 0 < amount < 0.0001:
-        return "under $0.0001"
-    return f"${amount:.4f}" if 0 < amount < 1 else f"${amount:,.2f}"

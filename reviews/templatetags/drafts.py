@@ -8,7 +8,7 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from ..text import unseen
+from reviews.core.text import unseen
 
 register = template.Library()
 

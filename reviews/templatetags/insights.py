@@ -4,12 +4,13 @@ from typing import Any
 
 from django import template
 
-from ..insights.counting import DAY, HOUR, MINUTE
-from ..insights.figures import estimate
-from ..learning.statistics import Rate
+from reviews.core.formatting import span
+from reviews.core.statistics import Rate
+from reviews.features.insights.figures import estimate
 
 register = template.Library()
 register.filter(estimate)
+register.filter(span)
 
 
 @register.filter
@@ -21,15 +22,6 @@ def percent(share: float) -> str:
 @register.filter
 def fine_percent(share: float) -> str:
     return f"{round(share * 100, 2):g}%"
-
-
-@register.filter
-def span(seconds: float) -> str:
-    """A length of time, rounded, with a decimal where it is only a few of its unit."""
-    for unit, size, least in (("days", DAY, 2), ("h", HOUR, 1), ("min", MINUTE, 1)):
-        if seconds >= size * least:
-            return f"{round(seconds / size, 1 if seconds < size * 10 else 0):g} {unit}"
-    return f"{seconds:.0f} s"
 
 
 @register.inclusion_tag("insights/rate.html")

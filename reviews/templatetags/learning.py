@@ -2,8 +2,8 @@ from typing import Any
 
 from django import template
 
-from ..learning.forms import DraftsForm
-from ..learning.statistics import Rate
+from reviews.core.statistics import Rate
+from reviews.features.learning.forms import DraftsForm
 
 register = template.Library()
 

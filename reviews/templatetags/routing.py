@@ -4,8 +4,8 @@ from typing import Any
 
 from django import template
 
-from ..models import Item
-from ..models.routers import Reaction
+from reviews.models import Item
+from reviews.models.routers import Reaction
 
 register = template.Library()
 

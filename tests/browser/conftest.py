@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from waitress import wasyncore
 from waitress.server import create_server
 
-from tests.support.environment import program
+from tests.support.environment import chromium_path
 from tests.support.world import World
 
 PATIENCE_MS = 20_000
@@ -22,7 +22,7 @@ expect.set_options(timeout=PATIENCE_MS)
 @pytest.fixture(scope="package")
 def chromium():
     # Playwright leaves an event loop running in this thread until it stops, so it lives no longer than this package.
-    path = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    path = chromium_path()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)
         yield browser

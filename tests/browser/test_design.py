@@ -4,8 +4,8 @@ from django.template import engines
 from django.urls import include, path
 from playwright.sync_api import expect
 
-from reviews.access import requires
 from reviews.models import Role
+from reviews.web.access import requires
 from tests.browser.checks import assert_accessible
 
 PAGE = """{% extends "base.html" %}{% block title %}Parts{% endblock %}{% block content %}<h1>{{ request.method }}</h1>

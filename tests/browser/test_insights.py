@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from reviews.demo.history import add_history
-from reviews.insights import tallies
+from reviews.features.insights import tallies
 from tests.browser.checks import assert_accessible, assert_fits_width
 
 

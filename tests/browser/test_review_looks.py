@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from reviews import workflow
+from reviews.engine import workflow
 from tests.browser.checks import assert_accessible, assert_fits_width
 from tests.browser.reviewing import button
 from tests.support import showcase

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from reviews import workflow
+from reviews.engine import workflow
 from reviews.models import Decision
 from reviews.models.desk import Scratch
 from tests.browser.reviewing import button, from_menu, pulse, shows

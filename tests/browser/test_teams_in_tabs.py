@@ -1,10 +1,10 @@
-from reviews import people
+from reviews.features.people import memberships
 from reviews.models import Role, WebhookEndpoint
 
 
 def test_a_form_saves_into_the_team_that_it_was_opened_in(world, visit, receiver):
     other = world.outsider.team
-    people.add_member(other, world.admin.user.email, Role.ADMIN)
+    memberships.add_member(other, world.admin.user.email, Role.ADMIN)
     page = visit(world.admin, "/settings/webhooks/new/")
     page.locator("input[name=url]").fill(receiver.url)
 

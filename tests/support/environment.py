@@ -25,3 +25,7 @@ def program(*names):
         if found := shutil.which(name, path=os.pathsep.join(folders)):
             return found
     return unavailable(f"{names[0]} is not installed")
+
+
+def chromium_path():
+    return program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")

@@ -2,8 +2,8 @@
 
 import json
 
-from reviews.routers import intake
-from reviews.routers.counts import Totals
+from reviews.features.routers import intake
+from reviews.features.routers.counts import Totals
 from tests.support.model_server import prompt_of
 
 ROUTES = [

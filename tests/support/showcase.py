@@ -2,7 +2,7 @@
 
 import json
 
-from reviews import workflow
+from reviews.engine import workflow
 from reviews.models import Action, Comment
 from tests.support.model_server import fails, passes
 

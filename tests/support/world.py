@@ -5,10 +5,12 @@ from functools import cached_property
 from django.test import Client
 from django.utils import timezone
 
-from reviews import people, workflow
-from reviews.config import file
+from reviews.engine import workflow
+from reviews.engine.config import file
+from reviews.engine.steps.runner import Runner
+from reviews.features.people import memberships
 from reviews.models import Action, Comment, Item, Role, Step, Team
-from reviews.steps.runner import Runner
+from reviews.tasks import job_for
 from tests.support.model_server import passes
 from tests.support.receiver import SECRET
 
@@ -35,7 +37,9 @@ class World:
 
     def member(self, name, role=Role.REVIEWER, team=None):
         if name not in self._members:
-            self._members[name] = people.add_member(team or self.team, f"{name}@example.com", role, password=PASSWORD)
+            self._members[name] = memberships.add_member(
+                team or self.team, f"{name}@example.com", role, password=PASSWORD
+            )
         return self._members[name]
 
     admin = property(lambda self: self.member("admin", Role.ADMIN))
@@ -75,7 +79,7 @@ class World:
         """Run every due step in this thread, and return `item` afresh. `hurry` first makes all steps due."""
         if hurry:
             Step.objects.update(run_at=timezone.now())
-        Runner().drain_all()
+        Runner(job_for).drain_all()
         return item and Item.objects.get(pk=item.pk)
 
     def drafted(self, *arguments, **fields):
@@ -94,7 +98,7 @@ class World:
 
     def api(self, member):
         """A test client with a key of `member`'s, whose paths start after /api/v1 and whose bodies are JSON."""
-        return ApiClient(headers={"authorization": f"Bearer {people.add_key(member)}"})
+        return ApiClient(headers={"authorization": f"Bearer {memberships.add_key(member)}"})
 
 
 class ApiClient(Client):

@@ -11,10 +11,10 @@ from django.core.management import CommandError, CommandParser
 from django.urls import reverse
 from waitress.server import create_server
 
-from reviews import people
 from reviews.demo.seed import seed
+from reviews.engine.steps.connections import release_connection
+from reviews.features.people import memberships
 from reviews.management import base
-from reviews.steps.running import release_connection
 
 from ... import worker
 from ...wsgi import application
@@ -47,7 +47,7 @@ class Command(base.Command):
         if options["demo"]:
             self.stderr.write(seed())
         self.stdout.write(f"Redraft is running at {address}/ with its data in {settings.REDRAFT_HOME}")
-        if token := people.setup_token():
+        if token := memberships.setup_token():
             self.stdout.write(f"Create the admin with this one-time link: {address}{reverse('setup', args=[token])}")
         self.stdout.flush()
         release_connection()

@@ -5,10 +5,10 @@ from django.conf import settings
 from django.core.management import CommandError, CommandParser
 from django.utils import timezone
 
-from reviews.health import ALIVE
+from reviews.engine.steps.runner import host
+from reviews.features.status.health import ALIVE
 from reviews.management import base
 from reviews.models import Worker
-from reviews.steps.runner import host
 
 from ... import worker
 

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from ... import people
-from ...errors import NotFound
-from ...models import Membership
-from ..base import TeamCommand
+from reviews.core.errors import NotFound
+from reviews.features.people import memberships
+from reviews.management.base import TeamCommand
+from reviews.models import Membership
 
 
 class Command(TeamCommand):
@@ -17,8 +17,8 @@ class Command(TeamCommand):
         super().add_arguments(parser)
 
     def run_for_team(self, **options: Any) -> None:
-        email = people.clean_email(options["email"])
+        email = memberships.clean_email(options["email"])
         member = Membership.objects.active().filter(team=self.team, user__email=email).first()
         if member is None:
             raise NotFound(f"{email} is not in this team. Add them with `redraft adduser`.")
-        self.stdout.write(people.add_key(member, name=options["name"]))
+        self.stdout.write(memberships.add_key(member, name=options["name"]))

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from ... import people
-from ...models import Role, User
-from ..base import TeamCommand
+from reviews.features.people import memberships
+from reviews.management.base import TeamCommand
+from reviews.models import Role, User
 
 
 class Command(TeamCommand):
@@ -19,10 +19,10 @@ class Command(TeamCommand):
         super().add_arguments(parser)
 
     def run_for_team(self, **options: Any) -> None:
-        email, given = people.clean_email(options["email"]), options["password"]
+        email, given = memberships.clean_email(options["email"]), options["password"]
         had_account = User.objects.filter(email=email).exists()
         password = given or secrets.token_urlsafe(12)
-        people.add_member(self.team, email, Role(options["role"]), password=password, name=options["name"])
+        memberships.add_member(self.team, email, Role(options["role"]), password=password, name=options["name"])
         self.stdout.write(f"Added {email} as {options['role']}.")
         if had_account:
             self.stdout.write("They already have an account, and keep its password.")

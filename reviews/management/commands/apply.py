@@ -4,8 +4,9 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from ...config import file, yaml_text
-from ..base import TeamCommand
+from reviews.core import yaml_text
+from reviews.engine.config import file
+from reviews.management.base import TeamCommand
 
 
 class Command(TeamCommand):

@@ -6,16 +6,16 @@ from django.core.management import CommandParser
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-from ...errors import Invalid, NotFound
-from ...learning import backtests, examples
-from ...learning.results import Results
-from ...learning.samples import samples_of
-from ...learning.statistics import Rate
-from ...models import Critic, Pipeline
-from ...models.learning import Backtest
-from ...templatetags.design import money
-from ..base import TeamCommand
-from ..lookups import pipeline_named
+from reviews.core.errors import Invalid, NotFound
+from reviews.core.formatting import money
+from reviews.core.statistics import Rate
+from reviews.features.learning import backtests, examples
+from reviews.features.learning.results import Results
+from reviews.features.learning.samples import samples_of
+from reviews.management.base import TeamCommand
+from reviews.management.lookups import pipeline_named
+from reviews.models import Critic, Pipeline
+from reviews.models.learning import Backtest
 
 
 class Command(TeamCommand):

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from ...upkeep.copying import back_up
-from .. import base
+from reviews.features.maintenance.copying import back_up
+from reviews.management import base
 
 
 class Command(base.Command):

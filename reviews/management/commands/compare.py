@@ -5,18 +5,17 @@ from typing import IO, Any
 from django.core.management import CommandError, CommandParser
 
 from agents.loop import worst_case_calls
-
-from ... import workflow
-from ...comparing import Attempt, run_all, summary
-from ...errors import Refused
-from ...intake import reading
-from ...intake.checking import explain
-from ...intake.mapping import Mapping, expected_names
-from ...intake.table import Options
-from ...models import Pipeline
-from ..base import TeamCommand
-from ..lookups import pipeline_named
-from ..tables import HINTS, add_file_options, file_options, opened
+from reviews.core.errors import Refused
+from reviews.core.tables import reading
+from reviews.core.tables.table import Options
+from reviews.engine import workflow
+from reviews.engine.workflow.column_mapping import Mapping, expected_names
+from reviews.features.editors.comparing import Attempt, run_all, summary
+from reviews.features.imports.checking import explain
+from reviews.management.base import TeamCommand
+from reviews.management.lookups import pipeline_named
+from reviews.management.tables import HINTS, add_file_options, file_options, opened
+from reviews.models import Pipeline
 
 MAX_ROWS = 10_000
 

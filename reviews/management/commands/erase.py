@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from ... import limits
-from ...errors import NotFound
-from ...upkeep.erasure import erase
-from ..base import TeamCommand
+from reviews.core import limits
+from reviews.core.errors import NotFound
+from reviews.features.maintenance.erasure import erase
+from reviews.management.base import TeamCommand
 
 
 class Command(TeamCommand):

@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from ...exports.formats import FORMATS
-from ...models import State
-from ..base import TeamCommand
-from ..lookups import pipeline_named
-from ..streams import piped
+from reviews.features.exports.formats import FORMATS
+from reviews.management.base import TeamCommand
+from reviews.management.lookups import pipeline_named
+from reviews.management.streams import piped
+from reviews.models import State
 
 
 class Command(TeamCommand):

@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from .. import base
+from reviews.management import base
 
 
 class Command(base.Command):
@@ -18,7 +18,7 @@ class Command(base.Command):
         if not (key and key.isascii() and key.isprintable()):
             raise CommandError("Set REDRAFT_API_KEY to a key. `redraft addkey EMAIL` on the server prints one.")
         try:
-            from ...mcp_server import build
+            from reviews.api.mcp_server import build
         except ImportError:
             raise CommandError("This needs the extra `mcp`. Install Redraft as 'redraft[mcp]'.") from None
         build(settings.REDRAFT_URL.removesuffix("/api/v1"), key).run()

@@ -1,7 +1,7 @@
 from typing import Any
 
-from ...upkeep.copying import move_to_postgresql
-from .. import base
+from reviews.features.maintenance.copying import move_to_postgresql
+from reviews.management import base
 
 
 class Command(base.Command):

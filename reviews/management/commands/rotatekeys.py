@@ -1,7 +1,7 @@
 from typing import Any
 
-from ...upkeep.rotation import rotate
-from .. import base
+from reviews.features.maintenance.rotation import rotate
+from reviews.management import base
 
 
 class Command(base.Command):

@@ -14,12 +14,11 @@ from django.core.management import CommandError, CommandParser
 from django.db import OperationalError
 
 from agents.triage import UNSURE, Matcher
-
-from ...errors import Refused
-from ...models.routers import Router
-from ...routers import intake
-from ...routers.lines import LineReader
-from ..base import TeamCommand
+from reviews.core.errors import Refused
+from reviews.features.routers import intake
+from reviews.features.routers.lines import LineReader
+from reviews.management.base import TeamCommand
+from reviews.models.routers import Router
 
 
 class Command(TeamCommand):

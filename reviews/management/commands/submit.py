@@ -8,15 +8,15 @@ from django.core.management import CommandError, CommandParser
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from ...errors import Refused
-from ...exports.lines import json_line
-from ...intake import storing
-from ...intake.checking import Check, Report, explain
-from ...models import Pipeline
-from ..base import TeamCommand
-from ..lookups import pipeline_named
-from ..streams import piped
-from ..tables import HINTS, add_file_options, file_options, opened
+from reviews.core.errors import Refused
+from reviews.features.exports.lines import json_line
+from reviews.features.imports import storing
+from reviews.features.imports.checking import Check, Report, explain
+from reviews.management.base import TeamCommand
+from reviews.management.lookups import pipeline_named
+from reviews.management.streams import piped
+from reviews.management.tables import HINTS, add_file_options, file_options, opened
+from reviews.models import Pipeline
 
 
 class Command(TeamCommand):

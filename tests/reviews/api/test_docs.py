@@ -1,9 +1,9 @@
 import re
 
-from reviews import limits
 from reviews.api import schemas, waiting
-from reviews.intake import table
-from reviews.specs import WEBHOOK_EVENTS
+from reviews.core import limits
+from reviews.core.event_types import WEBHOOK_EVENTS
+from reviews.core.tables import table
 from tests.reviews.api.contract import current
 from tests.support.environment import ROOT
 

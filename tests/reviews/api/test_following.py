@@ -5,8 +5,9 @@ import threading
 import pytest
 from django.db import connection, transaction
 
-from reviews import events, feed
 from reviews.api import waiting
+from reviews.engine import events
+from reviews.engine.events import feed
 from reviews.models import Event
 
 THREADED = {"wsgi.multithread": True}

@@ -1,0 +1,193 @@
+"""The single definition of each configurable thing, behind the config file, the forms and the stored versions."""
+
+import base64
+import binascii
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StringConstraints, field_validator, model_validator
+
+from agents.models.settings import ProviderSettings
+from agents.recipe import Brief
+from agents.values import HttpUrl, Slug, Value
+
+from .event_types import WEBHOOK_EVENTS, EventType
+
+DEFAULT_PROVIDER = "default"
+OPENAI_MODEL = "gpt-4.1-mini"
+SAMPLE_PROVIDER = "sample"
+"""Built in: the demo's scripted model."""
+
+COMMENTS_CRITIC = "reviewer-comments"
+"""Built in: checks that a redraft follows the comments."""
+
+
+Name = Annotated[str, StringConstraints(max_length=100, strip_whitespace=True)]
+Line = Annotated[str, StringConstraints(min_length=1, max_length=500, strip_whitespace=True)]
+Email = Annotated[str, StringConstraints(pattern=r"^[^@\s]+@[^@\s]+$", to_lower=True, strip_whitespace=True)]
+
+
+class ProviderSpec(ProviderSettings):
+    slug: Slug = Field(title="Slug", description="The short name by which pipelines and critics refer to it.")
+    name: Name = Field("", title="Name", description="What pages call it; the slug when empty.")
+    api_key: str | None = Field(
+        None,
+        exclude=True,
+        repr=False,
+        title="API key",
+        description="Stored encrypted and never shown again. Left out, it is kept unless the address changes.",
+    )
+    max_concurrency: int | None = Field(
+        None, ge=1, le=10_000, title="Calls at once", description="Over all workers; no limit when empty."
+    )
+    requests_per_minute: int | None = Field(
+        None, ge=1, le=1_000_000, title="Requests per minute", description="Spread evenly; no limit when empty."
+    )
+
+    @field_validator("slug")
+    @classmethod
+    def _not_reserved(cls, slug: str) -> str:
+        if slug == SAMPLE_PROVIDER:
+            raise ValueError("This name belongs to the built-in sample model. Choose another.")
+        return slug
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_filled_in(cls, url: str) -> str:
+        if "YOUR-RESOURCE" in url:
+            raise ValueError("Put the name of your resource in place of YOUR-RESOURCE.")
+        return url
+
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, key: str | None) -> str | None:
+        key = key and key.strip()
+        if key and not (key.isascii() and key.isprintable()):
+            raise ValueError("A key has only plain ASCII characters, on one line.")
+        return key
+
+
+class SecretSpec(Value):
+    name: Slug = Field(title="Name", description="What critics, tools and agents call it.")
+    value: str = Field(max_length=8000, exclude=True, repr=False, title="Value", description="It is never shown again.")
+
+    @field_validator("value")
+    @classmethod
+    def _fits_a_header(cls, value: str) -> str:
+        if not ((value := value.strip()) and value.isascii() and value.isprintable()):
+            raise ValueError("A secret has only plain ASCII characters, on one line, and is not empty.")
+        return value
+
+
+class InputSpec(Value):
+    """How one input is asked for and shown. Inputs that the prompts use need no entry."""
+
+    name: Name = Field(title="Name", description="As in the prompts and the API.")
+    label: Name = Field("", title="Label", description="What people see; made from the name when empty.")
+    help: str = Field("", title="Help", description="Shown under the field when someone submits an item.")
+    required: bool | None = Field(
+        None, title="Required", description="When empty, it is required if a prompt cannot do without it."
+    )
+    multiline: bool = Field(True, title="Several lines", description="Ask for it in a large text box.")
+
+
+class PipelineSpec(Brief):
+    slug: Slug = Field(title="Slug", description="The short name in the API, commands and the config file.")
+    name: Name = Field("", title="Name", description="What people see; the slug when empty.")
+    description: str = Field("", title="Description", description="Tells submitters what it is for.")
+    provider: Slug = Field(
+        DEFAULT_PROVIDER, title="Provider", description="Runs the writer, and the critics that name no other."
+    )
+    model: Annotated[str, StringConstraints(max_length=200)] = Field(
+        "", title="Model", description="The provider's default model when empty."
+    )
+    critics: tuple[Slug, ...] = Field((), title="Critics", description="Each checks every draft. None is fine too.")
+    inputs: tuple[InputSpec, ...] = Field(
+        (), title="Inputs", description="Labels and help. An input that a prompt uses needs no entry."
+    )
+    title_input: Name = Field(
+        "", title="Title input", description="Names an item in lists; title, subject or the first input when empty."
+    )
+    daily_budget: Decimal | None = Field(
+        None, gt=0, title="Daily budget", description="In US dollars. Once it is spent, new items wait until tomorrow."
+    )
+
+    format: Literal["markdown", "text", "json", "code"] = Field(
+        "text", title="Format", description="How drafts are shown to reviewers."
+    )
+    language: Name = Field("", title="Code language", description="For highlighting, when the format is code.")
+    review_guide: str = Field("", title="Review guide", description="What to check; shown beside every draft.")
+    rejection_reasons: tuple[Line, ...] = Field(
+        (), title="Rejection reasons", description="Comments that reviewers can add with one click."
+    )
+    reviewers: tuple[Email, ...] = Field(
+        (), title="Reviewers", description="Only these people may decide; any reviewer or admin when empty."
+    )
+    check_comments: bool = Field(
+        True, title="Check comments", description="After a rejection, a model checks that the redraft follows each one."
+    )
+    approvals: int = Field(1, ge=1, le=10, title="Approvals", description="How many people must approve a draft.")
+    self_review: bool = Field(True, title="Self-review", description="People may decide on items they submitted.")
+    undo_seconds: int = Field(
+        5, ge=0, le=300, title="Undo window", description="Seconds before a decision in the browser takes effect."
+    )
+    max_rejections: int = Field(
+        5, ge=1, le=100, title="Most rejections", description="After these, an item goes to the admins."
+    )
+    due_minutes: int | None = Field(
+        None, ge=1, le=1_000_000, title="Due after", description="Minutes until an item is overdue; never when empty."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_task_means_no_writer(cls, data: Any) -> Any:
+        asks_for_writing = not isinstance(data, dict) or {"task", "system", "writer"} & data.keys()
+        return data if asks_for_writing else {**data, "writer": None}
+
+    @field_validator("critics", "reviewers")
+    @classmethod
+    def _no_repeats(cls, values: tuple[str, ...]) -> tuple[str, ...]:
+        if repeated := next((value for value in values if values.count(value) > 1), None):
+            raise ValueError(f"{repeated} is listed twice.")
+        return values
+
+
+class WebhookSpec(Value):
+    url: HttpUrl = Field(max_length=2000, title="URL", description="Where signed events go.")
+    secret: str | None = Field(
+        None,
+        exclude=True,
+        repr=False,
+        title="Secret",
+        description="Signs each event. Left out, the stored secret is kept, or one is generated.",
+    )
+    events: tuple[str, ...] = Field(
+        (EventType.ITEM_APPROVED.value,), min_length=1, title="Events", description="What is sent."
+    )
+    pipeline: Slug | None = Field(None, title="Pipeline", description="Only its events; the whole team's when empty.")
+
+    @field_validator("secret")
+    @classmethod
+    def _is_signing_secret(cls, secret: str | None) -> str | None:
+        if secret is None:
+            return None
+        encoded = secret.removeprefix("whsec_").rstrip("=")
+        try:
+            if len(base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)) >= 16:
+                return secret
+        except (binascii.Error, ValueError):
+            pass
+        raise ValueError("A secret is whsec_ and then at least 16 bytes in base64. Leave it out to have one made.")
+
+    @field_validator("events")
+    @classmethod
+    def _are_known(cls, events: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [event for event in events if event not in WEBHOOK_EVENTS]:
+            raise ValueError(f"{unknown[0]!r} is not an event. Choose from {', '.join(WEBHOOK_EVENTS)}.")
+        return tuple(dict.fromkeys(events))
+
+
+def as_config(spec: Value) -> dict[str, Any]:
+    """A spec as the config file writes it: without secrets or defaults, its identifying keys first."""
+    head = {key: getattr(spec, key) for key in ("slug", "name", "kind") if getattr(spec, key, None)}
+    return head | spec.model_dump(mode="json", exclude_defaults=True)

@@ -1,0 +1,119 @@
+"""Rows of cells as a table, for text files and workbooks alike: where the header is, and what is no data."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
+from statistics import median_high
+from typing import NamedTuple
+
+from reviews.core.errors import Invalid
+
+from .table import Row, Table, check_width, fold, loosely
+
+HEAD = 50
+"""The header is looked for in this many filled rows."""
+
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE)
+_FIGURE = re.compile(r"\W*\d[\d\W]*")
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+    problem: str = ""
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
+
+
+def head_of(lines: Iterator[Line], header_row: int | None) -> list[Line]:
+    """Take the first rows that could be the header."""
+    return list(islice((line for line in lines if line.filled and line.number >= (header_row or 0)), HEAD))
+
+
+def named_cells(line: Line, names: Collection[str]) -> set[tuple[int, str]]:
+    return {(index, name) for index, cell in enumerate(line.cells) if (name := loosely(cell[:200])) in names}
+
+
+def find_header(head: Sequence[Line], names: Collection[str], header_row: int | None) -> Line:
+    """The row with the most of the expected names, or else the first that is as full as the table."""
+    if header_row is not None:
+        return head[0]
+    found = [named_cells(line, names) for line in head]
+    best = max(range(len(head)), key=lambda index: (len(found[index]), len(head[index].filled), -index))
+    usual = median_high(len(line.filled) for line in head)
+    # A name that recurs down a column is a value, such as the type “ticket”.
+    recurs = any(
+        found[index] == found[best] and head[index].cells != head[best].cells for index in range(best + 1, len(head))
+    )
+    if found[best] and not recurs:
+        return head[best]
+    first_named = next((index for index, cells in enumerate(found) if cells), len(head) - 1)
+    return next((line for line in head[:first_named] if len(line.filled) >= usual), head[first_named])
+
+
+def table_of(lines: Iterator[Line], names: Collection[str], header_row: int | None, *, ragged: bool = False) -> Table:
+    """`ragged` rows end at their last value, so one that is longer than the header is no sign of a stray separator."""
+    head = head_of(lines, header_row)
+    if header_row and (not head or head[0].number != header_row):
+        raise Invalid(f"Row {header_row} is empty, so it cannot be the header.", field="header_row")
+    if not head:
+        raise Invalid("The file is empty.")
+    header = Line(0, []) if header_row == 0 else find_header(head, names, header_row)
+    if header.problem:
+        raise Invalid(f"Row {header.number}: {header.problem}")
+    body = [line for line in head if line.number > header.number]
+    widest = [header, *body] if ragged or header_row == 0 else [header]
+    headings = [fold(cell) for cell in header.cells]
+    headings += [""] * (max(len(line.cells) for line in widest) - len(headings))
+    used = [index for index, heading in enumerate(headings) if heading or any(_has(line, index) for line in body)]
+    check_width(len(used))
+    columns = _unique([heading or f"column_{index + 1}" for index, heading in enumerate(headings)])
+    table = Table([columns[index] for index in used], _rows(chain(body, lines), header, headings, columns, ragged))
+    table.repeated = {heading for heading, count in Counter(headings).items() if heading and count > 1}
+    if header.number > head[0].number:
+        table.notes.append(f"The header is row {header.number}; what stands above it is left out.")
+    return table
+
+
+def _has(line: Line, index: int) -> bool:
+    return index < len(line.cells) and bool(line.cells[index].strip())
+
+
+def _unique(headings: list[str]) -> list[str]:
+    columns: dict[str, None] = {}
+    taken, seen = set(headings), Counter[str]()
+    for heading in headings:
+        column = heading
+        while column in columns or (column != heading and column in taken):
+            seen[heading] += 1
+            column = f"{heading}_{seen[heading] + 1}"
+        columns[column] = None
+    return list(columns)
+
+
+def _rows(lines: Iterator[Line], header: Line, headings: list[str], columns: list[str], ragged: bool) -> Iterator[Row]:
+    width, heading_cells = len(columns), header.filled
+    named = max((index + 1 for index, heading in enumerate(headings) if heading), default=width)
+    for line in lines:
+        if not (filled := line.filled):
+            continue
+        cells, problem = line.cells + [""] * (width - len(line.cells)), line.problem
+        values = {
+            column: cell
+            for column, heading, cell in zip(columns, headings, cells, strict=False)
+            if heading or cell.strip()
+        }
+        if ragged:
+            values |= {f"column_{index + 1}": cell for index, cell in enumerate(cells[width:], width) if cell.strip()}
+        elif len(cells) > width and any(cell.strip() for cell in cells[named:]):
+            problem = (
+                "It has more values than the header has columns. Put quotes around a value with a separator in it."
+            )
+        if filled == heading_cells:
+            problem = "It repeats the header."
+        elif len(filled) > 1 and _TOTAL.fullmatch(filled[0]) and all(map(_FIGURE.fullmatch, filled[1:])):
+            problem = "It looks like a row of totals."
+        yield Row(line.number, {} if problem else values, problem)

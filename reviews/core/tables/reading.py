@@ -1,0 +1,50 @@
+"""Any file as a table. Its content decides the format, since names are often wrong."""
+
+import io
+import re
+from collections.abc import Collection
+from typing import IO
+
+from reviews.core.errors import Invalid
+
+from . import delimited, json_rows
+from .decoding import WESTERN, choose_encoding, text_of
+from .table import Options, Table, check_size
+
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old Excel file (xls) or a workbook with a password",
+    b"%PDF-": "a PDF",
+    b"\x1f\x8b": "a compressed file",
+    b"{\\rtf": "a rich-text document",
+}
+_JSON = re.compile(r'\s*(\{\s*"|\[\s*[{\]])')
+_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
+
+
+def read(file: IO[bytes], name: str, names: Collection[str], options: Options) -> Table:
+    """`names` are the columns to expect, as `loosely` gives them. The rows are read as they are asked for."""
+    check_size(file.seek(0, io.SEEK_END))
+    file.seek(0)
+    magic = file.read(8)
+    if magic.startswith(b"PK\x03\x04"):
+        from . import workbook
+
+        return workbook.read(file, names, options)
+    for start, kind in _OTHER_FORMATS.items():
+        if magic.startswith(start):
+            raise Invalid(f"This is {kind}. Save it as plain CSV, xlsx or JSON.")
+
+    encoding = choose_encoding(file, options.encoding)
+    with text_of(file, encoding) as text:
+        opening = text.read(4096)
+    if opening.lstrip().startswith("```"):
+        raise Invalid("The file starts with a Markdown code fence. Remove the lines with ```.")
+    if _MARKUP.match(opening):
+        raise Invalid("This is an HTML or XML document. Save it as plain CSV, xlsx or JSON.")
+    if _JSON.match(opening) or (opening.strip() and name.lower().endswith((".json", ".jsonl", ".ndjson"))):
+        table = json_rows.read(file, encoding, names)
+    else:
+        table = delimited.read(file, encoding, names, options.header_row)
+    if encoding == WESTERN and not options.encoding:
+        table.notes.insert(0, f"The file is not UTF-8, so it is read as {WESTERN}.")
+    return table

@@ -1,0 +1,76 @@
+"""What every reader takes and gives. docs/files.md states the limits."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from agents.values import Value
+from reviews.core.errors import Invalid
+
+MAX_BYTES = 100_000_000
+MAX_UNPACKED_BYTES = 400_000_000
+MAX_ROWS = 250_000
+MAX_COLUMNS = 500
+
+
+class Options(Value):
+    """What a person says about a file. Whatever is left out is worked out from it."""
+
+    encoding: str = ""
+    sheet: str = ""
+    header_row: int | None = None
+    """0 when the file has no header."""
+    columns: dict[str, str] = {}
+    """Where a column goes, by its name."""
+
+
+class Row(NamedTuple):
+    number: int
+    """As a spreadsheet shows it; in JSON Lines the line, and in JSON the place in the list."""
+    values: dict[str, Any]
+    problem: str = ""
+    """Why it could not be read."""
+
+
+@dataclass
+class Table:
+    columns: list[str]
+    rows: Iterator[Row]
+    repeated: set[str] = field(default_factory=set)
+    """Columns whose heading stands more than once. The later ones have a number added."""
+    notes: list[str] = field(default_factory=list)
+    """What the reader assumed, for the person to confirm."""
+
+
+def fold(heading: str) -> str:
+    """A heading as a name: “ External ID ” is `external_id`."""
+    plain = unicodedata.normalize("NFKC", heading).replace("\ufeff", "").replace("\u200b", "")
+    return "_".join(plain.lower().split())
+
+
+def loosely(name: str) -> str:
+    """What is left of a name when case, spaces and punctuation do not count."""
+    return re.sub(r"[\s_.:*#-]+", "", fold(name))
+
+
+def quoted(text: str) -> str:
+    """A user's text inside a message: short, printable and on one line."""
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:40])
+    return f"“{shown}{'…' if len(text) > 40 else ''}”"
+
+
+def listed(names: list[str], most: int = 8) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + more
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Invalid(f"The file is larger than the limit of {MAX_BYTES // 1_000_000} MB. Split it.")
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise Invalid(f"The file has more than {MAX_COLUMNS} columns. Remove those that are not needed.")

@@ -1,0 +1,1 @@
+"""What happens to items, with no HTTP in it."""

@@ -1,0 +1,1 @@
+"""Saving configuration as versions, and the config file."""

@@ -1,0 +1,215 @@
+"""Saving configuration. The config file and the forms both come through here, so they share one validation.
+
+Each function takes the entry as the config file writes it, raises `Invalid` naming the field, and changes
+nothing when the entry is the same as what is stored.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.critics import parse_critic
+from reviews.core import limits
+from reviews.core.errors import Invalid
+from reviews.core.event_types import EventType
+from reviews.core.specs import (
+    COMMENTS_CRITIC,
+    DEFAULT_PROVIDER,
+    SAMPLE_PROVIDER,
+    PipelineSpec,
+    ProviderSpec,
+    SecretSpec,
+    WebhookSpec,
+    as_config,
+)
+from reviews.engine import events
+from reviews.engine.providers import budgets, pausing, throttle
+from reviews.engine.providers.secrets import new_signing_secret
+from reviews.engine.steps import queue
+from reviews.models import Critic, CriticVersion, Pipeline, PipelineVersion, Provider, Team, User, WebhookEndpoint
+from reviews.models.providers import Secret
+
+from . import variables
+from .parsing import parse
+
+Change = Literal["added", "changed", "unchanged"]
+
+
+class Saved(NamedTuple):
+    entry: Any
+    change: Change
+    notice: str = ""
+    """Something the person who saved it should know."""
+
+
+def lock_team(team: Team) -> None:
+    """Changes to one team's configuration take turns, so that version numbers and pins stay consistent."""
+    Team.objects.select_for_update(no_key=True).get(pk=team.pk)
+
+
+@transaction.atomic
+def save_provider(team: Team, data: Any, *, actor: User | None = None) -> Saved:
+    spec = parse(ProviderSpec.model_validate, data)
+    lock_team(team)
+    provider = team.providers.filter(slug=spec.slug).first() or Provider(team=team, slug=spec.slug)
+    stored = ProviderSpec.model_validate(provider.config) if provider.config else None
+    notice = "OPENAI_API_KEY or OPENAI_BASE_URL is set, and overrides it." if provider.from_environment else ""
+    new_key = spec.api_key is not None and not provider.holds("stored_key", spec.api_key)
+    if stored and as_config(stored) == as_config(spec) and not new_key:
+        return Saved(provider, "unchanged", notice)
+
+    if spec.api_key is not None:
+        provider.stored_key = spec.api_key
+    elif stored and stored.base_url != spec.base_url and provider.stored_key_encrypted:
+        provider.stored_key, notice = "", "Its address changed, so its key was cleared."
+    provider.config = spec.model_dump(mode="json")
+    provider.next_call_at = None
+    provider.save()
+    change: Change = "changed" if stored else "added"
+    event_type = EventType.PROVIDER_CHANGED if stored else EventType.PROVIDER_ADDED
+    events.audit(event_type, team, actor=actor, slug=spec.slug, new_key=new_key)
+    pausing.resume(provider, actor=actor)
+    queue.release(throttle.hold_key(provider))
+    return Saved(provider, change, notice)
+
+
+@transaction.atomic
+def save_critic(team: Team, data: Any, *, actor: User | None = None, note: str = "", repin: bool = True) -> Saved:
+    """Pipelines that use the critic get a new version too, and its variables are checked against their inputs.
+
+    A caller that will save pipelines afterwards passes `repin=False` and does both itself.
+    """
+    spec = parse(parse_critic, data)
+    limits.check(note, field="note", limit=limits.COMMENT)
+    if spec.slug == COMMENTS_CRITIC:
+        raise Invalid("This name belongs to the built-in check of reviewers' comments. Choose another.", field="slug")
+    lock_team(team)
+    for slug in spec.providers():
+        find_provider(team, slug)
+    critic, created = Critic.objects.get_or_create(team=team, slug=spec.slug)
+    if not created and critic.version.spec == spec:
+        return Saved(critic, "unchanged")
+
+    if repin:
+        variables.check(team, spec, before=None if created else critic.version.spec, allow_new=True)
+    number = 1 if created else critic.version.number + 1
+    critic.name = spec.name or spec.slug
+    critic.current = CriticVersion.objects.create(
+        critic=critic, number=number, config=spec.model_dump(mode="json"), author=actor, note=note
+    )
+    critic.save()
+    change: Change = "added" if created else "changed"
+    event_type = EventType.CRITIC_ADDED if created else EventType.CRITIC_CHANGED
+    events.audit(event_type, team, actor=actor, slug=spec.slug, version=number)
+    if repin:
+        repin_pipelines(team, actor=actor)
+    return Saved(critic, change)
+
+
+@transaction.atomic
+def save_pipeline(team: Team, data: Any, *, actor: User | None = None, note: str = "") -> Saved:
+    spec = parse(PipelineSpec.model_validate, data)
+    limits.check(note, field="note", limit=limits.COMMENT)
+    lock_team(team)
+    critics = _find_critics(team, spec.critics)
+    notice = _check_model(team, spec, critics)
+    if spec.reviewers and len(spec.reviewers) < spec.approvals:
+        raise Invalid(f"{spec.approvals} approvals need at least as many reviewers.", field="reviewers")
+    pipeline, created = Pipeline.objects.get_or_create(team=team, slug=spec.slug)
+    if not created and pipeline.version.spec == spec and set(pipeline.version.critics.all()) == set(critics):
+        return Saved(pipeline, "unchanged", notice)
+    _add_version(pipeline, spec, critics, actor=actor, note=note)
+    return Saved(pipeline, "added" if created else "changed", notice)
+
+
+def repin_pipelines(team: Team, *, actor: User | None = None) -> None:
+    """Give each pipeline whose critics have newer versions a version that pins those."""
+    for pipeline in team.pipelines.select_related("current"):
+        critics = _find_critics(team, pipeline.version.spec.critics)
+        if newer := [version for version in critics if version not in pipeline.version.critic_versions.values()]:
+            note = "; ".join(f"{version.spec.name or version.spec.slug} version {version.number}" for version in newer)
+            _add_version(pipeline, pipeline.version.spec, critics, actor=actor, note=f"Now uses {note}.")
+
+
+@transaction.atomic
+def save_webhook(team: Team, data: Any, *, actor: User | None = None) -> Saved:
+    """An endpoint is known by its address and pipeline."""
+    spec = parse(WebhookSpec.model_validate, data)
+    lock_team(team)
+    pipeline = team.pipelines.filter(slug=spec.pipeline).first() if spec.pipeline else None
+    if spec.pipeline and not pipeline:
+        raise Invalid(f"There is no pipeline “{spec.pipeline}”.", field="pipeline")
+    stored = team.endpoints.filter(url=spec.url, pipeline=pipeline).first()
+    if stored and stored.events == list(spec.events) and (not spec.secret or stored.holds("secret", spec.secret)):
+        return Saved(stored, "unchanged")
+
+    endpoint, notice = stored or WebhookEndpoint(team=team, url=spec.url, pipeline=pipeline), ""
+    if spec.secret or not stored:
+        endpoint.secret = spec.secret or new_signing_secret()
+        notice = "" if spec.secret else f"Its signing secret is {endpoint.secret}"
+    endpoint.events = list(spec.events)
+    endpoint.save()
+    change: Change = "changed" if stored else "added"
+    event_type = EventType.WEBHOOK_CHANGED if stored else EventType.WEBHOOK_ADDED
+    events.audit(event_type, team, actor=actor, endpoint=endpoint.public_id, host=endpoint.host)
+    return Saved(endpoint, change, notice)
+
+
+@transaction.atomic
+def save_secret(team: Team, data: Any, *, actor: User | None = None) -> Saved:
+    spec = parse(SecretSpec.model_validate, data)
+    lock_team(team)
+    stored = team.secrets.filter(name=spec.name).first()
+    if stored and stored.holds("value", spec.value):
+        return Saved(stored, "unchanged")
+    secret = stored or Secret(team=team, name=spec.name)
+    secret.value, secret.changed_at = spec.value, timezone.now()
+    secret.save()
+    change: Change = "changed" if stored else "added"
+    event_type = EventType.SECRET_CHANGED if stored else EventType.SECRET_ADDED
+    events.audit(event_type, team, actor=actor, name=spec.name)
+    return Saved(secret, change)
+
+
+def _add_version(
+    pipeline: Pipeline, spec: PipelineSpec, critics: list[CriticVersion], *, actor: User | None, note: str
+) -> None:
+    number = pipeline.current.number + 1 if pipeline.current else 1
+    pipeline.name = spec.name or spec.slug
+    pipeline.current = PipelineVersion.objects.create(
+        pipeline=pipeline, number=number, config=spec.model_dump(mode="json"), author=actor, note=note
+    )
+    pipeline.current.critics.set(critics)
+    pipeline.save(update_fields=["name", "current"])
+    event_type = EventType.PIPELINE_ADDED if number == 1 else EventType.PIPELINE_CHANGED
+    events.audit(event_type, pipeline.team, actor=actor, slug=spec.slug, version=number)
+    queue.release(budgets.hold_key(pipeline))
+
+
+def _find_critics(team: Team, slugs: Sequence[str]) -> list[CriticVersion]:
+    found = {critic.slug: critic.version for critic in team.critics.filter(slug__in=slugs).select_related("current")}
+    for index, slug in enumerate(slugs):
+        if slug not in found:
+            raise Invalid(f"There is no critic “{slug}”.", field=f"critics[{index}]")
+    return [found[slug] for slug in slugs]
+
+
+def find_provider(team: Team, slug: str) -> ProviderSpec | None:
+    """None for the sample model, and for `default` while it is not set: a worker's environment may yet define it."""
+    provider = team.providers.filter(slug=slug).first() or Provider(team=team, slug=slug)
+    if provider.spec is None and slug not in (DEFAULT_PROVIDER, SAMPLE_PROVIDER):
+        raise Invalid(f"There is no provider “{slug}”.", field="provider")
+    return provider.spec
+
+
+def _check_model(team: Team, spec: PipelineSpec, critics: list[CriticVersion]) -> str:
+    provider = find_provider(team, spec.provider)
+    writes = bool(spec.writer and spec.writer.max_calls())
+    if writes and provider and not (spec.model or provider.model):
+        raise Invalid(f"Name a model: the provider “{spec.provider}” has no default one.", field="model")
+    calls = writes or any(critic.spec.max_calls() and not critic.spec.providers() for critic in critics)
+    if calls and provider is None and spec.provider == DEFAULT_PROVIDER:
+        return "No provider `default` is set up here. Its items wait until there is one."
+    return ""

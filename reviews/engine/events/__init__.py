@@ -1,0 +1,26 @@
+import logging
+from typing import Any
+
+from django.db import transaction
+
+from reviews.core.event_types import WEBHOOK_EVENTS, EventType
+from reviews.models import Event, Item, Team, User, writing
+
+from . import webhooks
+
+logger = logging.getLogger("reviews.events")  # Operators filter their logs by this name.
+
+
+def record(type: EventType, item: Item, *, actor: User | None = None, **data: Any) -> Event:
+    """Add to an item's timeline, and store its webhooks, in the caller's transaction."""
+    event = writing.insert(Event(team_id=item.team_id, item=item, type=type, actor=actor, data=data))
+    if type in WEBHOOK_EVENTS:
+        webhooks.announce(event)
+    transaction.on_commit(lambda: logger.info(type, extra={"item": item.public_id}))
+    return event
+
+
+def audit(type: EventType, team: Team, *, actor: User | None = None, **data: Any) -> Event:
+    """Note a change of configuration or access, or an operational fault. `data` holds no secret."""
+    transaction.on_commit(lambda: logger.info(type))
+    return Event.objects.create(team=team, type=type, actor=actor, data=data)

@@ -1,0 +1,1 @@
+"""Model calls: logging, limits, pausing, budgets and estimates."""

@@ -1,0 +1,185 @@
+"""How a job reaches models: by provider slug, with every call logged and faults of the provider made into holds."""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from django.db.models import F, QuerySet, Value
+from django.db.models.functions import Coalesce
+
+from agents.context import Context
+from agents.faults import Fault, LastingFault, ProviderFault
+from agents.models.base import Model, Reply, Request
+from agents.models.openai import OpenAIModel
+from agents.words import storable
+from reviews.core.outbound import outbound
+from reviews.core.specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER
+from reviews.models import Item, ModelCall, Provider, Team, compiled, writing
+
+from . import pausing, throttle
+from .sample.model import SampleModel
+from .secrets import Keyring
+
+
+def resolve(providers: Mapping[str, Provider], defaults: tuple[str, str], provider: str, name: str) -> tuple[str, str]:
+    """A provider's slug and a model's name, with the pipeline's `defaults` and then the provider's filled in."""
+    own_provider, own_model = defaults
+    slug = provider or own_provider
+    if slug == SAMPLE_PROVIDER:
+        return slug, SAMPLE_PROVIDER
+    spec = providers[slug].spec if slug in providers else None
+    return slug, name or (own_model if slug == own_provider else "") or (spec.model if spec else "")
+
+
+class Calls:
+    """Made while preparing a step and saved while finishing it. In between it holds no database connection."""
+
+    def __init__(
+        self,
+        team: Team,
+        *,
+        provider: str,
+        model: str,
+        item: Item | None = None,
+        held_by: str = "",
+        patient: bool = False,
+        timeout: float | None = None,
+    ) -> None:
+        """`provider` and `model` are the defaults. A step that was `held_by` a paused provider may probe it.
+
+        `patient` calls wait in their thread for a limited provider, ahead of other work. `timeout` shortens its own.
+        """
+        self.patient, self.timeout = patient, timeout
+        self.team, self.item, self.defaults = team, item, (provider, model)
+        self.providers = {row.slug: row for row in _providers(team.pk)}
+        for row in self.providers.values():
+            row.team = team
+        if DEFAULT_PROVIDER not in self.providers and Provider(team=team, slug=DEFAULT_PROVIDER).from_environment:
+            self.providers[DEFAULT_PROVIDER] = team.providers.get_or_create(slug=DEFAULT_PROVIDER)[0]
+        self.probing = {
+            slug
+            for slug, row in self.providers.items()
+            if held_by == pausing.hold_key(team.pk, slug) and pausing.take_probe(row)
+        }
+        self.keyring = Keyring(team)
+        self.log: list[ModelCall] = []
+        self.faults: dict[str, str] = {}
+
+    def context(self, purpose: str, **labels: Any) -> Context:
+        """`labels` are further fields of the logged calls, such as `critic`."""
+
+        made: list[ModelCall] = []
+
+        def model(provider: str, name: str) -> Model:
+            return _Logged(self, *self.resolve(provider, name), {"purpose": purpose, **labels}, made)
+
+        return Context(model=model, outbound=outbound(), signing_secret=self.keyring.signing, secret=self.keyring.named)
+
+    def resolve(self, provider: str, name: str) -> tuple[str, str]:
+        return resolve(self.providers, self.defaults, provider, name)
+
+    def connect(self, slug: str, name: str) -> Model:
+        if slug == SAMPLE_PROVIDER:
+            return SampleModel()
+        provider = self.providers.get(slug)
+        if provider is None or provider.spec is None:
+            raise pausing.missing(self.team, slug)
+        if provider.paused_at and slug not in self.probing:
+            raise pausing.hold(provider, provider.paused_reason)
+        if not name:
+            raise LastingFault(f"No model is named, and the provider “{provider}” has no default model.")
+        spec = provider.spec.model_copy(update={"timeout": min(provider.spec.timeout, self.timeout or math.inf)})
+        try:
+            return OpenAIModel(spec, name, api_key=provider.api_key, outbound=outbound())
+        except ImproperlyConfigured as error:
+            raise ProviderFault(str(error)) from None
+
+    def save(self) -> None:
+        if self.item and self.log:
+            _charge(self.item, self.log)
+        writing.insert_all(self.log)
+        for slug, reason in self.faults.items():
+            pausing.pause(self.providers[slug], reason)
+        for slug in self.probing & {call.provider for call in self.log if not call.error} - set(self.faults):
+            pausing.resume(self.providers[slug])
+
+
+@dataclass
+class _Logged:
+    calls: Calls
+    provider: str
+    name: str
+    labels: dict[str, Any]
+    made: list[ModelCall]
+    """The calls so far for the same draft or critique, which would be wasted if the work were put off now."""
+
+    def complete(self, request: Request) -> Reply:
+        calls, started = self.calls, time.monotonic()
+        try:
+            model = calls.connect(self.provider, self.name)
+            with throttle.turn(calls.providers.get(self.provider), patient=calls.patient or bool(self.made)):
+                started = time.monotonic()
+                reply = model.complete(request)
+        except Fault as fault:
+            cause = storable(str(fault))
+            self._log(request, started, error=cause)
+            if isinstance(fault, ProviderFault):
+                calls.faults[self.provider] = cause
+                raise pausing.hold(calls.providers[self.provider], cause) from None
+            raise
+        tool_calls = [f"{call.name}({call.arguments})" for call in reply.tool_calls]
+        self._log(
+            request,
+            started,
+            reply="\n".join(filter(None, [reply.text, reply.refusal, *tool_calls])),
+            finish_reason=reply.finish_reason[:32],
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            cost=reply.cost,
+        )
+        return reply
+
+    def _log(self, request: Request, started: float, **outcome: Any) -> None:
+        item = self.calls.item
+        call = ModelCall(
+            team=self.calls.team,
+            item=item,
+            pipeline_id=item.pipeline_id if item else None,
+            provider=self.provider,
+            model=self.name[:200],
+            messages=request.messages,
+            latency_ms=round((time.monotonic() - started) * 1000),
+            **self.labels,
+            **outcome,
+        )
+        self.made.append(call)
+        self.calls.log.append(call)
+
+
+def _charge(item: Item, log: list[ModelCall]) -> None:
+    costs = [call.cost for call in log if call.cost is not None]
+    unpriced = sum(call.cost is None and not call.error for call in log)
+    tokens = sum(call.input_tokens for call in log), sum(call.output_tokens for call in log)
+    _add_usage(item.pk, len(log), unpriced, *tokens, sum(costs, Decimal(0)), priced=bool(costs))
+
+
+@compiled.update
+def _add_usage(
+    item: int, calls: int, unpriced: int, input_tokens: int, output_tokens: int, cost: Decimal, *, priced: bool
+) -> tuple[QuerySet[Item], dict[str, Any]]:
+    return Item.objects.filter(pk=item), {
+        "calls": F("calls") + calls,
+        "unpriced_calls": F("unpriced_calls") + unpriced,
+        "input_tokens": F("input_tokens") + input_tokens,
+        "output_tokens": F("output_tokens") + output_tokens,
+        **({"known_cost": Coalesce("known_cost", Value(Decimal(0))) + cost} if priced else {}),
+    }
+
+
+@compiled.rows
+def _providers(team: int) -> QuerySet[Provider]:
+    return Provider.objects.filter(team=team)

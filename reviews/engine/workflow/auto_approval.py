@@ -1,0 +1,252 @@
+"""Earned auto-approval: which drafts may skip people, and when that stops. docs/auto-approval.md gives the rules."""
+
+import random
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, QuerySet
+from django.utils import timezone
+
+from reviews.core.errors import Conflict, Forbidden, NotFound
+from reviews.core.event_types import EventType
+from reviews.core.miss_rate import CLOSER_LOOK, Evidence, window
+from reviews.core.specs import SAMPLE_PROVIDER
+from reviews.engine import events
+from reviews.models import (
+    Action,
+    Decision,
+    Event,
+    Item,
+    Membership,
+    Pipeline,
+    PipelineVersion,
+    Provider,
+    Revision,
+    State,
+    User,
+    compiled,
+)
+from reviews.models.insights import AutoApproval, Candidate
+from reviews.models.writing import change, insert
+
+ON, OFF, SUSPENDED = AutoApproval.State.ON, AutoApproval.State.OFF, AutoApproval.State.SUSPENDED
+KNOWN_AFTER = 5
+"""Where drafts are submitted, people must first have approved this many from the same submitter."""
+
+chance: random.Random = random.SystemRandom()
+
+
+def obstacle(version: PipelineVersion) -> str:
+    """Why no decisions can earn auto-approval for this version; empty when some can."""
+    if not version.recipe.critics:
+        return "This pipeline has no critics, so a person checks every draft."
+    if not any(critic.blocking for critic in version.recipe.critics):
+        return "This pipeline's critics only advise and pass everything, so a person checks every draft."
+    if version.spec.approvals > 1:
+        return f"This pipeline asks for approval by {version.spec.approvals} people."
+    if SAMPLE_PROVIDER in _providers(version):
+        return "This pipeline uses the scripted sample model, whose drafts and verdicts always go to a person."
+    return ""
+
+
+def evidence_for(version: PipelineVersion, tolerance: float) -> Evidence:
+    newest = decided(version).values_list("missed", flat=True)[: window(tolerance)]
+    return Evidence([bool(missed) for missed in newest], tolerance)
+
+
+def decided(version: PipelineVersion) -> QuerySet[Candidate]:
+    """The version's candidates that people have decided on, newest first."""
+    same = Candidate.objects.filter(version=version, default_models=_default_models(version))
+    return same.filter(decided_at__isnull=False).order_by("-decided_at", "-id")
+
+
+def waiting(version: PipelineVersion) -> QuerySet[Candidate]:
+    return Candidate.objects.filter(version=version, decided_at=None, missed=None, item__state=State.IN_REVIEW)
+
+
+def admits(item: Item, draft: Revision) -> bool:
+    """Whether a locked item, whose `draft` has passed every check, skips people. If not, it may become evidence."""
+    if not _is_candidate(item):
+        return False
+    version, spot_check = item.pinned, False
+    setting = _running(version.pipeline_id)
+    if setting and setting.version_id == version.pk and _has_known_source(item):
+        backlog = waiting(version).filter(spot_check=True).count()
+        if setting.closer_look:
+            change(setting, closer_look=setting.closer_look - 1)
+            spot_check = True
+        elif backlog < setting.most_waiting:
+            spot_check = chance.random() < setting.sample_rate
+            if not spot_check:
+                change(setting, approved=setting.approved + 1)
+                return True
+    candidate = Candidate(
+        item=item,
+        draft=draft.number,
+        version=version,
+        default_models=_default_models(version),
+        submitter_id=item.submitter_id,
+        spot_check=spot_check,
+    )
+    insert(candidate)
+    return False
+
+
+def learn_from(item: Item, decision: Decision) -> None:
+    """Count a person's decision as it takes effect. Only the first on an item says whether the critics missed."""
+    candidate = _undecided(item.pk)
+    if candidate is None:
+        return
+    missed = decision.action != Action.APPROVE or decision.result.number != candidate.draft
+    change(candidate, missed=missed, decided_at=timezone.now())
+    setting = _running(item.pinned.pipeline_id)
+    if setting and setting.version_id == item.version_id:
+        if objection := evidence_for(item.pinned, setting.tolerance).objection:
+            _suspend(setting, objection)
+        elif missed:
+            change(setting, closer_look=CLOSER_LOOK)
+
+
+@transaction.atomic
+def configure(
+    member: Membership, pipeline: Pipeline, *, tolerance: float, sample_rate: float, most_waiting: int
+) -> None:
+    """A tolerance that the evidence does not meet suspends an auto-approval that is on."""
+    setting = _lock_for(member, pipeline)
+    values = {"tolerance": tolerance, "sample_rate": sample_rate, "most_waiting": most_waiting}
+    if all(getattr(setting, name) == value for name, value in values.items()):
+        return
+    change(setting, **values)
+    _audit(EventType.AUTO_APPROVAL_CHANGED, setting, member.user, **_terms(setting))
+    if setting.state == ON and (objection := evidence_for(setting.pipeline.version, tolerance).objection):
+        _suspend(setting, objection)
+
+
+@transaction.atomic
+def turn_on(member: Membership, pipeline: Pipeline) -> None:
+    setting = _lock_for(member, pipeline)
+    version = setting.pipeline.version
+    if setting.state == ON and not _outdated(setting):
+        return
+    evidence = evidence_for(version, setting.tolerance)
+    if refusal := obstacle(version) or evidence.objection:
+        raise Conflict(refusal)
+    earned_for = {"version": version, "default_models": _default_models(version)}
+    change(setting, state=ON, cause="", changed_at=timezone.now(), closer_look=0, approved=0, **earned_for)
+    shown = {"decisions": evidence.rate.total, "misses": evidence.rate.hits, "upper_bound": f"{evidence.bound:.1%}"}
+    _audit(EventType.AUTO_APPROVAL_TURNED_ON, setting, member.user, version=version.number, **shown, **_terms(setting))
+
+
+@transaction.atomic
+def turn_off(member: Membership, pipeline: Pipeline) -> None:
+    setting = _lock_for(member, pipeline)
+    if setting.state != OFF:
+        change(setting, state=OFF, cause="", changed_at=timezone.now())
+        _audit(EventType.AUTO_APPROVAL_TURNED_OFF, setting, member.user)
+
+
+def suspend_outdated() -> None:
+    """A chore, so that admins hear of it at once. No draft depends on it: `admits` checks for itself."""
+    for setting in _settings().filter(state=ON):
+        if _outdated(setting):
+            with transaction.atomic():
+                _running(setting.pipeline_id)
+
+
+def _is_candidate(item: Item) -> bool:
+    # An item that was ever queued has been rejected, edited, escalated or checked again by someone.
+    if item.queued_at or item.assignee_id or item.escalated or obstacle(item.pinned):
+        return False
+    return _unblemished(item.pk, has_writer=bool(item.spec.writer)) is not None
+
+
+@compiled.first
+def _unblemished(item: int, *, has_writer: bool) -> QuerySet[Item, tuple[int]]:
+    found = Item.objects.filter(~Exists(Event.objects.filter(item=item, type=EventType.ITEM_FALSE_CLAIM)), pk=item)
+    # What a pipeline's writer has earned does not extend to text that was handed in.
+    handed_in = Revision.objects.filter(item=item).exclude(origin=Revision.Origin.MODEL)
+    return (found.filter(~Exists(handed_in)) if has_writer else found).values_list("pk")
+
+
+@compiled.first
+def _undecided(item: int) -> QuerySet[Candidate]:
+    return Candidate.objects.filter(item=item, missed=None)
+
+
+@compiled.first
+def _lock_if_on(pipeline: int) -> QuerySet[AutoApproval]:
+    return AutoApproval.objects.select_for_update().filter(pipeline=pipeline, state=ON)
+
+
+@compiled.rows
+def _stored_providers(pipeline: int) -> QuerySet[Provider]:
+    return Provider.objects.filter(team__pipelines=pipeline).select_related("team")
+
+
+def _has_known_source(item: Item) -> bool:
+    if item.spec.writer:
+        return True
+    approved = decided(item.pinned).filter(submitter=item.submitter_id, missed=False)
+    return approved.order_by()[:KNOWN_AFTER].count() == KNOWN_AFTER
+
+
+def _providers(version: PipelineVersion) -> set[str]:
+    critics, writer = version.recipe.critics, version.spec.writer
+    uses_own = (writer and writer.max_calls()) or any(c.max_calls() and not c.providers() for c in critics)
+    named = {slug for part in (writer, *critics) if part for slug in part.providers()}
+    return named | {version.spec.provider} if uses_own else named
+
+
+def _default_models(version: PipelineVersion) -> str:
+    """The default model of each provider that the version may leave the choice to."""
+    slugs = _providers(version) - ({version.spec.provider} if version.spec.model else set())
+    stored = {row.slug: row for row in _stored_providers(version.pipeline_id)} if slugs else {}
+    specs = {slug: (stored.get(slug) or Provider(team=version.pipeline.team, slug=slug)).spec for slug in sorted(slugs)}
+    return ", ".join(f"{slug}: {spec.model}" for slug, spec in specs.items() if spec)
+
+
+def _outdated(setting: AutoApproval) -> str:
+    current = setting.pipeline.version
+    if setting.version_id != current.pk:
+        return f"The pipeline changed, and version {current.number} has to earn it anew."
+    if setting.default_models != _default_models(current):
+        return "A provider's default model changed, and the new one has to earn it anew."
+    return ""
+
+
+def _settings() -> QuerySet[AutoApproval]:
+    return AutoApproval.objects.select_related("pipeline__current", "pipeline__team")
+
+
+def _running(pipeline_id: int) -> AutoApproval | None:
+    """The pipeline's setting, locked, if it is on and may stay on."""
+    setting = _lock_if_on(pipeline_id)
+    if setting and (cause := _outdated(setting)):
+        _suspend(setting, cause)
+        return None
+    return setting
+
+
+def _lock_for(member: Membership, pipeline: Pipeline) -> AutoApproval:
+    if pipeline.team_id != member.team_id:
+        raise NotFound("There is no such pipeline.")
+    if not member.is_admin:
+        raise Forbidden("Only an admin can change auto-approval.")
+    return AutoApproval.objects.select_for_update().get_or_create(pipeline_id=pipeline.pk)[0]
+
+
+def _suspend(setting: AutoApproval, cause: str) -> None:
+    change(setting, state=SUSPENDED, cause=cause, changed_at=timezone.now())
+    _audit(EventType.AUTO_APPROVAL_SUSPENDED, setting, None, cause=cause)
+
+
+def _terms(setting: AutoApproval) -> dict[str, Any]:
+    return {
+        "tolerated_miss_rate": f"{setting.tolerance * 100:g}%",
+        "spot_checks": f"{setting.sample_rate * 100:g}%",
+        "most_waiting": setting.most_waiting,
+    }
+
+
+def _audit(type: EventType, setting: AutoApproval, actor: User | None, **data: Any) -> None:
+    events.audit(type, setting.pipeline.team, actor=actor, slug=setting.pipeline.slug, **data)

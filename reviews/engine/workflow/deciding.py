@@ -1,0 +1,159 @@
+"""Approving, rejecting and declining, and the undo window before a decision takes effect."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.core import limits
+from reviews.core.errors import Conflict, Forbidden, Invalid
+from reviews.core.event_types import EventType
+from reviews.engine import events
+from reviews.models import Action, Comment, Decision, Item, Membership, Reason, State, Undo, User, records, writing
+
+from . import auto_approval, item_steps
+from .approving import conclude
+from .drafting import advance
+from .editing import add_edit, check_text
+from .eligibility import require_reviewer
+from .moves import expect, lock_for, move, update
+
+
+@transaction.atomic
+def decide(
+    member: Membership,
+    item: Item,
+    *,
+    revision: int,
+    action: Action,
+    comments: Sequence[Comment] = (),
+    text: str | None = None,
+    undoable: bool = False,
+    review_seconds: float | None = None,
+) -> Item:
+    """Decide on draft `revision`, or on the reviewer's edit of it when `text` differs from it.
+
+    `comments` are unsaved. An `undoable` decision waits out the pipeline's undo window as `item.pending`.
+    """
+    item = lock_for(member, item)
+    require_reviewer(member, item)
+    comments = [comment for comment in comments if comment.text.strip()]
+    _check(item, action, comments, text)
+    expect(item, State.IN_REVIEW, revision=revision)
+    seen = result = item.shown
+    assert seen
+    assert result
+    if text is not None and text != seen.text:
+        result = add_edit(item, member.user, text, base=seen)
+        update(item, shown=result, reason=Reason.EDITED)
+    elif action == Action.APPROVE and item.spec.approvals > 1 and member.user in approvers(item):
+        raise Conflict("You have already approved this draft. It needs another person's approval.")
+
+    window = timedelta(seconds=item.spec.undo_seconds if undoable else 0)
+    decision = Decision(
+        item=item,
+        reviewer=member.user,
+        action=action,
+        seen=seen,
+        result=result,
+        latest=records.latest_number(item.pk),
+        review_seconds=review_seconds,
+        effective_at=timezone.now() + window,
+    )
+    writing.insert(decision)
+    for comment in comments:
+        comment.decision = decision
+    writing.insert_all(comments)
+    if window:
+        update(item, pending=decision, claimed_by=None, claimed_until=None)
+        item_steps.enqueue(item_steps.SETTLE, item, run_at=decision.effective_at)
+    else:
+        _take_effect(item, decision)
+    return item
+
+
+@transaction.atomic
+def undo(member: Membership, decision: Decision) -> Item:
+    """Take back a decision within its window. An edit made with it stays as the draft under review."""
+    item = lock_for(member, decision.item)
+    if decision.reviewer_id != member.user_id:
+        raise Forbidden("Only the person who decided can undo it.")
+    if item.pending_id != decision.pk:
+        undone = Undo.objects.filter(decision=decision).exists()
+        raise Conflict("This decision is already undone." if undone else "Too late: the decision has taken effect.")
+    Undo.objects.create(decision=decision, author=member.user)
+    item.steps.all().delete()
+    update(item, pending=None)
+    events.record(
+        EventType.ITEM_UNDONE, item, actor=member.user, action=decision.action, revision=decision.result.number
+    )
+    return item
+
+
+def settle(item: Item) -> None:
+    """End the undo window of a locked item."""
+    for decision in records.decisions(item.pk):
+        if decision.pk == item.pending_id:
+            _take_effect(item, decision)
+
+
+def approvers(item: Item) -> list[User]:
+    """The people who have approved the shown draft since it was last rejected."""
+    people: list[User] = []
+    for decision in (each for each in records.decisions(item.pk) if each.result_id == item.shown_id):
+        if decision.action != Action.APPROVE:
+            people.clear()
+        elif decision.reviewer and decision.reviewer not in people:
+            people.append(decision.reviewer)
+    return people
+
+
+def _check(item: Item, action: Action, comments: Sequence[Comment], text: str | None) -> None:
+    for comment in comments:
+        limits.check(comment.text, field="comment", limit=limits.COMMENT)
+        limits.check(comment.quote, field="quote")
+    if item.kind == Item.Kind.FLAG and (action == Action.REJECT or text is not None):
+        field = "action" if text is None else "text"
+        raise Invalid("A flagged action can only be approved or declined as it is.", field=field)
+    if action == Action.REJECT and not comments:
+        raise Invalid("Say what to change: a rejection needs a comment.", field="comment")
+    if text is not None:
+        if action == Action.DECLINE:
+            raise Invalid("An edit can be approved or rejected, but not declined.", field="text")
+        check_text(text)
+
+
+def _take_effect(item: Item, decision: Decision) -> None:
+    auto_approval.learn_from(item, decision)
+    if decision.action == Action.APPROVE:
+        _approve(item, decision)
+        return
+    comments = [{"text": comment.text, "quote": comment.quote} for comment in records.comments(item.pk)[decision.pk]]
+    facts = {"actor": decision.reviewer, "revision": decision.result.number, "comments": comments}
+    if decision.action == Action.DECLINE:
+        move(item, State.DECLINED)
+        events.record(EventType.ITEM_DECLINED, item, **facts)  # type: ignore[arg-type]
+    else:
+        events.record(EventType.ITEM_REJECTED, item, **facts)  # type: ignore[arg-type]
+        _send_back(item, decision)
+
+
+def _approve(item: Item, decision: Decision) -> None:
+    people, approved = approvers(item), decision.result
+    if len(people) < item.spec.approvals:
+        move(item, State.IN_REVIEW, reason=item.reason, assignee=None, returns_to=None)
+        events.record(
+            EventType.ITEM_ENDORSED, item, actor=decision.reviewer, revision=approved.number, approvals=len(people)
+        )
+        return
+    conclude(item, decision, people)
+
+
+def _send_back(item: Item, decision: Decision) -> None:
+    update(item, rejections=item.rejections + 1, returns_to=decision.reviewer)
+    if item.rejections >= item.spec.max_rejections and not item.escalated:
+        move(item, State.IN_REVIEW, reason=Reason.REJECTIONS_USED, escalated=True, assignee=None, returns_to=None)
+        events.record(EventType.ITEM_ESCALATED, item, note=f"Rejected {item.rejections} times.")
+    else:
+        advance(item)

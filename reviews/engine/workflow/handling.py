@@ -1,0 +1,103 @@
+"""Transitions that decide nothing about a draft: cancel, retry, assign, escalate, overdue."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.core import limits
+from reviews.core.errors import Conflict, Invalid
+from reviews.core.event_types import EventType
+from reviews.engine import events
+from reviews.models import OPEN, Critique, Item, Membership, Reason, Role, State, records
+
+from .drafting import advance
+from .editing import add_copy
+from .eligibility import require, require_handler, require_reviewer, review_refusal
+from .moves import expect, lock, lock_for, move, update
+
+
+@transaction.atomic
+def cancel(member: Membership, item: Item, *, revision: int | None = None) -> Item:
+    """A model call in flight is still logged, but its result is dropped."""
+    item = lock_for(member, item)
+    require_handler(member, item)
+    expect(item, *OPEN, revision=revision)
+    item.steps.all().delete()
+    move(item, State.CANCELLED)
+    events.record(EventType.ITEM_CANCELLED, item, actor=member.user)
+    return item
+
+
+@transaction.atomic
+def retry(member: Membership, item: Item, *, revision: int | None = None) -> Item:
+    """Go on from where a failed item stopped, or run again the critics that could not run."""
+    item = lock_for(member, item)
+    if item.state == State.IN_REVIEW:
+        return recheck(member, item, revision=revision)
+    require_handler(member, item)
+    expect(item, State.FAILED, revision=revision)
+    return _resume(member, item)
+
+
+@transaction.atomic
+def recheck(member: Membership, item: Item, *, revision: int | None = None) -> Item:
+    """Run the critics that gave an error on the shown draft, or never saw it."""
+    item = lock_for(member, item)
+    require_handler(member, item)
+    expect(item, State.IN_REVIEW, revision=revision)
+    if not can_recheck(item):
+        raise Conflict("There is nothing to run again on this draft.")
+    if item.shown and item.shown.number != records.latest_number(item.pk):
+        # The loop checks only the newest draft, and the best one may be older.
+        add_copy(item, member.user, item.shown)
+    return _resume(member, item)
+
+
+def can_recheck(item: Item) -> bool:
+    if not (item.shown and item.version) or item.reason in (Reason.BUDGET, Reason.REJECTIONS_USED):
+        return False
+    answered = {c.critic for c in item.shown.standing_critiques.values() if c.outcome != Critique.Outcome.ERROR}
+    expected = {critic.slug for critic in item.version.recipe.critics} | item.shown.standing_critiques.keys()
+    return bool(expected - answered)
+
+
+@transaction.atomic
+def assign(member: Membership, item: Item, *, to: Membership | None, revision: int | None = None) -> Item:
+    """Reserve the item's place in the queue for one person, or with None for everybody again."""
+    item = lock_for(member, item)
+    require(member, Role.ADMIN if item.escalated else Role.REVIEWER)
+    expect(item, *OPEN, revision=revision)
+    item.assignee = to.user if to else None
+    if to and (to.team_id != item.team_id or not to.is_active or review_refusal(to, item)):
+        raise Invalid(f"{to.user} cannot review this item.", field="assignee")
+    update(item, assignee=item.assignee, claimed_by=None, claimed_until=None)
+    events.record(EventType.ITEM_ASSIGNED, item, actor=member.user, to=to.user.email if to else None)
+    return item
+
+
+@transaction.atomic
+def escalate(member: Membership, item: Item, *, note: str = "", revision: int | None = None) -> Item:
+    """Hand the item to the admins."""
+    item = lock_for(member, item)
+    require_reviewer(member, item)
+    limits.check(note, field="note", limit=limits.COMMENT)
+    expect(item, State.IN_REVIEW, revision=revision)
+    update(item, escalated=True, assignee=None, returns_to=None, claimed_by=None, claimed_until=None)
+    events.record(EventType.ITEM_ESCALATED, item, actor=member.user, note=note)
+    return item
+
+
+def mark_overdue() -> None:
+    late = Item.objects.filter(overdue=False, closed_at=None, due_at__lte=timezone.now())
+    for pk in list(late.values_list("pk", flat=True)[:500]):
+        with transaction.atomic():
+            item = lock(pk)
+            if item.is_open and item.due_at and not item.overdue:
+                update(item, overdue=True)
+                events.record(EventType.ITEM_OVERDUE, item, due_at=item.due_at.isoformat())
+
+
+def _resume(member: Membership, item: Item) -> Item:
+    update(item, errors_cleared_at=timezone.now())
+    events.record(EventType.ITEM_RETRIED, item, actor=member.user)
+    advance(item)
+    return item

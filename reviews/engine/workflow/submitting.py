@@ -1,0 +1,242 @@
+"""How items, and drafts made elsewhere, come in."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import Field
+
+from agents.values import Value
+from reviews.core import limits
+from reviews.core.errors import Conflict, Invalid, NotFound, Problem, Refused, path
+from reviews.core.event_types import EventType
+from reviews.core.values import is_blank
+from reviews.engine import events
+from reviews.engine.steps import queue
+from reviews.models import Event, Item, Membership, Pipeline, Reason, Revision, Role, SearchText, State, Team
+from reviews.models.search import searchable
+from reviews.models.writing import insert_all, new
+
+from . import item_steps
+from .drafting import advance
+from .eligibility import require, require_handler
+from .moves import add_revision, expect, lock_for, present
+
+
+class Submission(Value):
+    inputs: dict[str, Any] = {}
+    external_id: str | None = Field(None, max_length=limits.EXTERNAL_ID)
+    metadata: dict[str, Any] = {}
+    priority: int = Field(0, ge=-limits.PRIORITY, le=limits.PRIORITY)
+    draft: str | None = None
+    files: dict[str, str] = {}
+    report: dict[str, Any] = {}
+
+    @property
+    def has_draft(self) -> bool:
+        return self.draft is not None or bool(self.files)
+
+    @property
+    def fingerprint(self) -> str:
+        content = json.dumps(self.model_dump(exclude={"priority"}, exclude_defaults=True), sort_keys=True)
+        return hashlib.sha256(content.encode()).hexdigest()
+
+
+class Submitted(NamedTuple):
+    item: Item
+    created: bool
+    """False when the same content was submitted before under the same external id."""
+
+
+def submit(member: Membership, pipeline: Pipeline, submission: Submission) -> Submitted:
+    (result,) = submit_all(member, pipeline, [submission])
+    if isinstance(result, Refused):
+        raise result
+    return result
+
+
+def submit_all(
+    member: Membership | None, pipeline: Pipeline, submissions: Sequence[Submission], *, imported: bool = False
+) -> list[Submitted | Refused]:
+    """One result for each submission, in order: a refused one does not stop the others. Pass up to about 1,000.
+
+    `member` is None when the operator's command or a router submits.
+    """
+    if member:
+        require(member, Role.SUBMITTER)
+        if member.team_id != pipeline.team_id:
+            raise NotFound("There is no such pipeline.", field="pipeline")
+    prepared = [_prepare_or_refuse(pipeline, submission) for submission in submissions]
+    results: list[Submitted | Refused] = []
+    fresh: list[tuple[Item, Submission]] = []
+    with transaction.atomic():
+        known = _known(pipeline, submissions)
+        for item, submission in zip(prepared, submissions, strict=True):
+            earlier = known.get(submission.external_id or "")
+            # A repeat is answered as such even when the pipeline would no longer take it.
+            if earlier and earlier.fingerprint == submission.fingerprint:
+                results.append(Submitted(earlier, False))
+            elif pipeline.archived:
+                raise Conflict(f"The pipeline “{pipeline}” is archived and takes no new items.", field="pipeline")
+            elif isinstance(item, Refused):
+                results.append(item)
+            elif earlier:
+                results.append(_clash(item))
+            else:
+                item.submitter, item.imported = member.user if member else None, imported
+                if item.external_id:
+                    known[item.external_id] = item
+                fresh.append((item, submission))
+                results.append(Submitted(item, True))
+        _store(fresh)
+    return results
+
+
+def check_submission(pipeline: Pipeline, submission: Submission) -> None:
+    version, inputs = pipeline.version, submission.inputs
+    limits.check(inputs, field="inputs")
+    limits.check(submission.metadata, field="metadata", limit=limits.METADATA)
+    limits.check(submission.external_id, field="external_id")
+    if missing := [entry.name for entry in version.inputs if entry.required and is_blank(inputs.get(entry.name))]:
+        raise Invalid.of([Problem(path(["inputs", name]), "This is required.") for name in missing])
+    if submission.has_draft or submission.report:
+        _check_draft(submission.draft or "", submission.files, submission.report, field="draft")
+    elif version.spec.writer is None:
+        raise Invalid("This pipeline has no writer, so send the draft to review.", field="draft")
+
+
+def prepare(pipeline: Pipeline, submission: Submission) -> Item:
+    """Check a submission and return the item that it would make, unsaved."""
+    check_submission(pipeline, submission)
+    version, inputs = pipeline.version, submission.inputs
+    names = [version.spec.title_input, "title", "subject", *(entry.name for entry in version.inputs), *inputs]
+    title = next((inputs[name] for name in names if not is_blank(inputs.get(name))), submission.draft)
+    due = version.spec.due_minutes
+    item = new(
+        Item,
+        team_id=pipeline.team_id,
+        pipeline_id=pipeline.pk,
+        version_id=version.pk,
+        external_id=submission.external_id or "",
+        title=_title(title or submission.external_id or pipeline.name),
+        inputs=inputs,
+        metadata=submission.metadata,
+        fingerprint=submission.fingerprint if submission.external_id else "",
+        priority=submission.priority,
+        state=State.CHECKING if submission.has_draft else State.DRAFTING,
+        due_at=timezone.now() + timedelta(minutes=due) if due else None,
+    )
+    item._state.fields_cache.update(pipeline=pipeline, version=version)
+    return item
+
+
+@transaction.atomic
+def revise(
+    member: Membership,
+    item: Item,
+    text: str,
+    *,
+    files: dict[str, str] | None = None,
+    report: dict[str, Any] | None = None,
+) -> Item:
+    """Take the submitter's next draft after a rejection in a pipeline without a writer."""
+    item = lock_for(member, item)
+    require_handler(member, item)
+    content: dict[str, Any] = {"text": text, "files": files or {}, "report": report or {}}
+    _check_draft(**content, field="text")
+    expect(item, State.AWAITING_REVISION)
+    add_revision(
+        item, parent=item.shown, origin=Revision.Origin.SUBMITTED, purpose="redraft", author=member.user, **content
+    )
+    advance(item)
+    return item
+
+
+@transaction.atomic
+def flag(team: Team, text: str, *, action: str, arguments: dict[str, Any], metadata: dict[str, Any]) -> Item:
+    """Put a router's proposed action in the review queue. Approving it sends the webhook."""
+    item = Item.objects.create(
+        team=team,
+        kind=Item.Kind.FLAG,
+        title=_title(f"{action}: {text}"),
+        proposal={"action": action, "arguments": arguments},
+        metadata=metadata,
+    )
+    SearchText.objects.create(item=item)
+    events.record(EventType.ITEM_SUBMITTED, item)
+    present(item, add_revision(item, origin=Revision.Origin.SUBMITTED, text=text), Reason.FLAGGED)
+    return item
+
+
+def _prepare_or_refuse(pipeline: Pipeline, submission: Submission) -> Item | Refused:
+    try:
+        return prepare(pipeline, submission)
+    except Refused as refusal:
+        return refusal
+
+
+def _known(pipeline: Pipeline, submissions: Sequence[Submission]) -> dict[str, Item]:
+    """Earlier items with these external ids. The pipeline's lock keeps a twin from arriving before the commit."""
+    external_ids = [
+        each.external_id for each in submissions if each.external_id and limits.is_storable(each.external_id)
+    ]
+    if not external_ids:
+        return {}
+    Pipeline.objects.select_for_update(no_key=True).only("pk").get(pk=pipeline.pk)
+    earlier = pipeline.items.filter(external_id__in=external_ids).exclude(external_id="")
+    return {item.external_id: item for item in earlier}
+
+
+def _clash(item: Item) -> Conflict:
+    return Conflict(f"“{item.external_id}” was submitted before with different content.", field="external_id")
+
+
+def _store(fresh: list[tuple[Item, Submission]]) -> None:
+    # One time for all rows, which is then made ready for the database once.
+    items, now = [item for item, _ in fresh], timezone.now()
+    for item in items:
+        item.created_at = now
+    insert_all(items, with_ids=True)
+    insert_all([new(SearchText, item_id=item.pk, text=searchable(item)) for item in items])
+    drafts = [
+        Revision(
+            item=item,
+            number=1,
+            origin=Revision.Origin.SUBMITTED,
+            author=item.submitter,
+            text=submission.draft or "",
+            files=submission.files,
+            report=submission.report,
+        )
+        for item, submission in fresh
+        if item.state == State.CHECKING
+    ]
+    insert_all(drafts)
+    submitted = {"type": EventType.ITEM_SUBMITTED, "created_at": now}
+    insert_all([new(Event, team_id=i.team_id, item_id=i.pk, actor_id=i.submitter_id, **submitted) for i in items])
+    queue.enqueue_all([item_steps.build(item_steps.DRAFT, item) for item in items])
+
+
+def _check_draft(text: str, files: dict[str, str], report: dict[str, Any], *, field: str) -> None:
+    limits.check(text, field=field)
+    limits.check(files, field="files")
+    limits.check(report, field="report", limit=limits.METADATA)
+    if not (text.strip() or files):
+        raise Invalid("A draft cannot be empty.", field=field)
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _title(value: Any) -> str:
+    line = " ".join(_as_text(value).strip()[:400].split())
+    if len(line) <= 80:
+        return line
+    # Text without spaces, such as Chinese, has no word to cut at.
+    words = line[:80].rpartition(" ")[0]
+    return f"{words if len(words) >= 40 else line[:79]}…"

@@ -1,0 +1,89 @@
+"""An item's stored records as the values that the loop reads."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from agents import transcript as values
+from agents.recipe import Recipe
+from reviews.models import Action, Critique, Decision, Item, Revision, records
+from reviews.models.desk import FindingMark
+
+from . import comment_checks
+
+
+def transcript_of(item: Item) -> values.Transcript:
+    revisions = records.revisions(item.pk)
+    critiques = records.standing_critiques(item.pk) if revisions else {}
+    numbers = {revision.pk: revision.number for revision in revisions}
+    decisions = records.decisions(item.pk) if item.rejections else []
+    rejections = [decision for decision in decisions if decision.action == Action.REJECT]
+    comments = records.comments(item.pk) if rejections else {}
+    dismissed = _dismissed(rejections) if rejections else set()
+    return values.Transcript(
+        inputs=inputs_of(item),
+        drafts=tuple(
+            _draft(each, numbers.get(each.parent_id or 0), _standing(item, critiques[each.pk].values(), dismissed))
+            for each in revisions
+        ),
+        rejections=tuple(
+            values.Rejection(
+                draft=numbers[decision.result_id],
+                latest=decision.latest,
+                comments=tuple(values.Comment(text=c.text, quote=c.quote) for c in comments[decision.pk]),
+            )
+            for decision in rejections
+        ),
+        # The budget counts what is known to be spent, even when some call had no price.
+        usage=item.usage.model_copy(update={"cost": item.known_cost}),
+    )
+
+
+def recipe_for(item: Item, transcript: values.Transcript) -> Recipe:
+    """The pinned recipe, and after a rejection the check of its comments."""
+    recipe = item.pinned.recipe
+    comments = transcript.rejections[-1].comments if transcript.rejections else ()
+    check = comment_checks.critic_for(item.pinned, comments)
+    return recipe.model_copy(update={"critics": (*recipe.critics, check)}) if check else recipe
+
+
+def inputs_of(item: Item) -> dict[str, Any]:
+    """The inputs as prompts see them: one that they print but the pipeline made optional is empty text."""
+    return {name: "" for name, needed in item.pinned.recipe.inputs.items() if needed} | {
+        name: value for name, value in item.inputs.items() if value is not None
+    }
+
+
+def _dismissed(rejections: list[Decision]) -> set[tuple[int, str, str]]:
+    """Findings marked "not a problem" on a rejected draft, which the writer must not be told to fix."""
+    rejected = [decision.result_id for decision in rejections]
+    marks = FindingMark.objects.filter(revision__in=rejected, verdict="dismissed")
+    return set(marks.values_list("revision_id", "critic", "finding"))
+
+
+def _standing(
+    item: Item, critiques: Iterable[Critique], dismissed: set[tuple[int, str, str]]
+) -> Iterator[values.Critique]:
+    for critique in critiques:
+        cleared = item.errors_cleared_at and critique.created_at <= item.errors_cleared_at
+        if cleared and critique.outcome == Critique.Outcome.ERROR:
+            continue
+        value = critique.value
+        if dismissed:
+            kept = (each for each in value.findings if (critique.revision_id, value.critic, each.id) not in dismissed)
+            value = value.model_copy(update={"findings": tuple(kept)})
+        yield value
+
+
+def _draft(revision: Revision, parent: int | None, critiques: Iterable[values.Critique]) -> values.Draft:
+    return values.Draft.model_validate(
+        {
+            "number": revision.number,
+            "text": revision.text,
+            "origin": "human" if revision.origin == Revision.Origin.RESTORED else revision.origin,
+            "purpose": revision.purpose,
+            "parent": parent,
+            "files": revision.files,
+            "report": revision.report,
+            "critiques": tuple(critiques),
+        }
+    )

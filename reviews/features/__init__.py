@@ -1,0 +1,1 @@
+"""The pages, forms and jobs of one feature each. No feature imports another."""

@@ -1,0 +1,1 @@
+"""The editors of pipelines, critics, providers and secrets, and trying what they hold."""

@@ -1,0 +1,68 @@
+"""The most that one item can cost before a person sees it."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from agents.critics.base import CriticSpec
+from agents.loop import worst_case_calls
+from agents.models.prices import estimate_tokens
+from agents.references import PASSAGE_CHARACTERS
+from reviews.core.specs import PipelineSpec
+from reviews.engine.providers.pricing import PriceList
+from reviews.models import Team
+from reviews.models.pipelines import recipe_of
+
+INPUT_TOKENS = 1000
+DRAFT_TOKENS = 1000
+"""A draft's length where the pipeline sets no limit."""
+CRITIQUE_TOKENS = 500
+FRAME_TOKENS = 400
+"""Redraft's own instructions and the feedback in a prompt."""
+
+
+class Line(NamedTuple):
+    who: str
+    model: str
+    calls: int
+    cost: Decimal | None
+
+
+class Estimate(NamedTuple):
+    lines: list[Line]
+    draft_tokens: int
+    input_tokens: int = INPUT_TOKENS
+
+    @property
+    def calls(self) -> int:
+        return sum(line.calls for line in self.lines)
+
+    @property
+    def cost(self) -> Decimal | None:
+        costs = [line.cost for line in self.lines if line.cost is not None]
+        return sum(costs, Decimal(0)) if len(costs) == len(self.lines) else None
+
+
+def worst_case(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) -> Estimate:
+    """Every rewrite is used, every critic is asked twice, and every reply is as long as allowed."""
+    prices = PriceList(team, spec)
+    writing = spec.writer.max_calls() if spec.writer else 0
+    a_draft = writing + sum(critic.max_calls() for critic in critics)
+    drafts = worst_case_calls(recipe_of(spec, list(critics))) // max(a_draft, 1)
+    draft = spec.max_tokens or DRAFT_TOKENS
+    references = sum(estimate_tokens(document.text) for document in spec.references)
+    passages = min(references, spec.max_passages * PASSAGE_CHARACTERS // 4)
+    shared = estimate_tokens(spec.task) + INPUT_TOKENS + FRAME_TOKENS + draft
+
+    def line(who: str, critic: CriticSpec | None, calls: int, prompt: int, reply: int) -> Line:
+        cost = prices.cost(critic, prompt, reply)
+        return Line(who, prices.model(critic), drafts * calls, None if cost is None else cost * drafts * calls)
+
+    # Each call of a writer with tools also reads what the earlier ones gave.
+    history = (writing - 1) * draft // 2
+    lines = [line("Writer", None, writing, shared + passages + estimate_tokens(spec.system) + history, draft)]
+    for critic in critics:
+        prompt = shared + min(references, 2 * passages) + estimate_tokens(" ".join(critic.templates()))
+        reply = getattr(critic, "max_tokens", None) or CRITIQUE_TOKENS
+        lines.append(line(critic.name or critic.slug, critic, critic.max_calls(), prompt, reply))
+    return Estimate([each for each in lines if each.calls], draft)

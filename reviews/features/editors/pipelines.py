@@ -1,0 +1,185 @@
+"""The pipelines' list, templates and editor."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from agents.critics.base import CriticSpec
+from reviews.core.errors import Invalid
+from reviews.core.specs import PipelineSpec, as_config
+from reviews.engine.config import lifecycle, store
+from reviews.engine.providers import budgets
+from reviews.models import WORKING, Role, State
+from reviews.models.pipelines import inputs_of, recipe_of
+from reviews.web.access import MemberRequest, requires
+from reviews.web.editor import Config, Editor, entry_named
+from reviews.web.hints import common_hints, provider_choices
+from reviews.web.spec_forms import Choice, Hint, Section, SpecForm, describe
+
+from . import advice, library
+from .estimate import worst_case
+
+LAYOUT = [
+    Section("", ["name", "slug", "description"]),
+    Section("Writing", ["provider", "model", "system", "task", "writer"]),
+    Section("Checking", ["critics", "max_rewrites", "polish", "check_comments"]),
+    Section("Reviewing", ["review_guide", "rejection_reasons", "format", "language"]),
+    Section("Inputs", ["inputs", "title_input"], "How submitters are asked for them.", folded=True),
+    Section("References", ["references", "max_passages"], "Documents to write from and check against.", folded=True),
+    Section(
+        "Review policy",
+        ["reviewers", "approvals", "max_rejections", "due_minutes", "undo_seconds", "self_review"],
+        "Who decides, how many, and by when.",
+        folded=True,
+    ),
+    Section(
+        "Limits",
+        ["daily_budget", "cost_budget", "token_budget", "max_tokens", "temperature"],
+        "Spending a day and an item, and a draft's length.",
+        folded=True,
+    ),
+]
+
+
+class PipelineEditor(Editor):
+    noun = "pipeline"
+
+    def build(self, without: Sequence[str]) -> SpecForm:
+        own = list(self.team.critics.select_related("current"))
+        self.starters = {
+            slug: starter for slug, starter in library.critics().items() if slug not in {each.slug for each in own}
+        }
+        self.critics = {slug: starter.spec for slug, starter in self.starters.items()}
+        self.critics |= {critic.slug: critic.version.spec for critic in own}
+        critics = [
+            *(_offer(critic.version.spec) for critic in own if not critic.archived),
+            *(Choice(slug, each.spec.name, each.summary, "Library") for slug, each in self.starters.items()),
+        ]
+        reviewers = self.team.memberships.at_least(Role.REVIEWER).order_by("user__email")
+        hints = common_hints(self.team) | {
+            "provider": Hint(provider_choices(self.team)),
+            "critics": Hint(critics, help="Each checks every draft. One from the library is copied to your critics."),
+            "reviewers": Hint(
+                [Choice(member.user.email.lower(), str(member.user)) for member in reviewers],
+                help="With nobody ticked, any reviewer or admin may decide.",
+            ),
+            "writer": Hint(
+                help="How drafts are written.", none=Choice(None, "No writer", "Submitters send their own drafts.")
+            ),
+            "review_guide": Hint(rows=2),
+            "references": Hint(noun="Document"),
+        }
+        return SpecForm(PipelineSpec, self.config, LAYOUT, hints, without=without)
+
+    def parse(self, data: Config) -> PipelineSpec:
+        return PipelineSpec.model_validate(data)
+
+    def write(self, data: Config, note: str) -> store.Saved:
+        actor = self.request.member.user
+        for slug in self.spec().critics:
+            if slug in self.starters and not self.team.critics.filter(slug=slug).exists():
+                store.save_critic(self.team, as_config(self.starters[slug].spec), actor=actor, note="From the library.")
+        return store.save_pipeline(self.team, data, actor=actor, note=note)
+
+    def context(self) -> dict[str, Any]:
+        if not self.entry:
+            return self.preview()
+        return {
+            "over_budget": budgets.is_over_budget(self.entry),
+            "unused": not self.team.items.exists(),
+            **self.preview(),
+        }
+
+    def preview(self) -> dict[str, Any]:
+        """What the form would come to if it were saved."""
+        try:
+            spec = self.spec()
+        except Invalid as invalid:
+            return {"unfinished": f"{self.form.root.at(f'.{invalid.field}').label}: {invalid.message}".lstrip(": ")}
+        critics = [self.critics[slug] for slug in spec.critics if slug in self.critics]
+        inputs = inputs_of(spec, recipe_of(spec, critics))
+        had = {each.name for each in self.entry.version.inputs if each.required} if self.entry else None
+        return {
+            "spec": spec,
+            "inputs": inputs,
+            "new_inputs": [each.name for each in inputs if had is not None and each.required and each.name not in had],
+            "estimate": worst_case(self.team, spec, critics),
+            "warnings": advice.for_pipeline(self.team, spec, critics),
+        }
+
+
+def _offer(spec: CriticSpec) -> Choice:
+    about = f"{describe(spec.kind, type(spec)).label} critic, {'blocking' if spec.blocking else 'advisory'}"
+    return Choice(spec.slug, spec.name or spec.slug, about)
+
+
+@requires(Role.ADMIN)
+def pipelines(request: MemberRequest) -> HttpResponse:
+    team = request.member.team
+    counts = team.items.filter(state__in=[*WORKING, State.IN_REVIEW]).values("pipeline")
+    counts = counts.annotate(waiting=Count("id", Q(state=State.IN_REVIEW)), working=Count("id", Q(state__in=WORKING)))
+    by_pipeline, spent = {row["pipeline"]: row for row in counts}, budgets.spending_today(team)
+    rows = [
+        {
+            **by_pipeline.get(pipeline.pk, {}),
+            "pipeline": pipeline,
+            "spec": pipeline.version.spec,
+            "spent": spent[pipeline.pk],
+            "over_budget": budgets.is_over_budget(pipeline, spent[pipeline.pk].cost),
+        }
+        for pipeline in team.pipelines.select_related("current").order_by("archived", "name")
+    ]
+    return render(request, "editors/pipelines.html", {"rows": rows})
+
+
+@requires(Role.ADMIN)
+def pipeline_new(request: MemberRequest) -> HttpResponse:
+    """With `template` or `copy` in the query, the editor; with neither, the choice of a template."""
+    team, query = request.member.team, request.GET
+    if "copy" in query:
+        original = entry_named(team.pipelines, query["copy"])
+        config = PipelineEditor.config_of(original) | {"slug": "", "name": f"{original} (copy)"}
+        return PipelineEditor.add(request, config)
+    if "template" not in query:
+        return render(request, "editors/pipeline_new.html", template_choices(request))
+    starter = library.templates().get(query["template"])
+    if not starter and query["template"] != "blank":
+        raise Http404
+    config = starter.spec.model_dump(mode="json") if starter else {"writer": {"kind": "chat"}}
+    return PipelineEditor.add(request, config | {"slug": "", "provider": provider_choices(team)[0].value})
+
+
+def template_choices(request: MemberRequest) -> dict[str, Any]:
+    critics = library.critics()
+    return {
+        "templates": [
+            (starter, [critics[slug].spec.name for slug in starter.spec.critics])
+            for starter in library.templates().values()
+        ],
+        "has_provider": len(provider_choices(request.member.team)) > 1,
+    }
+
+
+@requires(Role.ADMIN)
+def pipeline(request: MemberRequest, slug: str) -> HttpResponse:
+    return PipelineEditor.edit(request, get_object_or_404(request.member.team.pipelines, slug=slug))
+
+
+@requires(Role.ADMIN)
+@require_POST
+def pipeline_preview(request: MemberRequest) -> HttpResponse:
+    return render(request, "editors/preview.html", PipelineEditor.posted(request).preview())
+
+
+@requires(Role.ADMIN)
+@require_POST
+def pipeline_pause(request: MemberRequest, slug: str) -> HttpResponse:
+    found, paused = get_object_or_404(request.member.team.pipelines, slug=slug), "resume" not in request.POST
+    lifecycle.set_paused(found, paused, actor=request.member.user)
+    messages.success(request, f"“{found}” is {'paused' if paused else 'running again'}.")
+    return redirect("pipeline", slug)

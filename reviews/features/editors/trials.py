@@ -1,0 +1,147 @@
+"""Trying a critic and testing a provider. Each is a step that a worker runs while the page asks for its result."""
+
+import time
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.template import TemplateDoesNotExist
+from django.template.loader import get_template
+from django.utils import timezone
+
+from agents.critics import parse_critic, run_critic
+from agents.critics.base import Case, CriticSpec
+from agents.critics.llm import LlmCritic
+from agents.faults import Fault
+from agents.transcript import Draft
+from agents.words import storable, storable_json
+from agents.writers.base import Assignment
+from agents.writers.chat import ChatWriter
+from reviews.core import limits
+from reviews.core.errors import Conflict
+from reviews.engine.config.store import lock_team
+from reviews.engine.providers import throttle
+from reviews.engine.providers.calls import Calls
+from reviews.engine.steps import queue
+from reviews.engine.steps.job import Hold, Job, Lane, Later, StepKind
+from reviews.engine.steps.workers import live_workers
+from reviews.models import Item, Membership, Provider, Role
+from reviews.models.trials import Trial
+from reviews.web.access import MemberRequest, requires
+
+TRIAL = StepKind("trial", Lane.MODEL)
+
+MOST_AT_ONCE = 4
+"""Unfinished trials in a team. They go before all items, so there must not be many."""
+PATIENCE = timedelta(minutes=10)
+KEPT = timedelta(days=1)
+
+_TASK = "Write one short sentence that tells a customer that their parcel has been sent."
+_FLAWED = "Your parcel is lost, and that is your own fault."
+_CRITIC = LlmCritic(slug="test", prompt="Judge whether the draft is polite and does what the task asks.")
+
+
+class Subject(NamedTuple):
+    case: Case
+    provider: str
+    model: str
+    item: Item | None = None
+
+
+def try_critic(member: Membership, critic: CriticSpec, subject: Subject) -> Trial:
+    request = {"critic": critic.model_dump(mode="json"), "case": subject.case.model_dump(mode="json")}
+    return _start(member, "critic", request | {"provider": subject.provider, "model": subject.model}, subject.item)
+
+
+def try_provider(member: Membership, provider: Provider, model: str) -> Trial:
+    return _start(member, "provider", {"provider": provider.slug, "model": model})
+
+
+@transaction.atomic
+def _start(member: Membership, kind: str, request: dict[str, Any], item: Item | None = None) -> Trial:
+    team = member.team
+    lock_team(team)
+    if team.trials.filter(result__isnull=True, created_at__gt=timezone.now() - PATIENCE).count() >= MOST_AT_ONCE:
+        raise Conflict(f"{MOST_AT_ONCE} trials are running already. Try again when one has ended.")
+    trial = team.trials.create(author=member.user, item=item, kind=kind, request=storable_json(request))
+    queue.enqueue(TRIAL, priority=2 * limits.PRIORITY + 1, trial=trial.pk)
+    return trial
+
+
+def forget_old() -> None:
+    Trial.objects.filter(created_at__lt=timezone.now() - KEPT).delete()
+
+
+class TrialJob(Job):
+    """Runs once and reports what happened: nothing is retried, and only a provider's limits are waited for."""
+
+    calls: Calls | None = None
+    hold: Hold | None = None
+
+    def prepare(self) -> None:
+        self.row = Trial.objects.filter(pk=self.step.args["trial"])
+        self.result: dict[str, Any] = {"error": "It did not get its turn within ten minutes. Try again."}
+        if trial := self.row.filter(created_at__gt=timezone.now() - PATIENCE).select_related("team").first():
+            self.trial = trial
+            self.calls = Calls(trial.team, provider=trial.request["provider"], model=trial.request["model"])
+            if trial.kind == "provider":
+                self.calls.probing = {trial.request["provider"]} & self.calls.providers.keys()
+
+    def call(self) -> None:
+        if not (calls := self.calls):
+            return
+        self.result, started = {}, time.monotonic()
+        try:
+            self._test(calls) if self.trial.kind == "provider" else self._try(calls)
+        except Fault as fault:
+            self.result["error"] = str(fault)
+        except Hold as hold:
+            self.hold = hold if hold.later.held_by in map(throttle.hold_key, calls.providers.values()) else None
+            self.result["error"] = " ".join(calls.faults.values()) or f"It was not run. {hold}"
+        answered = [call for call in calls.log if not call.error]
+        costs = [call.cost for call in answered if call.cost is not None]
+        self.result |= {
+            "seconds": time.monotonic() - started,
+            "tokens": sum(call.input_tokens + call.output_tokens for call in answered),
+            "cost": float(sum(costs)) if len(costs) == len(answered) else None,
+            "calls": [model_to_dict(call, ["model", "messages", "reply", "error"]) for call in calls.log],
+        }
+
+    def record(self) -> None:
+        if self.calls:
+            self.calls.save()
+
+    def finish(self) -> Later | None:
+        if self.hold:
+            self.row.update(waiting=storable(str(self.hold)))
+            return self.hold.later
+        self.row.update(result=storable_json(self.result))
+        return None
+
+    def give_up(self, cause: str) -> None:
+        Trial.objects.filter(pk=self.step.args["trial"]).update(result={"error": cause})
+
+    def _try(self, calls: Calls) -> None:
+        critic, case = parse_critic(self.trial.request["critic"]), Case.model_validate(self.trial.request["case"])
+        critique = run_critic(critic, case, calls.context("trial", critic=critic.slug))
+        self.result["critique"] = critique.model_dump(mode="json")
+
+    def _test(self, calls: Calls) -> None:
+        context = calls.context("test")
+        self.result["written"] = ChatWriter().write(Assignment(task=_TASK), context).text
+        critique = run_critic(_CRITIC, Case(task=_TASK, draft=Draft(number=1, text=_FLAWED)), context)
+        self.result["critique"] = critique.model_dump(mode="json")
+
+
+@requires(Role.ADMIN)
+def trial(request: MemberRequest, public_id: str) -> HttpResponse:
+    found = get_object_or_404(request.member.team.trials, public_id=public_id)
+    context: dict[str, Any] = {"trial": found, "no_worker": found.result is None and not live_workers().exists()}
+    if found.kind == "critic":
+        with suppress(TemplateDoesNotExist):
+            context["evidence_template"] = get_template(f"review/evidence/{found.request['critic']['kind']}.html")
+    return render(request, "editors/trial.html", context)

@@ -1,0 +1,108 @@
+"""What a critic is tried on: pasted text, or the draft of a past item."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from agents.critics.base import Case, CriticSpec
+from agents.faults import LastingFault
+from agents.references import References
+from agents.transcript import Draft
+from reviews.core import limits
+from reviews.core.errors import Invalid
+from reviews.engine.workflow.transcripts import transcript_of
+from reviews.models import Item, Team
+from reviews.web.hints import provider_choices
+from reviews.web.spec_forms.controls import plain_breaks
+
+from .trials import Subject
+
+RECENT_ITEMS = 30
+
+
+def _text(label: str, rows: int) -> forms.CharField:
+    widget = forms.Textarea({"rows": rows, "class": "grows", "dir": "auto"})
+    return forms.CharField(label=label, required=False, max_length=limits.TEXT, widget=widget)
+
+
+class TryForm(forms.Form):
+    use_required_attribute = False
+
+    try_item = forms.ChoiceField(label="Try it on", required=False)
+    try_draft = _text("Draft", 4)
+    try_task = _text("Its task (optional)", 1)
+    try_using = forms.ChoiceField(label="Pipeline or provider", required=False)
+
+    def __init__(self, team: Team, critic: CriticSpec | None, data: QueryDict | None = None, **options: Any) -> None:
+        super().__init__(data, label_suffix="", **options)
+        self.team, self.inputs = team, critic.requirements() if critic else {}
+        self.items = team.items.filter(kind=Item.Kind.DRAFT).exclude(shown=None).order_by("-id")
+        self.pipelines = {each.slug: each for each in team.pipelines.filter(archived=False).select_related("current")}
+        asked = str((data or self.initial).get("try_item", ""))
+        named = self.items.filter(public_id=asked) if limits.is_storable(asked) else self.items.none()
+        listed = dict(named.values_list("public_id", "title")) | dict(
+            self.items.values_list("public_id", "title")[:RECENT_ITEMS]
+        )
+        self._offer(
+            "try_item", [("", "Text that I paste"), *([("A past item", list(listed.items()))] if listed else [])]
+        )
+        users_first = sorted(
+            self.pipelines.values(), key=lambda each: not (critic and critic.slug in each.version.spec.critics)
+        )
+        groups = {
+            "A pipeline, with its references": [(f"pipeline:{each.slug}", each.name) for each in users_first],
+            "A provider": [(f"provider:{each.value}", each.label) for each in provider_choices(team)],
+        }
+        self._offer("try_using", [group for group in groups.items() if group[1]])
+        for name in self.inputs:
+            self.fields[f"try_input-{name}"] = _text(f"The input “{name}”", 1)
+
+    @property
+    def source(self) -> forms.BoundField:
+        return self["try_item"]
+
+    @property
+    def pasted(self) -> list[forms.BoundField]:
+        return [
+            self[name]
+            for name in ("try_draft", "try_task", *(f"try_input-{name}" for name in self.inputs), "try_using")
+        ]
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if given.get("try_item") == "":
+            needed = ["try_draft", *(f"try_input-{name}" for name, required in self.inputs.items() if required)]
+            for name in (name for name in needed if given.get(name) == ""):
+                self.add_error(
+                    name, "Paste a draft to check." if name == "try_draft" else "The critic needs this input."
+                )
+
+    def subject(self) -> Subject:
+        given = {name: plain_breaks(text) for name, text in self.cleaned_data.items()}
+        if item := self.items.filter(public_id=given["try_item"]).first():
+            return _subject_of(item)
+        inputs = {name: given[f"try_input-{name}"] for name in self.inputs}
+        case = Case(task=given["try_task"], inputs=inputs, draft=Draft(number=1, text=given["try_draft"]))
+        what, _, slug = given["try_using"].partition(":")
+        if what != "pipeline":
+            return Subject(case, slug, "")
+        spec = self.pipelines[slug].version.spec
+        references = References(documents=spec.references, limit=spec.max_passages)
+        return Subject(case.model_copy(update={"references": references}), spec.provider, spec.model)
+
+    def _offer(self, name: str, choices: list[Any]) -> None:
+        self.fields[name].choices = choices  # type: ignore[attr-defined]
+
+
+def _subject_of(item: Item) -> Subject:
+    """The draft that the item's reviewer was shown, with the model that its pipeline uses now."""
+    assert item.shown
+    assert item.pipeline
+    transcript, spec = transcript_of(item), item.pipeline.version.spec
+    draft = next(draft for draft in transcript.drafts if draft.number == item.shown.number)
+    try:
+        case = item.pinned.recipe.case(transcript, draft.model_copy(update={"critiques": ()}))
+    except LastingFault as fault:
+        raise Invalid(str(fault)) from None
+    return Subject(case, spec.provider, spec.model, item)

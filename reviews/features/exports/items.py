@@ -1,0 +1,70 @@
+"""Items as they stand."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+
+from reviews.models import Action, Decision, Item, State
+from reviews.web.item_summary import ItemSummary
+
+from .lines import csv_line, json_line
+from .paging import each
+
+SPREAD = ("inputs", "metadata")
+MAX_SPREAD_COLUMNS = 500
+LEADING = ("id", "pipeline", "external_id", "state", "approved_text", "unapproved_draft")
+TRAILING = ("reason", "revision", "edited", "sample", "reviewers", "priority", "created_at", "closed_at", "cost")
+
+
+def as_json_lines(items: QuerySet[Item]) -> Iterator[str]:
+    return map(json_line, _records(items))
+
+
+def as_csv(items: QuerySet[Item]) -> Iterator[str]:
+    """Each input and each key of the metadata has a column. Whatever has none goes to `other`, as JSON."""
+    names: dict[str, None] = {}
+    for item in each(items.only("team", *SPREAD)):
+        if len(names) < MAX_SPREAD_COLUMNS:
+            names |= dict.fromkeys(_spread(item.inputs, item.metadata))
+    columns = sorted(list(names)[:MAX_SPREAD_COLUMNS], key=lambda name: name.partition(".")[0])
+    yield csv_line([*LEADING, *columns, *TRAILING, "other"])
+    for record in _records(items):
+        spread = _spread(record["inputs"], record["metadata"])
+        record["unapproved_draft"] = None if record["state"] == State.APPROVED else record["text"]
+        record["reviewers"], record["cost"] = ", ".join(record["reviewers"]), record["usage"]["cost"]
+        cells = [*map(record.get, LEADING), *(spread.pop(name, None) for name in columns), *map(record.get, TRAILING)]
+        yield csv_line(
+            [*cells, spread | {key: record[key] for key in ("approved_files", "proposal") if record[key]} or None]
+        )
+
+
+def _spread(*values: dict[str, Any]) -> dict[str, Any]:
+    return {f"{part}.{key}": value for part, held in zip(SPREAD, values, strict=True) for key, value in held.items()}
+
+
+def _records(items: QuerySet[Item]) -> Iterator[dict[str, Any]]:
+    """The API's item, and what was approved."""
+    decisions = Prefetch("decisions", Decision.objects.standing().select_related("reviewer"), to_attr="standing")
+    for item in each(items.select_related("shown__parent").prefetch_related("pipeline", "version", decisions)):
+        approved = item.shown if item.state == State.APPROVED else None
+        yield ItemSummary.of(item).model_dump(mode="json") | {
+            "approved_text": approved.text if approved else None,
+            "approved_files": approved.files if approved else None,
+            "reviewers": _approvers(item) if approved else [],
+            "edited": bool(item.shown and item.shown.edited),
+            "sample": bool(item.shown and item.shown.is_sample),
+            "proposal": item.proposal or None,
+            "closed_at": item.closed_at.isoformat().replace("+00:00", "Z") if item.closed_at else None,
+        }
+
+
+def _approvers(item: Any) -> list[str]:
+    """Those whose approvals of the final draft no rejection followed."""
+    emails: list[str] = []
+    for decision in item.standing:
+        if decision.action != Action.APPROVE or decision.result_id != item.shown_id:
+            emails = []
+        elif decision.reviewer:
+            emails.append(decision.reviewer.email)
+    return list(dict.fromkeys(emails))

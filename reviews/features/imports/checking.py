@@ -1,0 +1,201 @@
+"""One pass over a whole file, which stores no item and says what importing it would do."""
+
+import random
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+
+from pydantic import BaseModel
+
+from agents.models.prices import estimate_tokens
+from agents.words import storable
+from reviews.core import limits
+from reviews.core.errors import Conflict, Invalid, Refused
+from reviews.core.tables import reading
+from reviews.core.tables.table import MAX_ROWS, Options, Row, quoted
+from reviews.core.values import as_text, is_blank
+from reviews.engine import workflow
+from reviews.engine.providers.estimates import Estimate
+from reviews.engine.workflow import Submission
+from reviews.engine.workflow.column_mapping import INPUT, Mapping, expected_names
+from reviews.models import Pipeline
+
+from .estimate import estimate
+from .storing import Entry, Keys, unknown
+
+BATCH_ROWS = 500
+BATCH_CHARACTERS = 2_000_000
+"""A batch is one transaction, so these bound how long an import holds the database."""
+PREVIEW_ROWS = 5
+SAMPLE_ROWS = 100
+MAX_CAUSES = 20
+MAX_LISTED = 1000
+
+
+class Cause(BaseModel):
+    """The rows that are bad for one reason."""
+
+    message: str
+    rows: list[int] = []
+    count: int = 0
+
+    def numbers(self, most: int = 60) -> str:
+        shown = self.rows[:most]
+        more = f" and {self.count - len(shown):,} more" if self.count > len(shown) else ""
+        return f"Row{'s' * (self.count > 1)} {', '.join(map(str, shown))}{more}"
+
+
+class Report(BaseModel):
+    columns: list[tuple[str, str]] = []
+    """Each column and where it goes. It is a list because PostgreSQL reorders the keys of an object."""
+    preview: list[tuple[int, list[str]]] = []
+    notes: list[str] = []
+    error: str = ""
+    """Why the file as a whole cannot be imported."""
+    error_option: str = ""
+    new: int = 0
+    known: int = 0
+    bad: int = 0
+    causes: list[Cause] = []
+    estimate: Estimate | None = None
+
+    @property
+    def rows(self) -> int:
+        return self.new + self.known + self.bad
+
+    def add_bad(self, number: int, refusal: Refused) -> None:
+        self.bad += 1
+        message = explain(refusal) if len(self.causes) < MAX_CAUSES else ""
+        matching = [cause for cause in self.causes if cause.message == explain(refusal)]
+        if not matching and len(self.causes) <= MAX_CAUSES:
+            self.causes.append(Cause(message=message or "Other problems."))
+        cause = (matching or self.causes)[-1]
+        cause.count += 1
+        if len(cause.rows) < MAX_LISTED:
+            cause.rows.append(number)
+
+
+def explain(refusal: Refused) -> str:
+    """A row's problems in the words of someone who has the file open."""
+    sentences = []
+    for field, message in refusal.problems:
+        name = field.removeprefix(INPUT).removeprefix("metadata.")
+        if message == "This is required." or message.startswith("This pipeline has no writer"):
+            sentences.append(f"{quoted(name)} is empty.")
+        else:
+            sentences.append(f"{name}: {message}" if name else message)
+    return " ".join(sentences)
+
+
+class Check:
+    """Go through `batches()` for the rows that are new; `report` is then complete."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        options: Options,
+        *,
+        on_inputs: Callable[[dict[str, Any]], object] | None = None,
+        on_bad: Callable[[int, Refused], object] | None = None,
+    ) -> None:
+        self.pipeline, self.options, self.on_inputs, self.on_bad = pipeline, options, on_inputs, on_bad
+        self.report = Report()
+        self._keys = Keys(pipeline)
+        self._ids: dict[str, tuple[int, int]] = {}
+        self._sample: list[Submission] = []
+        self._drafts: list[int] = []
+        self._random = random.Random(0)
+
+    def batches(self, file: IO[bytes], name: str) -> Iterator[list[Entry]]:
+        """Raises `Refused` when the file as a whole cannot be imported."""
+        if self.pipeline.archived:
+            raise Conflict(f"The pipeline “{self.pipeline}” is archived and takes no new items.")
+        version, report = self.pipeline.version, self.report
+        table = reading.read(file, name, expected_names(version, self.options), self.options)
+        if column := next((column for column in table.columns if not limits.is_storable(column)), None):
+            raise Invalid(f"The column name {quoted(column)} has a character that cannot be stored. Remove it.")
+        mapping = Mapping(version, table, self.options.columns)
+        report.columns, report.notes = list(mapping.columns.items()), table.notes
+        first = [row for _, row in zip(range(PREVIEW_ROWS), table.rows, strict=False)]
+        report.preview = [
+            (row.number, [_glimpse(row.values.get(c)) for c in table.columns]) for row in first if row.values
+        ]
+        if table.columns:
+            mapping.require_complete()
+        if not first:
+            raise Invalid("The file has no rows to import.")
+        for batch in self._good(mapping, (row for rows in (first, table.rows) for row in rows)):
+            if new := self._new(batch):
+                yield new
+        report.causes.sort(key=lambda cause: cause.rows[0])
+        if report.new:
+            report.estimate = estimate(self.pipeline, self._sample, items=report.new, drafts=self._drafts)
+
+    def _good(self, mapping: Mapping, rows: Iterator[Row]) -> Iterator[list[Entry]]:
+        batch: list[Entry] = []
+        size = 0
+        for count, row in enumerate(rows, 1):
+            if count > MAX_ROWS:
+                raise Invalid(f"The file has more than the limit of {MAX_ROWS:,} rows. Split it.")
+            if self.on_inputs and not row.problem:
+                self.on_inputs(mapping.inputs(row))
+            try:
+                submission = mapping.submission(row)
+                workflow.check_submission(self.pipeline, submission)
+                entry = Entry(row.number, self._keys.of(submission), submission)
+                if self._repeats_an_id(entry):
+                    self.report.known += 1
+                    continue
+            except Refused as refusal:
+                self._refuse(row.number, refusal)
+                continue
+            batch.append(entry)
+            size += sum(len(str(value)) for value in row.values.values())
+            if len(batch) >= BATCH_ROWS or size >= BATCH_CHARACTERS:
+                yield batch
+                batch, size = [], 0
+        yield batch
+
+    def _repeats_an_id(self, entry: Entry) -> bool:
+        if not (external_id := entry.submission.external_id):
+            return False
+        number, content = self._ids.setdefault(external_id, (entry.number, hash(entry.key)))
+        if content != hash(entry.key):
+            raise Conflict(f"{quoted(external_id)} is also in row {number}, with other content.", field="external_id")
+        return number != entry.number
+
+    def _new(self, batch: list[Entry]) -> list[Entry]:
+        entries = unknown(batch)
+        self.report.known += len(batch) - len(entries)
+        ids = [entry.submission.external_id for entry in entries if entry.submission.external_id]
+        taken = self.pipeline.items.filter(external_id__in=ids).exclude(external_id="")
+        fingerprints, new = dict(taken.values_list("external_id", "fingerprint")), []
+        for entry in entries:
+            earlier = fingerprints.get(entry.submission.external_id or "")
+            if earlier is None:
+                new.append(entry)
+                self._count(entry.submission)
+            elif earlier == entry.submission.fingerprint:
+                self.report.known += 1
+            else:
+                self._refuse(entry.number, Conflict("It was submitted before with other content.", field="external_id"))
+        return new
+
+    def _count(self, submission: Submission) -> None:
+        """Keep an even sample of the whole file for the estimate."""
+        self.report.new += 1
+        if submission.draft:
+            self._drafts.append(estimate_tokens(submission.draft))
+        if len(self._sample) < SAMPLE_ROWS:
+            self._sample.append(submission)
+        elif (place := self._random.randrange(self.report.new)) < SAMPLE_ROWS:
+            self._sample[place] = submission
+
+    def _refuse(self, number: int, refusal: Refused) -> None:
+        self.report.add_bad(number, refusal)
+        if self.on_bad:
+            self.on_bad(number, refusal)
+
+
+def _glimpse(value: Any) -> str:
+    text = "" if is_blank(value) else as_text(value)
+    return storable(text[:160] + "…" * (len(text) > 160))

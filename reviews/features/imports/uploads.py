@@ -1,0 +1,154 @@
+"""The stages of an uploaded file: checking, ready, importing, then done or stopped."""
+
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import IO, Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.words import storable
+from reviews.core.errors import Conflict, Invalid, Refused
+from reviews.core.tables.table import Options
+from reviews.engine.steps import queue
+from reviews.engine.steps.job import Lane, StepKind
+from reviews.models import Membership, Pipeline, Step
+from reviews.models.base import new_public_id
+from reviews.models.imports import Import, ImportPart
+
+from .checking import Check, Report
+from .storing import pack
+
+CHECK = StepKind("check_import", Lane.BULK)
+IMPORT = StepKind("import", Lane.BULK)
+
+Stage = Import.Stage
+
+PIECE_BYTES = 1_000_000
+SMALL_BYTES = 50_000
+"""A file up to this size is checked within the request, so that its preview appears at once."""
+KEPT = timedelta(days=1)
+
+
+def receive(member: Membership, pipeline: Pipeline, file: UploadedFile) -> Import:
+    upload = Import.objects.create(
+        member=member, pipeline=pipeline, name=storable(file.name or ""), size=file.size or 0
+    )
+    try:
+        # One transaction for each piece, so that none holds the database for long.
+        while piece := file.read(PIECE_BYTES):
+            upload.parts.create(data=zlib.compress(piece, 1))
+    except BaseException:
+        discard(upload)
+        raise
+    _check_if_small(upload, _plan_check(upload))
+    return upload
+
+
+def change(upload: Import, options: Options) -> None:
+    """Check the file again, read or mapped in another way."""
+    with transaction.atomic():
+        upload = _lock(upload, Stage.READY)
+        upload.parts.exclude(check_id="").delete()
+        update(upload, options=options.model_dump(), stage=Stage.CHECKING, check_id="")
+        step = _plan_check(upload)
+    _check_if_small(upload, step)
+
+
+@transaction.atomic
+def start(upload: Import, *, skip_bad_rows: bool) -> None:
+    """Import the rows that the check found new."""
+    upload = _lock(upload, Stage.READY)
+    report = Report(**upload.report)
+    if report.error or not report.new:
+        raise Invalid(report.error or "The file has no new rows.")
+    if report.bad and not skip_bad_rows:
+        raise Invalid("Nothing was imported. Mend the bad rows, or choose to skip them.")
+    update(upload, stage=Stage.IMPORTING, report=report.model_dump(mode="json", exclude={"preview"}))
+    queue.enqueue(IMPORT, upload=upload.pk)
+
+
+@transaction.atomic
+def stop(upload: Import) -> None:
+    update(_lock(upload, Stage.IMPORTING), stage=Stage.STOPPED)
+
+
+@transaction.atomic
+def resume(upload: Import) -> None:
+    update(_lock(upload, Stage.STOPPED), stage=Stage.IMPORTING, error="")
+    queue.enqueue(IMPORT, upload=upload.pk)
+
+
+def discard(upload: Import) -> None:
+    """Forget the file. The items that it made stay."""
+    Import.objects.filter(pk=upload.pk).delete()
+
+
+def discard_old() -> None:
+    for upload in Import.objects.filter(updated_at__lt=timezone.now() - KEPT).exclude(stage=Stage.IMPORTING).only("pk"):
+        discard(upload)
+
+
+def check(upload: Import) -> tuple[str, Report]:
+    """Check the whole file and set its new rows aside in batches, under an id that `present` makes the valid one."""
+    check_id, checking = new_public_id(), Check(upload.pipeline, Options(**upload.options))
+    try:
+        with _file(upload) as file:
+            for batch in checking.batches(file, upload.name):
+                with transaction.atomic():
+                    _lock(upload, Stage.CHECKING).parts.create(check_id=check_id, data=pack(batch))
+    except Refused as refusal:
+        checking.report.error, checking.report.error_option = storable(refusal.message), refusal.field
+    return check_id, checking.report
+
+
+@transaction.atomic
+def present(upload: Import, check_id: str, report: Report) -> None:
+    current = locked(upload.pk, Stage.CHECKING).first()
+    if current and current.options == upload.options:
+        update(current, stage=Stage.READY, check_id=check_id, report=report.model_dump(mode="json"))
+
+
+def locked(upload_id: int, stage: Stage) -> QuerySet[Import]:
+    return Import.objects.select_for_update().filter(pk=upload_id, stage=stage)
+
+
+def update(upload: Import, **changes: Any) -> None:
+    for name, value in changes.items():
+        setattr(upload, name, value)
+    upload.save(update_fields=[*changes, "updated_at"])
+
+
+def _lock(upload: Import, stage: Stage) -> Import:
+    if found := locked(upload.pk, stage).filter(check_id=upload.check_id).first():
+        return found
+    raise Conflict("This import has moved on meanwhile. Here is where it stands.")
+
+
+def _plan_check(upload: Import) -> Step:
+    # For a small file, the step matters only if this process dies before it has checked the file itself.
+    wait = timedelta(seconds=30 if upload.size <= SMALL_BYTES else 0)
+    # A person is waiting for it, so it goes before the batches of running imports.
+    step = queue.build(CHECK, priority=1, run_at=timezone.now() + wait, upload=upload.pk)
+    queue.enqueue_all([step])
+    return step
+
+
+def _check_if_small(upload: Import, step: Step) -> None:
+    if upload.size <= SMALL_BYTES:
+        present(upload, *check(upload))
+        step.delete()
+
+
+@contextmanager
+def _file(upload: Import) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as file:
+        for pk in list(upload.parts.filter(check_id="").order_by("pk").values_list("pk", flat=True)):
+            for data in ImportPart.objects.filter(pk=pk).values_list("data", flat=True):
+                file.write(zlib.decompress(data))
+        yield file

@@ -1,0 +1,8 @@
+from django.urls import path
+
+from . import views
+
+urlpatterns = [
+    path("items/import/", views.item_import, name="item_import"),
+    path("items/import/<slug:public_id>/", views.import_detail, name="import_detail"),
+]

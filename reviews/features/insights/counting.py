@@ -1,0 +1,183 @@
+"""What each item adds to the tallies: whole numbers under keys such as `critic|tone|pass`, which only ever add up."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Count, Q, Sum
+
+from reviews.core.event_types import EventType
+from reviews.core.formatting import DAY, HOUR, MINUTE
+from reviews.core.statistics import cell
+from reviews.engine.workflow import labels
+from reviews.engine.workflow.labels import Label
+from reviews.models import CLOSED, Critique, Event, Item, ModelCall, Revision, State
+
+DOLLAR = 10**8
+EDGES = (
+    *(0, 2, 5, 10, 15, 20, 30, 45),
+    *(MINUTE * each for each in (1, 1.5, 2, 3, 5, 10, 15, 30)),
+    *(HOUR * each for each in (1, 2, 4, 8, 16)),
+    *(DAY * each for each in (1, 2, 4, 7, 14, 30)),
+)
+"""Where each band of durations starts, in seconds. Stored tallies name a band by its place here."""
+LAST_REWRITE = 5
+"""Later rewrites are counted with this one."""
+
+_BY_PEOPLE = (Revision.Origin.HUMAN, Revision.Origin.RESTORED)
+
+
+@dataclass
+class Story:
+    """An item's records, as named tuples with none of its text."""
+
+    item: Any
+    drafts: list[Any] = field(default_factory=list)
+    critiques: list[Any] = field(default_factory=list)
+    decisions: list[Any] = field(default_factory=list)
+    calls: list[Any] = field(default_factory=list)
+    queuings: list[Any] = field(default_factory=list)
+
+
+def stories(ids: Collection[int]) -> Iterator[Story]:
+    """Items are read first, so one that reads as closed has all its records. Any other is counted again later."""
+    items = Item.objects.filter(pk__in=ids, kind=Item.Kind.DRAFT).values_list(
+        *("pk", "pipeline", "version", "created_at", "state", "rejections", "metadata__sample"),
+        *("known_cost", "unpriced_calls", "input_tokens", "output_tokens"),
+        named=True,
+    )
+    found = {item.pk: Story(item) for item in items}
+    drafts = Revision.objects.annotate(label=labels.label_of()).values_list(
+        "item", "pk", "number", "parent", "origin", "purpose", "author", "model", "label", named=True
+    )
+    critiques = Critique.objects.filter(revision__item__in=found).values_list(
+        "revision__item", "revision", "critic", "outcome", "evidence__reported", "evidence__false_claims", named=True
+    )
+    decisions = labels.counted().filter(item__in=found)
+    calls = (
+        ModelCall.objects.filter(item__in=found, purpose__in=["write", "check"])
+        .values("item", "revision_number")
+        .annotate(
+            spent=Sum("cost"),
+            tokens=Sum("input_tokens") + Sum("output_tokens"),
+            unpriced=Count("id", Q(cost=None, error="")),
+        )
+        .order_by()
+    )
+    queuings = Event.objects.filter(item__in=found, type=EventType.ITEM_READY)
+    parts: dict[str, Any] = {
+        "drafts": drafts.filter(item__in=found),
+        "critiques": critiques,
+        "decisions": decisions.values_list("item", "created_at", "review_seconds", named=True),
+        "calls": calls.values_list("item", "revision_number", "spent", "tokens", "unpriced", named=True),
+        "queuings": queuings.values_list("item", "created_at", named=True),
+    }
+    for name, rows in parts.items():
+        for row in rows:
+            getattr(found[row[0]], name).append(row)
+    return iter(found.values())
+
+
+def count(story: Story) -> Counter[str]:
+    counts = Counter({"items": 1, "sample": int(story.item.metadata__sample in (True, 1))})
+    _outcome(story, counts)
+    _times(story, counts)
+    _cost(story.item, counts)
+    _drafts(story, counts)
+    return +counts
+
+
+def source(pipeline_id: int, origin: str, author_id: int | None, model: str) -> str:
+    """Who answers for a draft's claims: its submitter, or the pipeline's writer on that model."""
+    return f"submitter:{author_id or 0}" if origin == Revision.Origin.SUBMITTED else f"writer:{pipeline_id}:{model}"
+
+
+def _outcome(story: Story, counts: Counter[str]) -> None:
+    """What people did with the first draft that they judged."""
+    item = story.item
+    first = next((draft for draft in story.drafts if draft.label), None)
+    if first is None:
+        counts["automatic"] = int(item.state == State.APPROVED)
+    elif first.label != Label.APPROVED:
+        counts[f"first|{first.label}"] = 1
+    elif item.rejections:
+        counts["first|rejected"] = 1
+    else:
+        counts["first|edited" if first.origin in _BY_PEOPLE else "first|approved"] = 1
+
+
+def _times(story: Story, counts: Counter[str]) -> None:
+    moments = [each.created_at for each in (*story.queuings, *story.decisions)]
+    for decision in story.decisions:
+        # A second approval has waited since the first.
+        since = max((moment for moment in moments if moment < decision.created_at), default=None)
+        waited = (decision.created_at - since).total_seconds() if since else None
+        for name, seconds in (("waiting", waited), ("reviewing", decision.review_seconds)):
+            if seconds is not None and seconds >= 0:
+                counts[f"{name}|{bisect_right(EDGES, seconds) - 1}"] += 1
+                counts[f"{name}|ms"] += round(seconds * 1000)
+
+
+def _cost(item: Any, counts: Counter[str]) -> None:
+    if item.state not in CLOSED:
+        return
+    approved = int(item.state == State.APPROVED)
+    counts.update(closed=1, approved=approved, tokens=item.input_tokens + item.output_tokens)
+    if item.unpriced_calls:
+        counts["cost|unknown"] = 1
+        return
+    cost = _units(item.known_cost)
+    sums = {"approved": approved, "sum": cost, "squares": cost * cost, "of_approved": cost * approved}
+    counts.update({f"cost|{name}": value for name, value in sums.items()})
+
+
+def _drafts(story: Story, counts: Counter[str]) -> None:
+    critiques: defaultdict[int, list[Any]] = defaultdict(list)
+    for critique in story.critiques:
+        critiques[critique.revision].append(critique)
+    verdicts = {draft.pk: {each.critic: each.outcome for each in critiques[draft.pk]} for draft in story.drafts}
+    calls = {call.revision_number: call for call in story.calls}
+    rewrites: dict[int, int] = {}
+    for draft in story.drafts:
+        if draft.origin in _BY_PEOPLE:
+            continue
+        _critics(draft, critiques[draft.pk], verdicts[draft.pk], counts)
+        _claims(story.item, draft, critiques[draft.pk], counts)
+        name = draft.purpose
+        if name in ("rewrite", "resample"):
+            rewrites[draft.pk] = rewrites.get(draft.parent, 0) + 1
+            name = str(min(rewrites[draft.pk], LAST_REWRITE))
+        before, after = verdicts.get(draft.parent, {}), verdicts[draft.pk]
+        mended = "fail" in before.values() and set(after.values()) == {"pass"}
+        figures = {
+            "drafts": 1,
+            "fixed": int(draft.label == Label.APPROVED if name == "redraft" else mended),
+            "broke": int(any(before.get(critic) == "pass" and said == "fail" for critic, said in after.items())),
+        }
+        if call := calls.get(draft.number):
+            figures |= {"cost": _units(call.spent), "tokens": call.tokens, "unpriced": min(call.unpriced, 1)}
+        for figure, value in figures.items():
+            counts[f"round|{name}|{figure}"] += value
+
+
+def _critics(draft: Any, critiques: list[Any], verdicts: dict[str, str], counts: Counter[str]) -> None:
+    for critique in critiques:
+        counts[f"critic|{critique.critic}|{critique.outcome}"] += 1
+    if draft.label:
+        for critic, outcome in verdicts.items():
+            counts[f"critic|{critic}|{cell(draft.label == labels.GOOD, outcome)}"] += 1
+
+
+def _claims(item: Any, draft: Any, critiques: list[Any], counts: Counter[str]) -> None:
+    untrue = any(critique.evidence__false_claims for critique in critiques)
+    if untrue or any(critique.evidence__reported and critique.outcome != "error" for critique in critiques):
+        who = source(item.pipeline, draft.origin, draft.author, draft.model)
+        counts[f"claims|{who}|reports"] += 1
+        counts[f"claims|{who}|false"] += untrue
+
+
+def _units(dollars: Decimal | None) -> int:
+    return round((dollars or 0) * DOLLAR)

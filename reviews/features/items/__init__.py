@@ -1,0 +1,1 @@
+"""The Items page, its bulk actions, and the form for a new item."""

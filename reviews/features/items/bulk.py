@@ -1,0 +1,89 @@
+"""One action on several items. Each has its own transaction and its own result."""
+
+from collections.abc import Mapping
+from typing import TypedDict
+
+from django.db import transaction
+
+from reviews.core.errors import Conflict, Refused
+from reviews.engine import workflow
+from reviews.engine.workflow import claims
+from reviews.engine.workflow.eligibility import require_reviewer
+from reviews.engine.workflow.moves import expect, lock_for
+from reviews.models import Action, Critique, Decision, Item, Membership, Reason, State
+
+LIMIT = 200
+ACTIONS = {"approve": "approved", "assign": "assigned", "retry": "retried", "cancel": "cancelled"}
+"""Each with its past tense."""
+_NOTHING_FAILED = (Reason.PASSED, Reason.UNCHECKED)
+
+
+class Result(TypedDict):
+    item: str
+    title: str
+    done: bool
+    message: str
+    undo: str
+    """The public id of a decision in its undo window."""
+
+
+def apply(member: Membership, action: str, shown: Mapping[str, int], *, to: Membership | None = None) -> list[Result]:
+    """`shown` has the number of the draft that the person saw, or 0, by each item's public id."""
+    items = Item.objects.filter(team=member.team_id).in_bulk(shown, field_name="public_id")
+    results = []
+    for public_id, revision in shown.items():
+        if (item := items.get(public_id)) is None:
+            results.append(Result(item="", title="Unknown item", done=False, message="It no longer exists.", undo=""))
+            continue
+        try:
+            results.append(_act(member, action, item, revision, to))
+        except Refused as refusal:
+            results.append(_result(item, refusal.message, done=False))
+    return results
+
+
+def undo(member: Membership, decision_ids: list[str]) -> list[Result]:
+    results = []
+    for decision in Decision.objects.filter(item__team=member.team_id, public_id__in=decision_ids):
+        try:
+            results.append(_result(workflow.undo(member, decision), "Back in review."))
+        except Refused as refusal:
+            results.append(_result(decision.item, refusal.message, done=False))
+    return results
+
+
+def _act(member: Membership, action: str, item: Item, revision: int, to: Membership | None) -> Result:
+    match action:
+        case "approve":
+            return _approve(member, item, revision)
+        case "assign":
+            workflow.assign(member, item, to=to, revision=revision)
+            return _result(item, f"Assigned to {to.user}." if to else "Assigned to nobody.")
+        case "retry":
+            return _result(workflow.retry(member, item, revision=revision), "Running again.")
+        case _:
+            return _result(workflow.cancel(member, item, revision=revision), "Cancelled.")
+
+
+@transaction.atomic
+def _approve(member: Membership, item: Item, revision: int) -> Result:
+    """Overruling a check takes a person who has read its findings, so a list cannot do it."""
+    item = lock_for(member, item)
+    require_reviewer(member, item)
+    expect(item, State.IN_REVIEW, revision=revision)
+    assert item.shown
+    if item.reason not in _NOTHING_FAILED:
+        raise Conflict(f"{Reason(item.reason).label}. Open it to decide.")
+    if any(critique.outcome != Critique.Outcome.PASS for critique in item.shown.standing_critiques.values()):
+        raise Conflict("Not every check passed. Open it to decide.")
+    if (holder := claims.holder(item)) and holder != member.user:
+        raise Conflict(f"{holder} is reviewing it.")
+    unchecked = "" if item.reason == Reason.PASSED else " No check ran on it."
+    item = workflow.decide(member, item, revision=revision, action=Action.APPROVE, undoable=True)
+    missing = item.spec.approvals - len(workflow.approvers(item))
+    message = f"Your approval is counted; it needs {missing} more." if missing > 0 else "Approved."
+    return _result(item, message + unchecked, undo=item.pending.public_id if item.pending else "")
+
+
+def _result(item: Item, message: str, *, done: bool = True, undo: str = "") -> Result:
+    return Result(item=item.public_id, title=item.title, done=done, message=message, undo=undo)

@@ -1,0 +1,99 @@
+"""What the Items page says of each item."""
+
+import hashlib
+from collections.abc import Iterable
+from datetime import datetime
+from html import escape
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
+
+from reviews.models import CLOSED, Item, Reason, State
+from reviews.templatetags.design import ago
+from reviews.web.item_filter import ItemFilter
+
+_COLUMNS = (
+    "public_id", "title", "external_id", "pipeline_id", "state", "reason", "detail", "priority", "escalated", "overdue",
+    "assignee_id", "claimed_by_id", "claimed_until", "created_at", "shown__number", "pending__action",
+)  # fmt: skip
+_STATE_TONES = {"approved": "pass", "failed": "fail", "in_review": "info", "awaiting_revision": "warn"}
+_REASON_TONES = {"passed": "pass", "unchecked": "", "edited": "", "flagged": "warn", "critic_error": "warn"}
+_DECIDING = {"approve": "Being approved", "reject": "Being rejected", "decline": "Being declined"}
+_CELLS = (
+    '<td class="name"><a class="title" href="{url}"><bdi>{title}</bdi></a><small>{about}</small></td>'
+    '<td class="state"><span class="tag {state_tone}">{state}</span>{marks}'
+    '<small class="text-{note_tone}">{note}</small></td>'
+    '<td class="person">{person}</td><td class="num when">{created_at}</td>'
+)
+_STATES, _REASONS = dict(State.choices), dict(Reason.choices)
+
+
+class Row(NamedTuple):
+    choice: str
+    """The checkbox's value: the id and the number of the draft shown. Empty for a closed item."""
+    url: str
+    title: str
+    about: str
+    marks: list[str]
+    state: str
+    state_tone: str
+    note: str
+    note_tone: str
+    person: str
+    created_at: datetime
+
+    # Written here, not in the template: fifty rows of template nodes took a third of the page's time.
+
+    def checkbox(self) -> str:
+        box = '<label><input type="checkbox" name="selected" value="{}" aria-label="Select {}"></label>'
+        return format_html(f'<td class="pick">{box if self.choice else ""}</td>', self.choice, self.title)
+
+    def cells(self) -> str:
+        marks = format_html_join("", ' <span class="tag warn">{}</span>', zip(self.marks)) if self.marks else ""
+        texts = {name: escape(value) for name, value in self._asdict().items() if isinstance(value, str)}
+        return mark_safe(_CELLS.format(**texts, marks=marks, created_at=ago(self.created_at)))
+
+
+def columns(items: QuerySet[Item]) -> QuerySet[Item, Any]:
+    """Only what a row needs: inputs and drafts can be a megabyte each."""
+    return items.values_list(*_COLUMNS, named=True)
+
+
+def fingerprint(found: Iterable[Any]) -> str:
+    """Changes when a page would list other items, or one in another state or with another draft."""
+    facts = [(i.public_id, i.state, i.reason, i.shown__number, i.pending__action, i.assignee_id) for i in found]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def rows(found: Iterable[Any], filter: ItemFilter) -> list[Row]:
+    pipelines = {pipeline.pk: pipeline.name for pipeline in filter.pipelines.values()}
+    names = {member.user_id: str(member.user) for member in filter.members.values()}
+    now = timezone.now()
+    return [_row(item, pipelines, names, now) for item in found]
+
+
+def _row(item: Any, pipelines: dict[int, str], names: dict[int, str], now: datetime) -> Row:
+    is_open = item.state not in CLOSED
+    about = [pipelines.get(item.pipeline_id, "Flagged action"), item.external_id]
+    if is_open and item.priority:
+        about.append(f"priority {item.priority}")
+    person = names.get(item.assignee_id, "")
+    if item.claimed_until and item.claimed_until > now and item.claimed_by_id in names:
+        person = f"{names[item.claimed_by_id]} is reviewing"
+    return Row(
+        choice=f"{item.public_id}:{item.shown__number or 0}" if is_open else "",
+        url=reverse("item", args=[item.public_id]),
+        title=item.title,
+        about=" · ".join(filter(None, about)),
+        marks=[mark for mark, on in (("Overdue", item.overdue), ("Escalated", item.escalated)) if on and is_open],
+        state=_DECIDING.get(item.pending__action) or str(_STATES[item.state]),
+        state_tone="" if item.pending__action else _STATE_TONES.get(item.state, ""),
+        note=str(_REASONS.get(item.reason, item.detail[:160])),
+        note_tone=_REASON_TONES.get(item.reason, "fail") if item.reason and is_open else "",
+        person=person,
+        created_at=item.created_at,
+    )

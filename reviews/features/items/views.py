@@ -1,0 +1,146 @@
+"""The Items page."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Max
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import replace_url
+
+from reviews.core.errors import Invalid
+from reviews.models import Decision, Membership, Role, State
+from reviews.web.access import MemberRequest, requires
+from reviews.web.item_filter import ItemFilter
+from reviews.web.paging import Page, page_of
+
+from . import bulk, rows
+
+OUTCOME_KEY = "bulk_outcome"
+TABS = {
+    "": "All",
+    "in_review": "In review",
+    "working": "Drafting",
+    "awaiting_revision": "Awaiting revision",
+    "failed": "Failed",
+    "approved": "Approved",
+    "declined": "Declined",
+    "cancelled": "Cancelled",
+}
+
+
+@requires(Role.VIEWER)
+@require_safe
+def items(request: MemberRequest) -> HttpResponse:
+    filter = ItemFilter(request.member, request.GET)
+    context: dict[str, Any] = {"filter": filter, "query": filter.query()}
+    try:
+        page, tabs = _look(request, filter)
+    except Invalid as refusal:
+        return render(request, "items/list.html", context | {"refusal": refusal}, status=422)
+    context |= {
+        "page": page,
+        "tabs": tabs,
+        "rows": rows.rows(page.rows, filter),
+        "here": filter.query(after=request.GET.get("after"), before=request.GET.get("before")),
+        "fingerprint": rows.fingerprint(page.rows),
+        "more_filters": bool(filter.given().keys() & {"mark", "since", "until", "order"}),
+        "outcome": None if request.htmx else _outcome(request.session.pop(OUTCOME_KEY, None)),
+    }
+    response = render(request, "items/list.html", context)
+    return replace_url(response, _list_url(context["here"])) if request.htmx else response
+
+
+@requires(Role.VIEWER)
+@require_safe
+def item_counts(request: MemberRequest) -> HttpResponse:
+    """Replaces figures and one link, never a row or a field, so that it disturbs nobody."""
+    try:
+        page, tabs = _look(request, ItemFilter(request.member, request.GET))
+    except Invalid:
+        return HttpResponse(status=204)
+    changed = rows.fingerprint(page.rows) != request.GET.get("seen")
+    return render(request, "items/counts.html", {"tabs": tabs, "changed": changed})
+
+
+class BulkForm(forms.Form):
+    action = forms.ChoiceField(choices=[(action, action) for action in bulk.ACTIONS])
+    selected = forms.Field(widget=forms.MultipleHiddenInput, error_messages={"required": "Select some items first."})
+    to = forms.CharField(required=False)
+
+    def __init__(self, member: Membership, data: Any) -> None:
+        super().__init__(data)
+        self.member = member
+
+    def clean_selected(self) -> dict[str, int]:
+        choice = forms.RegexField(r"\A[a-z0-9]{1,24}:[0-9]{1,9}\Z", error_messages={"invalid": "Reload the page."})
+        pairs = [choice.clean(value).split(":") for value in self.cleaned_data["selected"]]
+        if len(pairs) > bulk.LIMIT:
+            raise forms.ValidationError(f"Select up to {bulk.LIMIT} items.")
+        return {public_id: int(revision) for public_id, revision in pairs}
+
+    def clean_to(self) -> Membership | None:
+        chosen = self.cleaned_data["to"]
+        if self.cleaned_data.get("action") != "assign" or chosen == "none":
+            return None
+        if member := Membership.objects.active().filter(team=self.member.team_id, public_id=chosen).first():
+            return member
+        raise forms.ValidationError("Choose whom to assign the items to.")
+
+
+@requires(Role.SUBMITTER)
+@require_POST
+def item_bulk(request: MemberRequest) -> HttpResponse:
+    form = BulkForm(request.member, request.POST)
+    if form.is_valid():
+        action, selected, to = (form.cleaned_data[name] for name in ("action", "selected", "to"))
+        results = bulk.apply(request.member, action, selected, to=to)
+        request.session[OUTCOME_KEY] = {"verb": bulk.ACTIONS[action], "results": results}
+    else:
+        messages.error(request, f"Nothing was changed. {next(iter(form.errors.values()))[0]}")
+    return redirect(_list_url(request.GET.urlencode()))
+
+
+@requires(Role.REVIEWER)
+@require_POST
+def item_bulk_undo(request: MemberRequest) -> HttpResponse:
+    decisions = [value for value in request.POST.getlist("decision")[: bulk.LIMIT] if value.isalnum()]
+    if results := bulk.undo(request.member, decisions):
+        request.session[OUTCOME_KEY] = {"verb": "undone", "results": results}
+    return redirect(_list_url(request.GET.urlencode()))
+
+
+def _look(request: MemberRequest, filter: ItemFilter) -> tuple[Page, list[dict[str, Any]]]:
+    counts, state = filter.counts(), filter.given().get("state", "")
+    # A search that finds nothing has read every item once already.
+    matching = filter.items() if counts[state].number or counts[state].at_least else filter.items().none()
+    page = page_of(rows.columns(matching), request.member.team.items.all(), request.GET)
+    labels = TABS if state in TABS else TABS | {state: dict(State.choices).get(state, "Open")}
+    tabs = [
+        {"name": name, "label": label, "count": counts[name], "query": filter.query(state=name), "on": name == state}
+        for name, label in labels.items()
+    ]
+    return page, tabs
+
+
+def _outcome(stored: dict[str, Any] | None) -> dict[str, Any] | None:
+    if stored is None:
+        return None
+    results = sorted(stored["results"], key=lambda result: result["done"])
+    undoable = Decision.objects.filter(public_id__in=[result["undo"] for result in results if result["undo"]])
+    ends = undoable.aggregate(last=Max("effective_at"))["last"]
+    return {
+        "verb": stored["verb"],
+        "results": results,
+        "done": sum(result["done"] for result in results),
+        "refused": sum(not result["done"] for result in results),
+        "undo_ms": max(0, int((ends - timezone.now()).total_seconds() * 1000)) if ends else 0,
+    }
+
+
+def _list_url(query: str) -> str:
+    return f"{reverse('items')}?{query}" if query else reverse("items")

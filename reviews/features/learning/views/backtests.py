@@ -1,0 +1,159 @@
+"""The list of backtests, one backtest, the critic editor's panel, and labelled examples."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from reviews.core.errors import Invalid
+from reviews.engine.steps.workers import live_workers
+from reviews.engine.workflow.labels import counted
+from reviews.features.learning import backtests, examples
+from reviews.features.learning.forms import DraftsForm, ExamplesForm, SavedCriticForm
+from reviews.features.learning.results import Results
+from reviews.models import Comment, Role
+from reviews.models.learning import Backtest, ExampleFile
+from reviews.web.access import MemberRequest, requires
+from reviews.web.changes import changes
+from reviews.web.critic_form import CriticForm
+
+PAGE = 20
+
+
+@requires(Role.ADMIN)
+def index(request: MemberRequest) -> HttpResponse:
+    form = SavedCriticForm(request.member.team, request.POST or None)
+    if form.is_valid():
+        try:
+            return redirect("backtest", form.begin(request.member, form.cleaned_data["critic"]).public_id)
+        except Invalid as invalid:
+            form.add_error(None, invalid.message)
+    return _index(request, form=form)
+
+
+@requires(Role.ADMIN)
+def add_examples(request: MemberRequest) -> HttpResponse:
+    if request.method != "POST":
+        return redirect("backtests")
+    form = ExamplesForm(request.member.team, request.POST, request.FILES)
+    if form.is_valid():
+        pipeline, file = form.cleaned_data["pipeline"], form.cleaned_data["file"]
+        try:
+            messages.success(request, str(examples.add(pipeline, file.file, file.name, author=request.member.user)))
+            return redirect("backtests")
+        except Invalid as invalid:
+            form.add_error("file", f"Nothing was imported. {invalid.message}")
+    return _index(request, importing=form)
+
+
+@requires(Role.ADMIN)
+@require_POST
+def remove_examples(request: MemberRequest, public_id: str) -> HttpResponse:
+    file = get_object_or_404(ExampleFile, pipeline__team=request.member.team, public_id=public_id)
+    examples.remove(file, actor=request.member.user)
+    messages.success(request, f"Removed the examples from “{file.name}”.")
+    return redirect("backtests")
+
+
+@requires(Role.ADMIN)
+def detail(request: MemberRequest, public_id: str) -> HttpResponse:
+    backtest = _find(request, public_id)
+    if request.method == "POST":
+        _act(request, backtest)
+    if backtest.proposal:
+        return redirect("proposal", backtest.proposal.public_id)
+    if request.method == "POST":
+        return redirect("backtest", public_id)
+    context = results_context(request, backtest)
+    if backtest.compared and backtest.current:
+        context["changes"] = changes(backtest.current.spec, backtest.spec)
+    return render(request, "learning/backtest.html", context)
+
+
+@requires(Role.ADMIN)
+def status(request: MemberRequest, public_id: str) -> HttpResponse:
+    """The progress on a page, which reloads at the end; with `panel`, all that the critic editor shows."""
+    backtest = _find(request, public_id)
+    if request.method == "POST":
+        _act(request, backtest)
+    if "panel" in request.GET:
+        return render(request, "learning/panel_result.html", _progress(backtest))
+    if backtest.state != Backtest.State.RUNNING:
+        return HttpResponseClientRefresh()
+    return render(request, "learning/progress.html", _progress(backtest) | {"polls": True})
+
+
+@requires(Role.ADMIN)
+@require_POST
+def unsaved(request: MemberRequest) -> HttpResponse:
+    """Backtest the critic editor's form as it stands."""
+    editor, form = CriticForm.posted(request), DraftsForm(request.member.team, request.POST)
+    try:
+        spec = editor.spec()
+    except Invalid as invalid:
+        editor.form.refuse(invalid)
+        return render(request, "learning/panel_result.html", {"faulty": editor.form.faulty}, status=422)
+    try:
+        if not form.is_valid():
+            raise Invalid("Choose a pipeline and a number of drafts.")
+        return render(request, "learning/panel_result.html", _progress(form.begin(request.member, spec)))
+    except Invalid as invalid:
+        return render(request, "learning/panel_result.html", {"refusal": invalid.message}, status=422)
+
+
+def results_context(request: MemberRequest, backtest: Backtest) -> dict[str, Any]:
+    """For `learning/results.html`."""
+    context = _progress(backtest)
+    results, asked = context["results"], request.GET.get("show")
+    filled = [group.key for group in results.groups if group.size] or ["caught"]
+    show = asked if asked in [group.key for group in results.groups] else filled[0]
+    page = Paginator(results.verdicts(show), PAGE).get_page(request.GET.get("page"))
+    decisions = counted().filter(seen__in=[verdict.revision_id for verdict in page]).values("pk")
+    comments = list(Comment.objects.filter(decision__in=decisions).select_related("decision"))
+    rows = [(each, [c for c in comments if c.decision.seen_id == each.revision_id]) for each in page]
+    return context | {"show": show, "page": page, "rows": rows}
+
+
+def _progress(backtest: Backtest) -> dict[str, Any]:
+    unattended = backtest.state == Backtest.State.RUNNING and backtests.awaits_worker(backtest)
+    return {
+        "backtest": backtest,
+        "results": Results(backtest),
+        "unattended": unattended and not live_workers().exists(),
+    }
+
+
+def _act(request: MemberRequest, backtest: Backtest) -> None:
+    if request.POST.get("backtest-action") == "start":
+        backtests.start(backtest)
+    elif request.POST.get("backtest-action") == "cancel":
+        backtests.cancel(backtest)
+
+
+def _find(request: MemberRequest, public_id: str) -> Backtest:
+    found = Backtest.objects.select_related("version__pipeline", "current", "proposal", "author")
+    return get_object_or_404(found, version__pipeline__team=request.member.team, public_id=public_id)
+
+
+def _index(
+    request: MemberRequest, *, form: SavedCriticForm | None = None, importing: ExamplesForm | None = None
+) -> HttpResponse:
+    team = request.member.team
+    own = Backtest.objects.filter(version__pipeline__team=team, proposal=None).exclude(state=Backtest.State.READY)
+    page = Paginator(own.select_related("version__pipeline", "current").order_by("-id"), PAGE).get_page(
+        request.GET.get("page")
+    )
+    files = ExampleFile.objects.filter(pipeline__team=team).select_related("pipeline").order_by("-id")
+    context = {
+        "page": page,
+        "runs": Results.of_each(list(page)),
+        "form": form or SavedCriticForm(team),
+        "importing": importing or ExamplesForm(team),
+        "files": files.annotate(size=Count("examples"), bad=Count("examples", filter=Q(examples__good=False))),
+    }
+    return render(request, "learning/backtests.html", context, status=422 if request.method == "POST" else 200)

@@ -1,0 +1,123 @@
+"""What a batch of events means to one person, or with None to the whole team. Only what still holds is told."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+
+from reviews.core.event_types import EventType
+from reviews.engine.events.notifications import Message, name_of
+from reviews.engine.workflow.reach import URGENCY
+from reviews.engine.workflow.review_queue import Queue
+from reviews.models import OPEN, Event, Item, Membership, State, Team
+from reviews.models.insights import AutoApproval
+from reviews.models.notifications import Topic
+
+NAMED = 5
+CHUNK = 900
+
+
+class Found(NamedTuple):
+    total: int
+    first: list[Item]
+
+
+def waiting(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
+    if member:
+        found = _find(Queue(member).mine, events.exclude(actor=member.user))
+    else:
+        found = _find(team.items.filter(state=State.IN_REVIEW, pending=None), events)
+    return _about(found, f"waiting for {'you' if member else 'review'}", reverse("review"))
+
+
+def overdue(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
+    items = Queue(member).mine if member and not member.is_admin else team.items.filter(state__in=OPEN)
+    return _about(_find(items, events), "overdue", reverse("items"))
+
+
+def faults(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
+    found = [*_outages(team, events), *_item_faults(team, events)]
+    if len(found) <= 1:
+        return next(iter(found), None)
+    lines = [f"{fault.subject}: {fault.lines[0]}" for fault in found]
+    return Message(f"{len(found)} faults need attention", _cut(lines, len(lines)), reverse("status"))
+
+
+WRITERS: dict[Topic, Callable[[Team, QuerySet[Event], Membership | None], Message | None]] = {
+    Topic.WAITING: waiting,
+    Topic.OVERDUE: overdue,
+    Topic.FAULTS: faults,
+}
+
+
+def _outages(team: Team, events: QuerySet[Event]) -> list[Message]:
+    slugs = {data["slug"] for data in events.filter(type=EventType.PROVIDER_PAUSED).values_list("data", flat=True)}
+    ids = {data["endpoint"] for data in events.filter(type=EventType.WEBHOOK_DISABLED).values_list("data", flat=True)}
+    paused = [
+        Message(f"The provider “{provider}” is paused", [provider.paused_reason, "Its items wait."], reverse("status"))
+        for provider in team.providers.filter(slug__in=slugs).exclude(paused_at=None)
+    ]
+    disabled = [
+        Message(
+            f"The webhook endpoint at {endpoint.host} is disabled",
+            [endpoint.disabled_reason, "Its deliveries are kept, and are sent when you enable it."],
+            reverse("webhook", args=[endpoint.public_id]),
+        )
+        for endpoint in team.endpoints.filter(public_id__in=ids).exclude(disabled_reason="")
+    ]
+    stopped = {
+        data["slug"] for data in events.filter(type=EventType.AUTO_APPROVAL_SUSPENDED).values_list("data", flat=True)
+    }
+    suspended = [
+        Message(
+            f"Auto-approval for “{each.pipeline}” is suspended",
+            [each.cause, "Every draft goes to people."],
+            reverse("auto_approval"),
+        )
+        for each in AutoApproval.objects.filter(pipeline__team=team, pipeline__slug__in=stopped, state="suspended")
+    ]
+    return paused + disabled + suspended
+
+
+def _item_faults(team: Team, events: QuerySet[Event]) -> list[Message]:
+    messages = []
+    count, first = _find(team.items.filter(state=State.FAILED), events.filter(type=EventType.ITEM_FAILED))
+    if count:
+        lines = _cut([f"{name_of(item)}. {item.detail}" for item in first], count)
+        messages.append(Message(f"{count:,} item{pluralize(count)} failed", lines, f"{reverse('items')}?state=failed"))
+    untrue = _find(team.items.all(), events.filter(type=EventType.ITEM_FALSE_CLAIM))
+    if count := untrue.total:
+        subject = f"An agent's claim proved false in {count:,} item{pluralize(count)}"
+        messages.append(_listing(subject, untrue, reverse("items")))
+    return messages
+
+
+def _find(items: QuerySet[Item], events: QuerySet[Event]) -> Found:
+    """Those of `items` that the events are about.
+
+    Not a subquery: just after an import, PostgreSQL's statistics are stale, and it would run that once for each item.
+    """
+    ids = sorted(set(events.values_list("item", flat=True)))
+    total, first = 0, list[Item]()
+    for start in range(0, len(ids), CHUNK):
+        chunk = items.filter(pk__in=ids[start : start + CHUNK])
+        total += chunk.count()
+        if total and len(first) < NAMED:
+            first += chunk.select_related("pipeline").order_by(*URGENCY)[: NAMED - len(first)]
+    return Found(total, first)
+
+
+def _about(found: Found, condition: str, path: str) -> Message | None:
+    subject = f"{found.total:,} {pluralize(found.total, 'item is,items are')} {condition}"
+    return _listing(subject, found, path) if found.total else None
+
+
+def _listing(subject: str, found: Found, path: str) -> Message:
+    link = reverse("item", args=[found.first[0].public_id]) if found.total == len(found.first) == 1 else path
+    return Message(subject, _cut([name_of(item) for item in found.first], found.total), link)
+
+
+def _cut(lines: list[str], count: int) -> list[str]:
+    return [*lines[:NAMED], f"and {count - NAMED:,} more"] if count > NAMED else lines

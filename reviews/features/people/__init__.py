@@ -1,0 +1,1 @@
+"""Accounts, teams, roles, invitations and API keys."""

@@ -1,0 +1,87 @@
+"""Inviting people. An invitation adds nobody by itself, so an admin has no hold on an account that exists."""
+
+import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.core.errors import Conflict, Forbidden, NotFound
+from reviews.core.event_types import EventType
+from reviews.engine import events
+from reviews.models import ApiKey, Membership, Role, User
+from reviews.models.invitations import Invitation
+
+from . import memberships
+
+LIFETIME = timedelta(days=7)
+
+
+@transaction.atomic
+def invite(admin: Membership, email: str, role: Role) -> tuple[Invitation, str]:
+    """Return the invitation and its link's secret, which cannot be shown again. An earlier link stops working."""
+    memberships.lock_as_admin(admin)
+    email, now = memberships.clean_email(email), timezone.now()
+    if member := admin.team.memberships.filter(user__email=email).first():
+        advice = "" if member.is_active else " Reactivate them in the list of people."
+        raise Conflict(f"{email} is already in this team.{advice}", field="email")
+    Invitation.objects.unanswered().filter(team=admin.team, email=email).update(closed_at=now)
+    token = secrets.token_urlsafe(32)
+    invitation = Invitation.objects.create(
+        team=admin.team,
+        email=email,
+        role=role,
+        inviter=admin.user,
+        digest=ApiKey.digest_of(token),
+        expires_at=now + LIFETIME,
+    )
+    events.audit(EventType.INVITATION_ADDED, admin.team, actor=admin.user, email=email, role=role)
+    return invitation, token
+
+
+@transaction.atomic
+def withdraw(admin: Membership, invitation: Invitation) -> None:
+    memberships.lock_as_admin(admin)
+    if not Invitation.objects.unanswered().filter(pk=invitation.pk, team=admin.team).update(closed_at=timezone.now()):
+        raise Conflict("This invitation has already been accepted or withdrawn.")
+    events.audit(EventType.INVITATION_WITHDRAWN, admin.team, actor=admin.user, email=invitation.email)
+
+
+def find(token: str) -> Invitation | None:
+    return Invitation.objects.usable().select_related("team", "inviter").filter(digest=ApiKey.digest_of(token)).first()
+
+
+@transaction.atomic
+def accept(invitation: Invitation, user: User) -> Membership:
+    """Join with the account that the person is signed in to."""
+    if user.email != invitation.email:
+        raise Forbidden(f"This invitation is for {invitation.email}.")
+    return _join(invitation, user)
+
+
+@transaction.atomic
+def accept_as_new(invitation: Invitation, *, name: str, password: str) -> Membership:
+    memberships.check_password(password)
+    memberships.lock_team(invitation.team)
+    return _join(invitation, memberships.add_user(invitation.email, name=name, password=password, verified=False))
+
+
+@transaction.atomic
+def accept_all(email: str, *, name: str) -> None:
+    """Let in someone who has proved their address and is in no team yet. Others choose by opening the link."""
+    if Membership.objects.active().filter(user__email=email).exists():
+        return
+    for invitation in Invitation.objects.usable().filter(email=email).order_by("team_id"):
+        memberships.lock_team(invitation.team)
+        if Invitation.objects.usable().filter(pk=invitation.pk).exists():
+            _join(invitation, User.objects.filter(email=email).first() or memberships.add_user(email, name=name))
+
+
+def _join(invitation: Invitation, user: User) -> Membership:
+    team = memberships.lock_team(invitation.team)
+    if not Invitation.objects.usable().filter(pk=invitation.pk).update(closed_at=timezone.now()):
+        raise NotFound("This invitation has been used or withdrawn, or has expired.")
+    member, created = Membership.objects.get_or_create(team=team, user=user, defaults={"role": invitation.role})
+    if created:
+        events.audit(EventType.INVITATION_ACCEPTED, team, actor=user, email=user.email, role=member.role)
+    return member

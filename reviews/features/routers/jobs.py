@@ -1,0 +1,147 @@
+"""The step that asks the model about one text, and routes every event that waits for the answer."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from agents.faults import LastingFault, PassingFault
+from agents.triage import Verdict, ask
+from agents.words import storable
+from reviews.core.router_specs import RouterSpec
+from reviews.engine.providers import pausing
+from reviews.engine.providers.calls import Calls
+from reviews.engine.steps.job import Hold, Job, Later
+from reviews.models import Team
+from reviews.models.routers import DecidedBy, Question, RoutedEvent, Router
+
+from . import counts, intake, reacting
+
+PURPOSE = "route"
+ATTEMPTS = 3
+"""Failed calls after which an overdue event is given up although the model answers others."""
+PROBE_SECONDS = 1
+LONGEST_GAP_SECONDS = 15
+SETTLED = ("route", "arguments", "reason", "decided_by", "model", "latency_ms", "reaction", "burst", "watched")
+
+
+def calls_for(team: Team, spec: RouterSpec) -> Calls:
+    """A router's call goes before queued drafts at a limited provider, and may find that a paused one works again."""
+    probe = pausing.hold_key(team.pk, spec.provider)
+    return Calls(team, provider=spec.provider, model=spec.model, held_by=probe, patient=True, timeout=spec.call_seconds)
+
+
+class TriageJob(Job):
+    """While a router's model fails, one event at a time tries it. The others wait, and after a while are unsure."""
+
+    calls: Calls | None = None
+    verdict: Verdict | None = None
+    setback: Hold | PassingFault | LastingFault | None = None
+
+    def prepare(self) -> None:
+        question = self._question()
+        if question and not question.route and self._may_call(question.version.router, question.version.spec):
+            self.spec = question.version.spec
+            self.text = question.events.values_list("text", flat=True)[0]
+            self.calls = calls_for(question.version.router.team, self.spec)
+
+    def call(self) -> None:
+        if self.calls:
+            try:
+                self.verdict = ask(self.spec, self.calls.context(PURPOSE).model("", ""), self.text)
+            except (Hold, PassingFault, LastingFault) as setback:
+                self.setback = setback
+
+    def record(self) -> None:
+        if self.calls:
+            self.calls.save()
+
+    def finish(self) -> Later | None:
+        if not (locked := self._lock()):
+            return None
+        router, question = locked
+        if not question.route:
+            if self.verdict:
+                self._answer(router, question, self.verdict)
+            elif isinstance(self.setback, LastingFault):
+                question.reason = storable(str(self.setback))
+            elif later := self._wait(router, question):
+                return later
+            else:
+                question.reason = f"The model did not answer. {router.failure}"
+        return self._settle(router, question)
+
+    def give_up(self, cause: str) -> Later | None:
+        self.calls, self.step.takeovers = None, 0
+        if not (locked := self._lock()):
+            return None
+        router, question = locked
+        question.reason = question.reason if question.route else cause
+        return self._settle(router, question)
+
+    def _question(self) -> Question | None:
+        return Question.objects.select_related("version__router__team").filter(pk=self.step.args["question"]).first()
+
+    def _lock(self) -> tuple[Router, Question] | None:
+        routers = Router.objects.select_related("team").select_for_update(of=["self"], no_key=True)
+        router = routers.filter(versions__questions=self.step.args["question"]).first()
+        question = Question.objects.select_related("version").filter(pk=self.step.args["question"]).first()
+        return (router, question) if router and question else None
+
+    def _may_call(self, router: Router, spec: RouterSpec) -> bool:
+        now = timezone.now()
+        turn = Router.objects.filter(pk=router.pk, probe_at__lte=now)
+        return not router.failing_since or bool(turn.update(probe_at=now + timedelta(seconds=spec.call_seconds)))
+
+    def _answer(self, router: Router, question: Question, verdict: Verdict) -> None:
+        assert self.calls
+        question.route, question.arguments, question.reason = verdict.route, verdict.arguments, verdict.reason
+        question.model = self.calls.log[-1].model
+        question.save()
+        if router.failing_since:
+            Router.objects.filter(pk=router.pk).update(failure="", failing_since=None)
+
+    def _wait(self, router: Router, question: Question) -> Later | None:
+        """When to come back, or None when the event has waited long enough."""
+        now, patience = timezone.now(), question.version.spec.wait_seconds
+        if self.setback:
+            asked = min(getattr(self.setback, "retry_after", None) or 0, patience)
+            router.failure = storable(str(self.setback)).removeprefix("Waiting: ")
+            router.failure = router.failure[:1].upper() + router.failure[1:]
+            router.failing_since, router.failed_at = router.failing_since or now, now
+            router.probe_at = now + timedelta(seconds=max(PROBE_SECONDS, asked))
+            router.save(update_fields=["failure", "failing_since", "failed_at", "probe_at"])
+        age = (now - question.created_at).total_seconds()
+        # A failure from before the event came says nothing about the model now.
+        down_since = router.failing_since if router.failed_at and router.failed_at >= question.created_at else None
+        is_down = down_since and (now - down_since).total_seconds() >= patience
+        if age >= patience and (is_down or (self.setback and self.step.failures + 1 >= ATTEMPTS)):
+            return None
+        gap = max(min(age / 2, LONGEST_GAP_SECONDS, abs(patience - age)), PROBE_SECONDS)
+        return Later(now + timedelta(seconds=gap), failed=bool(self.setback))
+
+    def _settle(self, router: Router, question: Question) -> Later | None:
+        """Route the waiting events, a batch at a time. A question that the model never answered is asked anew."""
+        events = list(question.events.order_by("number")[: intake.BATCH + 1])
+        more = events.pop() if len(events) > intake.BATCH else None
+        verdict = Verdict(question.route, question.arguments, question.reason)
+        by = DecidedBy.PERSON if question.corrected else DecidedBy.REUSE
+        if not question.route:
+            verdict, by = Verdict.unsure(question.reason), DecidedBy.FALLBACK
+        for event in events:
+            intake.decide(event, verdict, by, model=question.model)
+            event.question = None
+        if events and self.calls and self.verdict:
+            call, first = self.calls.log[-1], events[0]
+            first.cost, first.model_ms = call.cost, call.latency_ms
+            first.decided_by = by if question.corrected else DecidedBy.MODEL
+        reacting.react(router, question.version, events)
+        # Writing whole rows back is one statement, where `bulk_update` builds a branch for each value.
+        changed = [*SETTLED, "question", "cost", "model_ms"]
+        RoutedEvent.objects.bulk_create(events, update_conflicts=True, unique_fields=["id"], update_fields=changed)
+        counts.add_events(router, events)
+        counts.add(router, count=-len(events))
+        if more:
+            return Later(timezone.now())
+        if not question.route:
+            question.delete()
+        return None

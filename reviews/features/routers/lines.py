@@ -1,0 +1,136 @@
+"""Reading events from a file or an endless pipe, one on each line."""
+
+import codecs
+import queue
+import re
+import threading
+import zlib
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from reviews.core.errors import Invalid
+
+from .intake import BATCH, TEXT
+
+CHUNK = 65_536
+CHUNKS_AHEAD = 4
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_NOT_TEXT = (b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x89PNG", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91AY")
+_LINE_END = re.compile(r"\r\n?|\n")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+
+
+def split_lines(text: str) -> list[str]:
+    """The events in a text box. `str.splitlines` would also cut at a form feed or a Unicode separator."""
+    return [line for line in _LINE_END.split(text) if line.strip()]
+
+
+class LineReader:
+    """One odd line never ends a stream: it is mended as far as needed, and `warn` is told once for each kind."""
+
+    def __init__(self, read: Callable[[int], bytes], *, encoding: str = "", warn: Callable[[str], None]) -> None:
+        """`read` returns what has arrived, without waiting for more, and nothing at the end."""
+        self._read, self._encoding, self._warn = read, encoding, warn
+        self._warned: set[str] = set()
+        self._line = 0
+
+    def batches(self) -> Iterator[list[str]]:
+        """Lines as soon as they are there. What piles up while the caller works makes the next batch larger."""
+        ready: queue.Queue[list[str] | BaseException | None] = queue.Queue(CHUNKS_AHEAD)
+        threading.Thread(target=self._fill, args=[ready], name="reader", daemon=True).start()
+        while True:
+            parts = [ready.get(), *(ready.get() for _ in range(ready.qsize()))]
+            lines = [line for part in parts if isinstance(part, list) for line in part]
+            yield from (lines[start : start + BATCH] for start in range(0, len(lines), BATCH))
+            if isinstance(parts[-1], BaseException):
+                raise parts[-1]
+            if parts[-1] is None:
+                return
+
+    def _fill(self, ready: "queue.Queue[list[str] | BaseException | None]") -> None:
+        try:
+            for lines in self._lines():
+                ready.put([text for line in lines if (text := self._mend(line)).strip()])
+            ready.put(None)
+        except Exception as error:
+            ready.put(error)
+
+    def _lines(self) -> Iterator[list[str]]:
+        rest, after_return = "", False
+        for text in filter(None, self._texts()):
+            *lines, rest = _LINE_END.split(rest + (text.removeprefix("\n") if after_return else text))
+            rest, after_return = rest[: TEXT + 1], text.endswith("\r")
+            yield lines
+        yield [rest]
+
+    def _texts(self) -> Iterator[str]:
+        start, chunks = _peek(iter(lambda: self._read(CHUNK), b""))
+        if start.startswith(b"\x1f\x8b"):
+            start, chunks = _peek(_unzipped(chunks))
+        if start.startswith(_NOT_TEXT):
+            raise Invalid("This is not a text file. Give plain text or gzip, with one event on each line.")
+        encoding = self._encoding or _encoding_of(start)
+        decoder = codecs.getincrementaldecoder(encoding)("replace" if encoding != "utf-8" else "surrogateescape")
+        try:
+            yield from map(decoder.decode, chunks)
+            yield decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            raise Invalid(f"This cannot be read as {encoding}: {error}.") from None
+
+    def _mend(self, line: str) -> str:
+        self._line += 1
+        # Files joined with `cat` have a byte order mark at the start of each.
+        line = line.removeprefix("\ufeff")
+        if _STRAY_BYTE.search(line):
+            self._once("is not UTF-8; such bytes are read as Windows-1252. If that is wrong, give --encoding.")
+            line = _STRAY_BYTE.sub(lambda found: bytes([ord(found[0]) & 0xFF]).decode("cp1252", "replace"), line)
+        if "\0" in line:
+            self._once("has a NUL character, which cannot be stored; it is left out.")
+            line = line.replace("\0", "")
+        if len(line) > TEXT:
+            self._once(f"is longer than {TEXT:,} characters; such lines are cut there.")
+        return line[:TEXT]
+
+    def _once(self, problem: str) -> None:
+        if problem not in self._warned:
+            self._warned.add(problem)
+            self._warn(f"Line {self._line:,} {problem}")
+
+
+def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    start = b""
+    for chunk in chunks:
+        if len(start := start + chunk) >= 8 or b"\n" in start:
+            break
+    return start, chain([start], chunks)
+
+
+def _encoding_of(start: bytes) -> str:
+    if marked := next((name for mark, name in _MARKS.items() if start.startswith(mark)), ""):
+        return marked
+    even, odd = start[:200:2], start[1:200:2]
+    for name, high, low in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):
+        if high.count(0) > len(high) / 2 and low.count(0) <= len(low) / 10:
+            return name
+    return "utf-8"
+
+
+def _unzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Rotated logs are gzip files, and `cat` may have joined several."""
+    stream = zlib.decompressobj(wbits=31)
+    try:
+        for data in chunks:
+            while data:
+                stream = zlib.decompressobj(wbits=31) if stream.eof else stream
+                yield stream.decompress(data, CHUNK)
+                data = stream.unused_data if stream.eof else stream.unconsumed_tail
+        yield stream.flush()
+    except zlib.error:
+        raise Invalid("The gzip data is damaged.") from None
+    if not stream.eof:
+        raise Invalid("The gzip data ends too early.")

@@ -1,0 +1,1 @@
+"""Whether work is getting done: the Status page, health checks and metrics."""

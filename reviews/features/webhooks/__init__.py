@@ -1,0 +1,1 @@
+"""Webhook endpoints, their pages, and sending what the outbox holds."""

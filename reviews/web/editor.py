@@ -1,0 +1,170 @@
+"""What the editors of providers, critics and pipelines share: opening, saving, and two admins at once."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+from django.contrib import messages
+from django.core import signing
+from django.core.exceptions import BadRequest
+from django.db import transaction
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import slugify
+
+from agents.values import Value
+from reviews.core import limits
+from reviews.core.errors import Conflict, Invalid, Refused
+from reviews.engine.config import parsing, store
+
+from .access import MemberRequest
+from .changes import Change, changes
+from .spec_forms import SpecForm
+
+Config = dict[str, Any]
+
+
+class Editor:
+    """One entry's form. The page carries the config that it opened with, signed, so any URL can read the form back."""
+
+    noun: ClassVar[str]
+    """It names the page's URL and its template. With an s, it is the team's related manager."""
+
+    def __init__(self, request: MemberRequest, config: Config, *, slug: str = "") -> None:
+        """`slug` is that of the entry being edited, and empty for a new one."""
+        self.request, self.team, self.config, self.slug = request, request.member.team, config, slug
+        self.entry = self.entries.filter(slug=slug).first() if slug else None
+        self.form = self._form()
+        self.overtaken: list[Change] = []
+
+    def build(self, without: Sequence[str]) -> SpecForm:
+        raise NotImplementedError
+
+    def parse(self, data: Config) -> Value:
+        raise NotImplementedError
+
+    def write(self, data: Config, note: str) -> store.Saved:
+        raise NotImplementedError
+
+    def context(self) -> dict[str, Any]:
+        return {}
+
+    @classmethod
+    def config_of(cls, entry: Any) -> Config:
+        return entry.version.spec.model_dump(mode="json")
+
+    @classmethod
+    def edit(cls, request: MemberRequest, entry: Any) -> HttpResponse:
+        """The page of a stored entry."""
+        return cls._respond(request, cls.config_of(entry), entry.slug)
+
+    @classmethod
+    def add(cls, request: MemberRequest, config: Config) -> HttpResponse:
+        """The page of a new entry, which starts as `config`."""
+        return cls._respond(request, config, "")
+
+    @classmethod
+    def posted(cls, request: MemberRequest) -> Self:
+        """The form as it was sent, saved or not. A panel that posts the form reads it with this and `spec`."""
+        try:
+            slug, config = signing.loads(request.POST.get("_opened", ""), salt=cls._salt(request))
+        except signing.BadSignature:
+            raise BadRequest("The form is incomplete, or belongs to another team.") from None
+        editor = cls(request, config, slug=slug)
+        editor.form.read(request.POST)
+        return editor
+
+    @property
+    def entries(self) -> Any:
+        return getattr(self.team, f"{self.noun}s")
+
+    @property
+    def opened(self) -> str:
+        return signing.dumps([self.slug, self.config], salt=self._salt(self.request), compress=True)
+
+    @property
+    def note(self) -> str:
+        return self.request.POST.get("_note", "").strip()
+
+    def data(self) -> Config:
+        data = self.form.data()
+        return data | {"slug": self.slug or data.get("slug") or self.free_slug(data.get("name", ""))}
+
+    def spec(self) -> Any:
+        """What the form holds, or `Invalid`."""
+        return parsing.parse(self.parse, self.data())
+
+    def free_slug(self, name: str) -> str:
+        stem = slugify(name.replace(".", " "))[:58].strip("-_") or self.noun
+        taken = set(self.entries.values_list("slug", flat=True))
+        return next(slug for n in range(1, len(taken) + 2) if (slug := f"{stem}-{n}" if n > 1 else stem) not in taken)
+
+    def page(self, status: int = 200) -> HttpResponse:
+        context = {"editor": self, "form": self.form, "entry": self.entry, **self.context()}
+        return render(self.request, f"editors/{self.noun}.html", context, status=status)
+
+    def saved(self, saved: store.Saved) -> HttpResponse:
+        announce(self.request, saved)
+        return redirect(self.noun, saved.entry.slug)
+
+    @classmethod
+    def _respond(cls, request: MemberRequest, config: Config, slug: str) -> HttpResponse:
+        if request.method != "POST":
+            return cls(request, config, slug=slug).page()
+        editor = cls.posted(request)
+        if editor.slug != slug:
+            raise BadRequest("The form belongs to another page.")
+        if instruction := request.POST.get("_edit"):
+            editor.form.edit(instruction)
+            return editor.page()
+        try:
+            saved = editor._save()
+        except Refused as refusal:
+            if not editor.overtaken:
+                editor.form.refuse(refusal)
+            return editor.page(refusal.status)
+        return editor.saved(saved)
+
+    @transaction.atomic
+    def _save(self) -> store.Saved:
+        store.lock_team(self.team)
+        spec = self.spec()
+        entry = self.entries.filter(slug=spec.slug).first()
+        if entry and not self.slug and self.is_taken_by(entry):
+            raise Invalid(f"There is a {self.noun} with this slug already.", field="slug")
+        if entry and self.slug and (now := self.config_of(entry)) not in (self.config, spec.model_dump(mode="json")):
+            self.overtaken = changes(self.parse(self.config), self.parse(now))
+            typed, self.entry, self.config = self.form, entry, now
+            self.form = self._form()
+            self.form.take_changes(typed)
+            if self.overtaken:
+                raise Conflict("Someone else saved it meanwhile.")
+        return self.write(self.data(), self.note)
+
+    def is_taken_by(self, entry: Any) -> bool:
+        return True
+
+    def _form(self) -> SpecForm:
+        return self.build(["slug"] if self.slug else [])
+
+    @classmethod
+    def _salt(cls, request: MemberRequest) -> str:
+        return f"editor:{cls.noun}:{request.member.team_id}"
+
+
+def announce(request: MemberRequest, saved: store.Saved) -> None:
+    if saved.change == "unchanged":
+        messages.info(request, "Nothing has changed, so nothing was saved.")
+    elif version := getattr(saved.entry, "current", None):
+        kept = " Items under way keep the version that they began with." if version.number > 1 else ""
+        messages.success(request, f"Saved “{saved.entry}” as version {version.number}.{kept}")
+    else:
+        messages.success(request, f"Saved “{saved.entry}”.")
+    if saved.notice:
+        messages.warning(request, saved.notice)
+
+
+def entry_named(entries: Any, slug: str) -> Any:
+    """For a slug from the query string, which may hold what PostgreSQL refuses even to compare."""
+    if not limits.is_storable(slug):
+        raise Http404
+    return get_object_or_404(entries, slug=slug)

@@ -1,0 +1,111 @@
+"""Query parameters to a set of items. The Items page, its export and links from other pages all speak this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.db.models import Count, Q, QuerySet
+
+from reviews.models import CLOSED, OPEN, WORKING, Item, Membership, Reason, State, compiled, records
+
+from . import search
+from .filters import FilterForm
+
+STATE_GROUPS: dict[str, tuple[State, ...]] = {"open": OPEN, "working": WORKING}
+MARKS = {"overdue": Q(overdue=True, closed_at=None), "escalated": Q(escalated=True, closed_at=None)}
+COUNTED = 10_000
+"""Closed items are counted among this many of a team's newest."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    number: int
+    at_least: bool
+
+    def __str__(self) -> str:
+        return f"{self.number:,}{'+' * self.at_least}"
+
+
+class ItemFilter(FilterForm):
+    """`ItemFilter(member, request.GET).items()` is what the Items page lists for those parameters."""
+
+    q = forms.CharField(label="Search", max_length=300)
+    pipeline = forms.ChoiceField()
+    state = forms.ChoiceField(choices=[(name, name) for name in (*STATE_GROUPS, *State.values)])
+    reason = forms.ChoiceField(choices=[("", "Any reason"), *Reason.choices])
+    assignee = forms.ChoiceField()
+    mark = forms.ChoiceField(choices=[("", "Any or none"), *((name, name.capitalize()) for name in MARKS)])
+    order = forms.ChoiceField(choices=[("", "Newest first"), ("oldest", "Oldest first")])
+
+    field_order = ["q", "pipeline", "state", "reason", "assignee", "mark", "since", "until", "order"]
+
+    def __init__(self, member: Membership, parameters: Mapping[str, Any]) -> None:
+        super().__init__(parameters)
+        self.member = member
+        self.pipelines = {pipeline.slug: pipeline for pipeline in records.pipelines(member.team_id)}
+        self.members = {person.public_id: person for person in _everyone(member.team_id)}
+        self.reviewers = [person for person in self.members.values() if person.is_active and person.can_review]
+        chosen = self.members.get(parameters.get("assignee", ""))
+        people = [(person.public_id, str(person.user)) for person in dict.fromkeys([*self.reviewers, chosen]) if person]
+        self.offer("pipeline", [("", "All pipelines"), *((slug, entry.name) for slug, entry in self.pipelines.items())])
+        self.offer("assignee", [("", "Anyone"), ("me", "Me"), ("none", "Nobody"), *people])
+
+    def main_selects(self) -> list[forms.BoundField]:
+        return [self["pipeline"], self["reason"], self["assignee"]]
+
+    def more_selects(self) -> list[forms.BoundField]:
+        return [self["mark"], self["order"]]
+
+    def clean_q(self) -> str:
+        if len(search.terms(self.cleaned_data["q"])) > search.MAX_TERMS:
+            raise forms.ValidationError(f"Search for up to {search.MAX_TERMS} words, or put a phrase in quotes.")
+        return self.cleaned_data["q"]
+
+    def items(self) -> QuerySet[Item]:
+        """The team's items that match, in the chosen order."""
+        given, items = self.given(), self._in_any_state()
+        if state := given.get("state"):
+            items = items.filter(state__in=STATE_GROUPS.get(state, [state]))
+        return items.order_by("id" if "order" in given else "-id")
+
+    def counts(self) -> dict[str, Tally]:
+        """How many items each value of `state` would give, the empty one too."""
+        matching = self._in_any_state()
+        # Counting a long history exactly would make every look at the list slower as it grows.
+        (edge,) = _newest_after(self.member.team_id, skipped=COUNTED) or (None,)
+        parts = (
+            [matching.filter(state__in=OPEN), matching.filter(state__in=CLOSED, id__gt=edge)] if edge else [matching]
+        )
+        found: dict[str, int] = {}
+        for part in parts:
+            found.update(part.values_list("state").annotate(Count("id")))
+        groups = {"": tuple(State), **STATE_GROUPS, **{state.value: (state,) for state in State}}
+        return {
+            name: Tally(sum(found.get(state, 0) for state in states), at_least=bool(edge and set(states) & set(CLOSED)))
+            for name, states in groups.items()
+        }
+
+    def _in_any_state(self) -> QuerySet[Item]:
+        given = self.given()
+        items = Item.objects.filter(self.in_days(), team=self.member.team_id)
+        if "pipeline" in given:
+            items = items.filter(pipeline=self.pipelines[given["pipeline"]])
+        if "reason" in given:
+            items = items.filter(reason=given["reason"])
+        if "assignee" in given:
+            person = {"me": self.member, **self.members}.get(given["assignee"])
+            items = items.filter(assignee=person.user_id if person else None)
+        if "mark" in given:
+            items = items.filter(MARKS[given["mark"]])
+        return items.filter(search.matching(given.get("q", "")))
+
+
+@compiled.rows
+def _everyone(team: int) -> QuerySet[Membership]:
+    return Membership.objects.filter(team=team).select_related("user").order_by("user__name", "user__email")
+
+
+@compiled.first
+def _newest_after(team: int, *, skipped: int) -> QuerySet[Item, tuple[int]]:
+    return Item.objects.filter(team=team).order_by("-id").values_list("id")[skipped:]

@@ -1,0 +1,266 @@
+import json
+import random
+from datetime import timedelta
+
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+from scipy.stats import binomtest
+
+from reviews.core.errors import Conflict, Forbidden, NotFound
+from reviews.core.miss_rate import CLOSER_LOOK, Evidence, window
+from reviews.engine import workflow
+from reviews.engine.workflow import auto_approval
+from reviews.features.maintenance.erasure import erase
+from reviews.features.notifications import messages
+from reviews.models import Decision, Event, Item, Role, WebhookDelivery
+from reviews.models.insights import AutoApproval, Candidate
+from tests.support.model_server import passes
+
+PAGE = "/insights/auto-approval/support/"
+
+
+@pytest.fixture(autouse=True)
+def _seeded(monkeypatch):
+    monkeypatch.setattr(auto_approval, "chance", random.Random(1))
+
+
+def pipeline(world):
+    return world.team.pipelines.get(slug="support")
+
+
+def setting():
+    return AutoApproval.objects.get()
+
+
+def limit(world, tolerance=0.05, sample_rate=0.0, most_waiting=50):
+    terms = {"tolerance": tolerance, "sample_rate": sample_rate, "most_waiting": most_waiting}
+    auto_approval.configure(world.admin, pipeline(world), **terms)
+
+
+def earn(world, good=100, **terms):
+    """One real approval, and copies of what it left as evidence."""
+    world.decide(world.drafted(draft=None if pipeline(world).version.spec.writer else "Hello."))
+    candidate = Candidate.objects.last()
+    for _ in range(good - 1):
+        candidate.pk = candidate.item = None
+        candidate.save()
+    limit(world, **terms)
+    auto_approval.turn_on(world.admin, pipeline(world))
+
+
+def audit():
+    return list(Event.objects.filter(type__startswith="auto_approval").values_list("type", flat=True))
+
+
+def test_it_is_refused_above_the_tolerance_granted_below_it_and_suspended_after_drift(world):
+    """A simulation through the real workflow, with reviewers who refuse a known share of the passed drafts."""
+    chance = random.Random(7)
+
+    def next_item(miss_rate):
+        item = world.drafted(draft="Hello.")
+        if item.state == "approved":
+            return "automatic"
+        world.decide(item, "decline" if chance.random() < miss_rate else "approve")
+        return "reviewed"
+
+    world.apply(pipelines=[{"slug": "support", "critics": ["house-rules"]}])
+    limit(world, tolerance=0.2, sample_rate=0.25)
+    for _ in range(30):
+        assert next_item(0.3) == "reviewed"
+        with pytest.raises(Conflict):
+            auto_approval.turn_on(world.admin, pipeline(world))
+
+    world.apply(pipelines=[{"slug": "support", "critics": ["house-rules"], "review_guide": "A better writer."}])
+    assert {next_item(0.02) for _ in range(40)} == {"reviewed"}
+    auto_approval.turn_on(world.admin, pipeline(world))
+    steady = [next_item(0.02) for _ in range(40)]
+    assert setting().state == "on"
+    assert 20 <= steady.count("automatic") == setting().approved < 40
+
+    drifting = [next_item(0.6) for _ in range(40)]
+    assert setting().state == "suspended"
+    assert drifting.count("automatic") <= 15
+    assert {next_item(0) for _ in range(3)} == {"reviewed"}
+    with pytest.raises(Conflict):
+        auto_approval.turn_on(world.admin, pipeline(world))
+
+
+@pytest.mark.parametrize(("misses", "total"), [(0, 58), (0, 59), (1, 92), (1, 93), (12, 400), (13, 400)])
+def test_the_bound_is_the_exact_one_sided_one(misses, total):
+    evidence = Evidence([False] * (total - misses) + [True] * misses, 0.05)
+    expected = binomtest(misses, total, alternative="less").proportion_ci(0.95).high
+    assert evidence.bound == pytest.approx(expected)
+    assert (evidence.objection == "") == (expected < 0.05)
+
+
+def test_a_good_past_does_not_hide_a_sudden_change():
+    evidence = Evidence([True] * 4 + [False] * (window(0.05) - 4), 0.05)
+    assert evidence.bound < 0.05
+    assert "4 of the last 20" in evidence.objection
+    assert evidence.still_needed == 17
+    assert Evidence([], 0.05).still_needed == 59
+
+
+def test_it_is_off_until_an_admin_turns_it_on(world):
+    earn(world)
+    auto_approval.turn_off(world.admin, pipeline(world))
+    assert world.drafted().state == "in_review"
+    with pytest.raises(Forbidden):
+        auto_approval.turn_on(world.reviewer, pipeline(world))
+    with pytest.raises(NotFound):
+        auto_approval.turn_on(world.outsider, pipeline(world))
+    assert audit() == ["auto_approval.changed", "auto_approval.turned_on", "auto_approval.turned_off"]
+
+
+def test_an_automatic_approval_is_marked_and_never_announced_as_ready(world, receiver):
+    earn(world)
+    world.hook(receiver, events=["item.ready", "item.approved"])
+    item = world.drafted()
+    assert (item.state, item.reason, item.decisions.get().reviewer) == ("approved", "passed", None)
+    body = json.loads(WebhookDelivery.objects.get().body)
+    assert (body["type"], body["data"]["automatic"], body["data"]["reviewers"]) == ("item.approved", True, [])
+    assert body["data"]["text"] == item.shown.text
+    assert not Candidate.objects.filter(item=item).exists()
+    assert "Approved automatically" in world.browser(world.viewer).get(f"/items/{item.public_id}/").text
+    assert (
+        "draft 1 automatically" in world.browser(world.viewer).get(reverse("item_history", args=[item.public_id])).text
+    )
+    assert world.api(world.viewer).get(f"/items/{item.public_id}").json()["state"] == "approved"
+
+
+def test_drafts_that_need_a_person_still_get_one(world):
+    earn(world)
+    assigned = workflow.assign(world.admin, world.submit(), to=world.reviewer)
+    assert world.work(assigned).state == "in_review"
+    handed_in = world.drafted(draft="Not by the writer.")
+    assert (handed_in.state, handed_in.reason) == ("in_review", "passed")
+    flag = workflow.flag(world.team, "Block it", action="block", arguments={}, metadata={})
+    assert flag.state == "in_review"
+
+    world.models.script("judge", "I cannot say.")
+    unjudged = world.drafted()
+    assert unjudged.reason == "critic_error"
+    world.models.script("judge", passes())
+    rechecked = world.work(workflow.recheck(world.reviewer, unjudged))
+    assert (rechecked.state, rechecked.reason) == ("in_review", "passed")
+
+    world.models.script("writer", "We guarantee it.")
+    assert world.drafted().state == "in_review"
+    assert not Decision.objects.filter(reviewer=None).exists()
+    assert not Candidate.objects.filter(missed=None).exists()
+
+
+def test_a_miss_sends_its_redraft_and_the_next_drafts_to_people(world):
+    world.pipeline(check_comments=False, critics=["house-rules"])
+    earn(world, sample_rate=1.0)
+    checked = world.drafted()
+    limit(world)
+    redraft = world.work(world.decide(checked, "reject", "Shorter."))
+    assert (redraft.state, redraft.reason) == ("in_review", "passed")
+    world.decide(redraft)
+    assert Candidate.objects.get(item=checked).missed
+    assert [world.drafted().state for _ in range(CLOSER_LOOK + 1)] == ["in_review"] * CLOSER_LOOK + ["approved"]
+
+
+def test_an_item_with_a_false_claim_reaches_a_person(world):
+    earn(world)
+    item = world.submit()
+    Event.objects.create(team=world.team, item=item, type="item.false_claim")
+    assert world.work(item).state == "in_review"
+
+
+def test_a_new_submitter_does_not_inherit_anothers_record(world):
+    world.apply(pipelines=[{"slug": "support", "critics": ["house-rules"]}])
+    earn(world)
+    newcomer = world.member("newcomer", Role.SUBMITTER)
+    assert world.drafted(draft="Hi.").state == "approved"
+    for _ in range(auto_approval.KNOWN_AFTER):
+        world.decide(world.drafted(draft="Hi.", by=newcomer))
+    assert world.drafted(draft="Hi.", by=newcomer).state == "approved"
+
+
+def test_unreviewed_spot_checks_hold_it(world):
+    earn(world, sample_rate=1.0)
+    first, _ = world.drafted(), world.drafted()
+    limit(world, most_waiting=2)
+    assert world.drafted().state == "in_review"
+    assert "Held: 2 spot checks are waiting" in world.browser(world.admin).get(PAGE).text
+    world.decide(first)
+    assert world.drafted().state == "approved"
+
+
+@pytest.mark.parametrize(
+    "changes", [{"critics": []}, {"critics": ["advice"]}, {"approvals": 2}, {"provider": "sample"}], ids=str
+)
+def test_some_pipelines_can_never_earn_it(world, changes):
+    world.apply(critics=[{"slug": "advice", "kind": "rules", "blocking": False, "rules": [{"max_words": 3}]}])
+    version = world.pipeline(**changes).version
+    Candidate.objects.bulk_create(
+        Candidate(version=version, draft=1, missed=False, decided_at=timezone.now()) for _ in range(100)
+    )
+    with pytest.raises(Conflict, match="This pipeline"):
+        auto_approval.turn_on(world.admin, pipeline(world))
+
+
+def test_a_new_version_suspends_it_even_for_items_under_way(world):
+    earn(world)
+    under_way = world.submit()
+    world.apply(critics=[{"slug": "tone", "kind": "llm", "model": "judge", "prompt": "Is it kind?"}])
+    assert world.work(under_way).state == world.drafted().state == "in_review"
+    assert (setting().state, audit()[-1]) == ("suspended", "auto_approval.suspended")
+    with pytest.raises(Conflict, match="Too few"):
+        auto_approval.turn_on(world.admin, pipeline(world))
+
+
+def test_an_item_of_an_older_version_does_not_ride_on_a_newer_ones_record(world):
+    older = world.submit()
+    older.steps.update(run_at=timezone.now() + timedelta(hours=1))
+    world.pipeline(max_rewrites=1)
+    earn(world)
+    assert world.work(older, hurry=True).state == "in_review"
+    assert setting().state == "on"
+
+
+def test_another_default_model_suspends_it(world):
+    def default_to(model):
+        world.apply(providers=[{"slug": "local", "base_url": world.models.url, "model": model}])
+
+    default_to("writer")
+    world.pipeline(model="")
+    earn(world)
+    default_to("another")
+    auto_approval.suspend_outdated()
+    assert "default model changed" in setting().cause
+    assert messages.faults(world.team, world.team.events.all(), None).subject.endswith("“Support replies” is suspended")
+    with pytest.raises(Conflict, match="Too few"):
+        auto_approval.turn_on(world.admin, pipeline(world))
+
+
+def test_edits_are_misses_and_undone_decisions_are_nothing(world):
+    edited_first, undone = world.drafted(), world.drafted()
+    world.decide(workflow.edit(world.reviewer, edited_first, revision=1, text="Mine."))
+    world.decide(world.drafted(), text="Mine too.")
+    workflow.undo(world.reviewer, world.decide(undone, "decline", undoable=True).pending)
+    world.decide(undone)
+    erase(edited_first)
+    assert auto_approval.evidence_for(pipeline(world).version, 0.05).rate == (2, 3)
+    assert Item.objects.count() == 2
+
+
+def test_the_page_refuses_what_is_not_earned_and_bad_limits(world):
+    admin = world.browser(world.admin)
+    assert "at least 59 more decisions" in admin.get(PAGE).text
+    assert "was not turned on" in admin.post(f"{PAGE}on/", follow=True).text
+    for tolerance in ("0", "nan", "51", ""):
+        assert admin.post(PAGE, {"tolerance": tolerance, "sample_rate": 10, "most_waiting": 5}).status_code == 422
+    assert audit() == []
+    assert world.browser(world.reviewer).post(f"{PAGE}on/").status_code == 403
+    assert world.browser(world.outsider).get(PAGE).status_code == 404
+
+
+def test_a_stricter_tolerance_that_is_not_met_suspends_it(world):
+    earn(world)
+    terms = {"tolerance": "1", "sample_rate": 10, "most_waiting": 5}
+    assert "not below the tolerated 1%" in world.browser(world.admin).post(PAGE, terms, follow=True).text
+    assert setting().state == "suspended"

@@ -1,0 +1,144 @@
+import socket
+from email import message_from_bytes, policy
+from types import SimpleNamespace
+
+import pytest
+import requests
+from aiosmtpd.controller import Controller
+from django.urls import reverse
+
+from agents.outbound import Outbound, Response
+from reviews.engine.events import notifications
+from reviews.features.notifications import chat
+from reviews.features.notifications.schemes import EXAMPLES
+from reviews.models import Event, Step
+from reviews.models.notifications import Channel, Notification
+from tests.support.processes import free_port
+from tests.support.receiver import Receiver
+
+NEW = "/settings/notifications/channels/new/"
+MARKUP = "@everyone <!channel> <@U1> [pay](https://example.com) **now** _x_ `y` order_id\r\nBcc: x@example.com"
+
+
+def test_an_alert_goes_at_once_to_the_channels_that_take_alerts(world, room, settings):
+    settings.REDRAFT_URL = "https://redraft.example.com"
+    assert notifications.alert(world.team, "Outage", ["503 from checkout"], path="/routers/logs/") == 1
+    world.work()
+    assert room()[0].splitlines() == ["Outage", "• 503 from checkout", "https://redraft.example.com/routers/logs/"]
+    assert notifications.alert(world.outsider.team, "Outage") == 0
+    Channel.objects.update(topics=["faults"])
+    assert notifications.alert(world.team, "Outage") == 0
+
+
+def test_users_text_cannot_mention_link_or_format_in_chat(world, room):
+    notifications.alert(world.team, MARKUP, [MARKUP + "\0\ud800"], path="/review/")
+    world.work()
+    (text,) = room()
+    assert [part for part in ("@", "<", "[", "*", "`", "://", " _", "_ ") if part in text] == []
+    assert (len(text.splitlines()), "everyone" in text, "order_id" in text) == (2, True, True)
+
+
+def test_a_message_outlasts_an_outage_but_not_a_wrong_address(world, room, receiver):
+    notifications.alert(world.team, "First")
+    receiver.status = 503
+    world.work()
+    receiver.status = 200
+    world.work(hurry=True)
+    assert room() == ["First"]
+    notifications.alert(world.team, "Second")
+    receiver.status = 404
+    world.work()
+    failed = Notification.objects.get(state="failed")
+    assert (failed.error, Step.objects.count()) == ("The service answered 404. Check the channel's address.", 0)
+
+
+def test_chat_obeys_the_allow_list_and_follows_no_redirect(world, room, receiver, settings):
+    settings.REDRAFT_OUTBOUND_ALLOW = ()
+    notifications.alert(world.team, "Blocked")
+    world.work()
+    assert (receiver.requests, "REDRAFT_OUTBOUND_ALLOW" in Notification.objects.get().error) == ([], True)
+    assert requests.post(receiver.url, data="x").ok, "other users of requests are left alone"
+    settings.REDRAFT_OUTBOUND_ALLOW = ("127.0.0.1",)
+    with Receiver() as elsewhere:
+        receiver.status, receiver.headers = 307, {"Location": elsewhere.url}
+        notifications.alert(world.team, "Moved")
+        world.work()
+    assert (len(receiver.requests), elsewhere.requests) == (2, [])
+
+
+@pytest.mark.parametrize("service", EXAMPLES)
+def test_every_service_is_called_through_the_guard(service, monkeypatch):
+    calls = []
+
+    def request(guard, method, url, *, content, headers):
+        calls.append(content)
+        return Response(200, {}, b"ok" if service == "Slack" else b'{"ok": true}', truncated=False)
+
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *arguments, **options: pytest.fail("It went round the guard."))
+    monkeypatch.setattr(Outbound, "request", request)
+    url = EXAMPLES[service].replace("TOKEN", "a" * (80 if service == "Webex" else 32)).replace("CHAT", "100")
+    assert chat.service_of(url) == service
+    chat.send(url, "Subject", ["Lamp"], "")
+    assert [b"Lamp" in content for content in calls] == [True]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        *(f"{scheme}://127.0.0.1/s3cret" for scheme in ("file", "exec", "dbus", "syslog", "mailto", "apprise", "http")),
+        "https://example.com/s3cret",
+        "slack://T1/B2/s3cret?template=notes.json",
+        "mmost://127.0.0.1/s3cret syslog://",
+        "mmost://127.0.0.1",
+        "json://[s3cret",
+    ],
+)
+def test_an_address_that_is_not_a_chat_service_is_refused(world, url):
+    response = world.browser(world.admin).post(NEW, {"name": "x", "url": url, "topics": ["faults"]})
+    assert (response.status_code, list(response.context["form"].errors)) == (422, ["url"])
+    assert not Channel.objects.exists()
+
+
+def test_a_channels_address_is_kept_but_never_shown_again(world):
+    admin, url = world.browser(world.admin), "mmosts://chat.example.com/s3cret"
+    listed = admin.post(NEW, {"name": "#ops", "url": url, "topics": ["faults"]}, follow=True)
+    path = reverse("channel", args=[Channel.objects.get().public_id])
+    admin.post(path, {"name": "#all", "topics": ["waiting"]})
+    channel = Channel.objects.get()
+    assert (channel.name, channel.topics, channel.url) == ("#all", ["waiting"], url)
+    stored = [*Channel.objects.values(), *Event.objects.values()]
+    assert "s3cret" not in f"{listed.text}{admin.get(path).text}{stored}"
+
+
+def test_only_the_teams_admins_handle_channels(world, room):
+    id = Channel.objects.get().public_id
+    for member, status in ((world.reviewer, 403), (world.outsider, 404)):
+        client = world.browser(member)
+        paths = [reverse(name, args=[id]) for name in ("channel", "channel_test", "channel_remove")]
+        assert {client.post(path).status_code for path in paths} == {status}
+        assert "#support" not in client.get(reverse("notifications")).text
+
+
+def test_email_reaches_a_real_mail_server_after_an_outage_with_users_text_as_text(world, email, settings):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT, settings.REDRAFT_URL = "127.0.0.1", free_port(), ""
+    notifications.post(notifications.Message(f"灯 {MARKUP}", [MARKUP], "/review/"), "waiting", world.reviewer)
+    world.work()
+    assert Notification.objects.get(state="pending").error.startswith("The mail server did not take")
+    envelopes = []
+
+    async def take(server, session, envelope):
+        envelopes.append(envelope)
+        return "250 OK"
+
+    server = Controller(SimpleNamespace(handle_DATA=take), "127.0.0.1", settings.EMAIL_PORT, ready_timeout=60)
+    server.start()
+    try:
+        world.work(hurry=True)
+    finally:
+        server.stop()
+    (envelope,) = envelopes
+    mail = message_from_bytes(envelope.content, policy=policy.default)
+    assert (envelope.rcpt_tos, mail["Bcc"]) == (["reviewer@example.com"], None)
+    assert mail["Subject"].strip() == f"[Redraft] 灯 {' '.join(MARKUP.split())}"
+    assert "/review/" not in mail.get_content()
