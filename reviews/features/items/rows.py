@@ -2,18 +2,15 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
-from html import escape
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import mark_safe
 
 from reviews.models import CLOSED, Item, Reason, State
-from reviews.templatetags.design import ago
 from reviews.web.item_filter import ItemFilter
 
 _COLUMNS = (
@@ -23,16 +20,12 @@ _COLUMNS = (
 _STATE_TONES = {"approved": "pass", "failed": "fail", "in_review": "info", "awaiting_revision": "warn"}
 _REASON_TONES = {"passed": "pass", "unchecked": "", "edited": "", "flagged": "warn", "critic_error": "warn"}
 _DECIDING = {"approve": "Being approved", "reject": "Being rejected", "decline": "Being declined"}
-_CELLS = (
-    '<td class="name"><a class="title" href="{url}"><bdi>{title}</bdi></a><small>{about}</small></td>'
-    '<td class="state"><span class="tag {state_tone}">{state}</span>{marks}'
-    '<small class="text-{note_tone}">{note}</small></td>'
-    '<td class="person">{person}</td><td class="num when">{created_at}</td>'
-)
-_STATES, _REASONS = dict(State.choices), dict(Reason.choices)
+_STATES = dict(State.choices)
+_REASONS = dict(Reason.choices)
 
 
-class Row(NamedTuple):
+@dataclass
+class Row:
     choice: str
     """The checkbox's value: the id and the number of the draft shown. Empty for a closed item."""
     url: str
@@ -46,17 +39,6 @@ class Row(NamedTuple):
     person: str
     created_at: datetime
 
-    # Written here, not in the template: fifty rows of template nodes took a third of the page's time.
-
-    def checkbox(self) -> str:
-        box = '<label><input type="checkbox" name="selected" value="{}" aria-label="Select {}"></label>'
-        return format_html(f'<td class="pick">{box if self.choice else ""}</td>', self.choice, self.title)
-
-    def cells(self) -> str:
-        marks = format_html_join("", ' <span class="tag warn">{}</span>', zip(self.marks)) if self.marks else ""
-        texts = {name: escape(value) for name, value in self._asdict().items() if isinstance(value, str)}
-        return mark_safe(_CELLS.format(**texts, marks=marks, created_at=ago(self.created_at)))
-
 
 def columns(items: QuerySet[Item]) -> QuerySet[Item, Any]:
     """Only what a row needs: inputs and drafts can be a megabyte each."""
@@ -65,7 +47,10 @@ def columns(items: QuerySet[Item]) -> QuerySet[Item, Any]:
 
 def fingerprint(found: Iterable[Any]) -> str:
     """Changes when a page would list other items, or one in another state or with another draft."""
-    facts = [(i.public_id, i.state, i.reason, i.shown__number, i.pending__action, i.assignee_id) for i in found]
+    facts = [
+        (item.public_id, item.state, item.reason, item.shown__number, item.pending__action, item.assignee_id)
+        for item in found
+    ]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
@@ -84,12 +69,17 @@ def _row(item: Any, pipelines: dict[int, str], names: dict[int, str], now: datet
     person = names.get(item.assignee_id, "")
     if item.claimed_until and item.claimed_until > now and item.claimed_by_id in names:
         person = f"{names[item.claimed_by_id]} is reviewing"
+    marks = []
+    if is_open and item.overdue:
+        marks.append("Overdue")
+    if is_open and item.escalated:
+        marks.append("Escalated")
     return Row(
         choice=f"{item.public_id}:{item.shown__number or 0}" if is_open else "",
         url=reverse("item", args=[item.public_id]),
         title=item.title,
         about=" · ".join(filter(None, about)),
-        marks=[mark for mark, on in (("Overdue", item.overdue), ("Escalated", item.escalated)) if on and is_open],
+        marks=marks,
         state=_DECIDING.get(item.pending__action) or str(_STATES[item.state]),
         state_tone="" if item.pending__action else _STATE_TONES.get(item.state, ""),
         note=str(_REASONS.get(item.reason, item.detail[:160])),

@@ -141,6 +141,15 @@ def test_pages_hold_each_item_once_while_items_arrive(world, client, order):
     assert not pages[0].before
 
 
+@pytest.mark.parametrize("count", [1, 50])
+def test_the_list_takes_eight_queries_for_one_row_or_a_full_page(world, client, django_assert_num_queries, count):
+    many(world, count)
+    Item.objects.update(assignee=world.colleague.user, escalated=True)
+    with django_assert_num_queries(8):
+        page = client.get("/items/")
+    assert page.text.count('name="selected"') == page.text.count('"tag warn">Escalated<') == count
+
+
 def test_the_number_of_queries_does_not_grow_with_the_rows(world, client, django_assert_num_queries):
     many(world, 60)
     for item in [world.submit(draft="Mine") for _ in range(3)]:
