@@ -7,14 +7,13 @@ from urllib.parse import urlsplit
 
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from reviews.models import Membership, Role, compiled
+from reviews.models import Membership, Role
 
 TEAM_SESSION_KEY = "team"
 
@@ -54,19 +53,17 @@ def requires(role: Role) -> Callable[[View], View]:
 
 def current_member(request: Any) -> Membership | None:
     """The signed-in person in the team they chose, or else in their first. It is kept on the request."""
-    if not hasattr(request, "member"):
-        user = getattr(request, "user", None)
-        request.memberships = _memberships(user.pk) if user and user.is_authenticated else []
-        chosen = [member for member in request.memberships if member.team_id == request.session.get(TEAM_SESSION_KEY)]
-        request.member = next(iter(chosen or request.memberships), None)
-        if len(request.memberships) > 1:
-            _follow_page(request)
+    if hasattr(request, "member"):
+        return request.member
+    user = getattr(request, "user", None)
+    request.memberships = []
+    if user and user.is_authenticated:
+        request.memberships = list(Membership.objects.active().filter(user=user.pk).order_by("id"))
+    chosen = [member for member in request.memberships if member.team_id == request.session.get(TEAM_SESSION_KEY)]
+    request.member = next(iter(chosen or request.memberships), None)
+    if len(request.memberships) > 1:
+        _follow_page(request)
     return request.member
-
-
-@compiled.rows
-def _memberships(user: int) -> QuerySet[Membership]:
-    return Membership.objects.active().filter(user=user).order_by("id")
 
 
 def _follow_page(request: MemberRequest) -> None:

@@ -1,4 +1,4 @@
-"""Query parameters to a set of items. The Items page, its export and links from other pages all speak this."""
+"""Query parameters to a set of items. The Items page, its export and links from other pages all use these."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.db.models import Count, Q, QuerySet
 
-from reviews.models import CLOSED, OPEN, WORKING, Item, Membership, Reason, State, compiled, records
+from reviews.models import CLOSED, OPEN, WORKING, Item, Membership, Reason, State
 
 from . import search
 from .filters import FilterForm
@@ -19,12 +19,13 @@ COUNTED = 10_000
 
 
 @dataclass(frozen=True)
-class Tally:
+class ItemCount:
     number: int
     at_least: bool
+    """Older closed items were not counted."""
 
     def __str__(self) -> str:
-        return f"{self.number:,}{'+' * self.at_least}"
+        return f"{self.number:,}+" if self.at_least else f"{self.number:,}"
 
 
 class ItemFilter(FilterForm):
@@ -43,12 +44,20 @@ class ItemFilter(FilterForm):
     def __init__(self, member: Membership, parameters: Mapping[str, Any]) -> None:
         super().__init__(parameters)
         self.member = member
-        self.pipelines = {pipeline.slug: pipeline for pipeline in records.pipelines(member.team_id)}
-        self.members = {person.public_id: person for person in _everyone(member.team_id)}
+        self.pipelines = {pipeline.slug: pipeline for pipeline in member.team.pipelines.all()}
+        # Deactivated people too, since items and saved links may still name them.
+        everyone = member.team.memberships.select_related("user").order_by("user__name", "user__email")
+        self.members = {person.public_id: person for person in everyone}
         self.reviewers = [person for person in self.members.values() if person.is_active and person.can_review]
+
+        pipelines = [(slug, pipeline.name) for slug, pipeline in self.pipelines.items()]
+        self.offer("pipeline", [("", "All pipelines"), *pipelines])
+
+        assignees = list(self.reviewers)
         chosen = self.members.get(parameters.get("assignee", ""))
-        people = [(person.public_id, str(person.user)) for person in dict.fromkeys([*self.reviewers, chosen]) if person]
-        self.offer("pipeline", [("", "All pipelines"), *((slug, entry.name) for slug, entry in self.pipelines.items())])
+        if chosen and chosen not in assignees:
+            assignees.append(chosen)
+        people = [(person.public_id, str(person.user)) for person in assignees]
         self.offer("assignee", [("", "Anyone"), ("me", "Me"), ("none", "Nobody"), *people])
 
     def main_selects(self) -> list[forms.BoundField]:
@@ -64,27 +73,34 @@ class ItemFilter(FilterForm):
 
     def items(self) -> QuerySet[Item]:
         """The team's items that match, in the chosen order."""
-        given, items = self.given(), self._in_any_state()
-        if state := given.get("state"):
+        given = self.given()
+        items = self._in_any_state()
+        if "state" in given:
+            state = given["state"]
             items = items.filter(state__in=STATE_GROUPS.get(state, [state]))
         return items.order_by("id" if "order" in given else "-id")
 
-    def counts(self) -> dict[str, Tally]:
+    def counts(self) -> dict[str, ItemCount]:
         """How many items each value of `state` would give, the empty one too."""
         matching = self._in_any_state()
-        # Counting a long history exactly would make every look at the list slower as it grows.
-        (edge,) = _newest_after(self.member.team_id, skipped=COUNTED) or (None,)
-        parts = (
-            [matching.filter(state__in=OPEN), matching.filter(state__in=CLOSED, id__gt=edge)] if edge else [matching]
-        )
-        found: dict[str, int] = {}
+        # Counting a long history exactly would make the page slower as the history grows.
+        newest_first = Item.objects.filter(team=self.member.team_id).order_by("-id")
+        uncounted_id = newest_first.values_list("id", flat=True)[COUNTED:].first()
+        if uncounted_id:
+            parts = [matching.filter(state__in=OPEN), matching.filter(state__in=CLOSED, id__gt=uncounted_id)]
+        else:
+            parts = [matching]
+        by_state: dict[str, int] = {}
         for part in parts:
-            found.update(part.values_list("state").annotate(Count("id")))
+            by_state.update(part.values_list("state").annotate(Count("id")))
+
         groups = {"": tuple(State), **STATE_GROUPS, **{state.value: (state,) for state in State}}
-        return {
-            name: Tally(sum(found.get(state, 0) for state in states), at_least=bool(edge and set(states) & set(CLOSED)))
-            for name, states in groups.items()
-        }
+        counts = {}
+        for name, states in groups.items():
+            number = sum(by_state.get(state, 0) for state in states)
+            includes_closed = any(state in CLOSED for state in states)
+            counts[name] = ItemCount(number, at_least=includes_closed and uncounted_id is not None)
+        return counts
 
     def _in_any_state(self) -> QuerySet[Item]:
         given = self.given()
@@ -99,13 +115,3 @@ class ItemFilter(FilterForm):
         if "mark" in given:
             items = items.filter(MARKS[given["mark"]])
         return items.filter(search.matching(given.get("q", "")))
-
-
-@compiled.rows
-def _everyone(team: int) -> QuerySet[Membership]:
-    return Membership.objects.filter(team=team).select_related("user").order_by("user__name", "user__email")
-
-
-@compiled.first
-def _newest_after(team: int, *, skipped: int) -> QuerySet[Item, tuple[int]]:
-    return Item.objects.filter(team=team).order_by("-id").values_list("id")[skipped:]

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from reviews.features.people import memberships
+from reviews.features.people import first_admin
 from reviews.models import ApiKey
 from tests.browser.checks import assert_accessible, assert_fits_width
 from tests.support.identity_provider import IdentityProvider
@@ -16,7 +16,7 @@ def create_account(page, name, button):
 
 
 def test_the_first_admin_invites_someone_and_later_deactivates_them(world, visit):
-    admin = visit(None, f"/setup/{memberships.setup_token()}/")
+    admin = visit(None, f"/setup/{first_admin.setup_token()}/")
     admin.get_by_label("Email").fill("ada@example.com")
     create_account(admin, "Ada", "Create admin")
     admin.goto("/settings/people/")

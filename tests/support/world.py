@@ -8,7 +8,7 @@ from django.utils import timezone
 from reviews.engine import workflow
 from reviews.engine.config import file
 from reviews.engine.steps.runner import Runner
-from reviews.features.people import memberships
+from reviews.features.people import keys, memberships
 from reviews.models import Action, Comment, Item, Role, Step, Team
 from reviews.tasks import job_for
 from tests.support.model_server import passes
@@ -98,7 +98,7 @@ class World:
 
     def api(self, member):
         """A test client with a key of `member`'s, whose paths start after /api/v1 and whose bodies are JSON."""
-        return ApiClient(headers={"authorization": f"Bearer {memberships.add_key(member)}"})
+        return ApiClient(headers={"authorization": f"Bearer {keys.add_key(member)}"})
 
 
 class ApiClient(Client):

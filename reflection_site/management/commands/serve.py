@@ -13,7 +13,7 @@ from waitress.server import create_server
 
 from reviews.demo.seed import seed
 from reviews.engine.steps.connections import release_connection
-from reviews.features.people import memberships
+from reviews.features.people import first_admin
 from reviews.management import base
 
 from ... import worker
@@ -47,7 +47,7 @@ class Command(base.Command):
         if options["demo"]:
             self.stderr.write(seed())
         self.stdout.write(f"Redraft is running at {address}/ with its data in {settings.REDRAFT_HOME}")
-        if token := memberships.setup_token():
+        if token := first_admin.setup_token():
             self.stdout.write(f"Create the admin with this one-time link: {address}{reverse('setup', args=[token])}")
         self.stdout.flush()
         release_connection()

@@ -1,16 +1,11 @@
 """Trying a critic and testing a provider. Each is a step that a worker runs while the page asks for its result."""
 
 import time
-from contextlib import suppress
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.forms import model_to_dict
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
-from django.template import TemplateDoesNotExist
-from django.template.loader import get_template
 from django.utils import timezone
 
 from agents.critics import parse_critic, run_critic
@@ -28,10 +23,8 @@ from reviews.engine.providers import throttle
 from reviews.engine.providers.calls import Calls
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Hold, Job, Lane, Later, StepKind
-from reviews.engine.steps.workers import live_workers
-from reviews.models import Item, Membership, Provider, Role
+from reviews.models import Item, Membership, Provider
 from reviews.models.trials import Trial
-from reviews.web.access import MemberRequest, requires
 
 TRIAL = StepKind("trial", Lane.MODEL)
 
@@ -135,13 +128,3 @@ class TrialJob(Job):
         self.result["written"] = ChatWriter().write(Assignment(task=_TASK), context).text
         critique = run_critic(_CRITIC, Case(task=_TASK, draft=Draft(number=1, text=_FLAWED)), context)
         self.result["critique"] = critique.model_dump(mode="json")
-
-
-@requires(Role.ADMIN)
-def trial(request: MemberRequest, public_id: str) -> HttpResponse:
-    found = get_object_or_404(request.member.team.trials, public_id=public_id)
-    context: dict[str, Any] = {"trial": found, "no_worker": found.result is None and not live_workers().exists()}
-    if found.kind == "critic":
-        with suppress(TemplateDoesNotExist):
-            context["evidence_template"] = get_template(f"review/evidence/{found.request['critic']['kind']}.html")
-    return render(request, "editors/trial.html", context)

@@ -2,12 +2,12 @@ from django.urls import path
 
 from reviews.web.versions import versioned
 
-from . import critics, pipelines, providers, secrets, start, trials
+from . import critics, pipelines, providers, secrets, start, trial_result
 
 # No slug starts with a dash, so nothing under /-/ can clash with an entry.
 urlpatterns = [
     path("start/", start.start, name="start"),
-    path("trials/<slug:public_id>/", trials.trial, name="trial"),
+    path("trials/<slug:public_id>/", trial_result.trial, name="trial"),
     path("pipelines/", pipelines.pipelines, name="pipelines"),
     path("pipelines/-/new/", pipelines.pipeline_new, name="pipeline_new"),
     path("pipelines/-/preview/", pipelines.pipeline_preview, name="pipeline_preview"),

@@ -19,7 +19,6 @@ from reviews.engine import workflow
 from reviews.engine.workflow import Submission
 from reviews.models import Membership, Pipeline
 from reviews.models.imports import ImportedRow
-from reviews.models.writing import insert_all, new
 
 _name = lru_cache(maxsize=1024)(loosely)
 
@@ -73,8 +72,8 @@ def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry]) -
         if isinstance(result, Refused):
             refused.append((entry.number, result))
         elif result.created:
-            rows.append(new(ImportedRow, key=entry.key, item_id=result.item.pk))
-    insert_all(rows)
+            rows.append(ImportedRow(key=entry.key, item_id=result.item.pk))
+    ImportedRow.objects.bulk_create(rows)
     return Stored(len(rows), refused)
 
 

@@ -14,7 +14,6 @@ from reviews.engine.steps import queue
 from reviews.engine.steps.job import Lane, StepKind
 from reviews.models import CriticVersion, Critique, Pipeline, Step, User
 from reviews.models.learning import Backtest, Proposal, Verdict
-from reviews.models.writing import insert_all
 
 from .checking import Batch, reasons_of
 from .estimate import estimate
@@ -53,7 +52,7 @@ def plan(
     ]
     if current and backtest.compared and not current.spec.free and any(each.revision for each in samples):
         _reuse_critiques(pipeline, current, verdicts)
-    insert_all(verdicts)
+    Verdict.objects.bulk_create(verdicts, batch_size=500)
     backtest.estimate = estimate(backtest).model_dump(mode="json")
     backtest.save(update_fields=["estimate"])
     _forget_old(pipeline)

@@ -17,7 +17,6 @@ from reviews.engine.config.store import lock_team
 from reviews.engine.workflow.column_mapping import METADATA, Mapping, expected_names
 from reviews.models import Pipeline, User
 from reviews.models.learning import Example, ExampleFile
-from reviews.models.writing import insert_all
 
 MOST = 20_000
 GOOD_WORDS = ("good", "approved", "approve", "pass", "true", "yes", "1")
@@ -47,7 +46,7 @@ def add(pipeline: Pipeline, file: IO[bytes], name: str, *, author: User | None =
             stored = pipeline.example_files.create(name=storable(name)[:200], author=author)
             for example in new:
                 example.file = stored
-            insert_all(new)
+            Example.objects.bulk_create(new, batch_size=500)
             events.audit(
                 EventType.EXAMPLES_IMPORTED, pipeline.team, actor=author, pipeline=pipeline.slug, count=len(new)
             )

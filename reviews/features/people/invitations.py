@@ -9,10 +9,11 @@ from django.utils import timezone
 from reviews.core.errors import Conflict, Forbidden, NotFound
 from reviews.core.event_types import EventType
 from reviews.engine import events
+from reviews.engine.config.store import lock_team
 from reviews.models import ApiKey, Membership, Role, User
 from reviews.models.invitations import Invitation
 
-from . import memberships
+from . import memberships, users
 
 LIFETIME = timedelta(days=7)
 
@@ -21,7 +22,7 @@ LIFETIME = timedelta(days=7)
 def invite(admin: Membership, email: str, role: Role) -> tuple[Invitation, str]:
     """Return the invitation and its link's secret, which cannot be shown again. An earlier link stops working."""
     memberships.lock_as_admin(admin)
-    email, now = memberships.clean_email(email), timezone.now()
+    email, now = users.clean_email(email), timezone.now()
     if member := admin.team.memberships.filter(user__email=email).first():
         advice = "" if member.is_active else " Reactivate them in the list of people."
         raise Conflict(f"{email} is already in this team.{advice}", field="email")
@@ -61,9 +62,9 @@ def accept(invitation: Invitation, user: User) -> Membership:
 
 @transaction.atomic
 def accept_as_new(invitation: Invitation, *, name: str, password: str) -> Membership:
-    memberships.check_password(password)
-    memberships.lock_team(invitation.team)
-    return _join(invitation, memberships.add_user(invitation.email, name=name, password=password, verified=False))
+    users.check_password(password)
+    lock_team(invitation.team)
+    return _join(invitation, users.add_user(invitation.email, name=name, password=password, verified=False))
 
 
 @transaction.atomic
@@ -72,13 +73,14 @@ def accept_all(email: str, *, name: str) -> None:
     if Membership.objects.active().filter(user__email=email).exists():
         return
     for invitation in Invitation.objects.usable().filter(email=email).order_by("team_id"):
-        memberships.lock_team(invitation.team)
+        lock_team(invitation.team)
         if Invitation.objects.usable().filter(pk=invitation.pk).exists():
-            _join(invitation, User.objects.filter(email=email).first() or memberships.add_user(email, name=name))
+            _join(invitation, User.objects.filter(email=email).first() or users.add_user(email, name=name))
 
 
 def _join(invitation: Invitation, user: User) -> Membership:
-    team = memberships.lock_team(invitation.team)
+    team = invitation.team
+    lock_team(team)
     if not Invitation.objects.usable().filter(pk=invitation.pk).update(closed_at=timezone.now()):
         raise NotFound("This invitation has been used or withdrawn, or has expired.")
     member, created = Membership.objects.get_or_create(team=team, user=user, defaults={"role": invitation.role})

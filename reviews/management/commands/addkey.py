@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from reviews.core.errors import NotFound
-from reviews.features.people import memberships
+from reviews.features.people import keys, users
 from reviews.management.base import TeamCommand
 from reviews.models import Membership
 
@@ -17,8 +17,8 @@ class Command(TeamCommand):
         super().add_arguments(parser)
 
     def run_for_team(self, **options: Any) -> None:
-        email = memberships.clean_email(options["email"])
+        email = users.clean_email(options["email"])
         member = Membership.objects.active().filter(team=self.team, user__email=email).first()
         if member is None:
             raise NotFound(f"{email} is not in this team. Add them with `redraft adduser`.")
-        self.stdout.write(memberships.add_key(member, name=options["name"]))
+        self.stdout.write(keys.add_key(member, name=options["name"]))

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from reviews.features.people import memberships
+from reviews.features.people import memberships, users
 from reviews.management.base import TeamCommand
 from reviews.models import Role, User
 
@@ -19,7 +19,7 @@ class Command(TeamCommand):
         super().add_arguments(parser)
 
     def run_for_team(self, **options: Any) -> None:
-        email, given = memberships.clean_email(options["email"]), options["password"]
+        email, given = users.clean_email(options["email"]), options["password"]
         had_account = User.objects.filter(email=email).exists()
         password = given or secrets.token_urlsafe(12)
         memberships.add_member(self.team, email, Role(options["role"]), password=password, name=options["name"])

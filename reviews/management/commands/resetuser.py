@@ -7,7 +7,7 @@ from django.db import transaction
 
 from reviews.core.errors import NotFound
 from reviews.core.event_types import EventType
-from reviews.features.people import memberships
+from reviews.features.people import users
 from reviews.management import base
 from reviews.models import User
 
@@ -20,14 +20,14 @@ class Command(base.Command):
         parser.add_argument("--two-step", action="store_true", help="also turn off their two-step sign-in")
 
     def run(self, **options: Any) -> None:
-        email, password = memberships.clean_email(options["email"]), secrets.token_urlsafe(12)
+        email, password = users.clean_email(options["email"]), secrets.token_urlsafe(12)
         user = User.objects.filter(email=email).first()
         if user is None:
             raise NotFound(f"{email} has no account. Add one with `redraft adduser`.")
         user.set_password(password)
         with transaction.atomic():
             user.save(update_fields=["password"])
-            memberships.note_account_change(EventType.ACCOUNT_PASSWORD_CHANGED, user, by_operator=True)
+            users.note_account_change(EventType.ACCOUNT_PASSWORD_CHANGED, user, by_operator=True)
             if options["two_step"] and Authenticator.objects.filter(user=user).delete()[0]:
-                memberships.note_account_change(EventType.ACCOUNT_TWO_STEP_OFF, user, by_operator=True)
+                users.note_account_change(EventType.ACCOUNT_TWO_STEP_OFF, user, by_operator=True)
         self.stdout.write(f"Password: {password}")

@@ -9,7 +9,7 @@ from django.db import OperationalError
 
 from reviews.api.errors import ErrorOut
 from reviews.api.rates import Limiter, RateLimited
-from reviews.features.people import memberships
+from reviews.features.people import keys
 from tests.support.world import ApiClient
 
 
@@ -36,7 +36,7 @@ def test_a_key_past_its_rate_is_told_when_to_return(world, settings, clock):
 
 
 def test_processes_share_one_limit_and_seldom_ask_the_database(world, settings, clock, django_assert_max_num_queries):
-    key, processes, admitted = memberships.find_key(memberships.add_key(world.viewer)), [Limiter() for _ in range(3)], 0
+    key, processes, admitted = keys.find_key(keys.add_key(world.viewer)), [Limiter() for _ in range(3)], 0
     with django_assert_max_num_queries(450):
         for turn in range(settings.REDRAFT_API_RATE * 2):
             with suppress(RateLimited):
@@ -91,6 +91,6 @@ def test_a_database_outage_asks_for_a_retry(world, monkeypatch):
         raise OperationalError("connection refused")
 
     api = world.api(world.viewer)
-    monkeypatch.setattr(memberships, "find_key", away)
+    monkeypatch.setattr(keys, "find_key", away)
     response = api.get("/items")
     assert (*code(response), response["Retry-After"]) == (503, "unavailable", "5")

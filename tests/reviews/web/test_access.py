@@ -11,7 +11,7 @@ from django.urls import get_resolver
 from django.utils import timezone
 
 from reviews.features.learning.estimate import estimate
-from reviews.features.people import memberships
+from reviews.features.people import keys
 from reviews.models import ApiKey, Invitation, Role, WebhookDelivery
 from reviews.models.imports import Import
 from reviews.models.learning import Backtest, ExampleFile, Proposal
@@ -80,7 +80,7 @@ def things(world, receiver):
     world.work(world.decide(world.drafted()))
     world.apply(secrets=[{"name": "crm", "value": "x"}])
     Logs(world).send(line(path=f"/{PRIVATE}"))
-    memberships.add_key(world.viewer)
+    keys.add_key(world.viewer)
     item, pipeline = world.drafted(f"I am {PRIVATE}"), team.pipelines.get()
     critic = team.critics.get(slug="tone").version
     proposal = Proposal.objects.create(pipeline=pipeline, kind="instruction", text=PRIVATE)
@@ -160,7 +160,7 @@ def test_every_route_is_listed():
 def test_every_route_admits_only_who_it_should(world, things, person):
     member = None if person == "anonymous" else getattr(world, person)
     browser = world.browser(member) if member else Client()
-    api = Client(headers={"authorization": f"Bearer {memberships.add_key(member)}"} if member else {})
+    api = Client(headers={"authorization": f"Bearer {keys.add_key(member)}"} if member else {})
     # These are a person's own, so one who may reach them is given their own.
     if member and member.team == world.team:
         Import.objects.update(member=member)

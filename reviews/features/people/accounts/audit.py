@@ -8,22 +8,22 @@ from allauth.mfa.models import Authenticator
 from django.dispatch import receiver
 
 from reviews.core.event_types import EventType
-from reviews.features.people import memberships
+from reviews.features.people import users
 from reviews.models import User
 
 
 @receiver([account.password_changed, account.password_reset])
 def _password_changed(user: User, **kwargs: Any) -> None:
-    memberships.note_account_change(EventType.ACCOUNT_PASSWORD_CHANGED, user)
+    users.note_account_change(EventType.ACCOUNT_PASSWORD_CHANGED, user)
 
 
 @receiver([mfa.authenticator_added, mfa.authenticator_removed])
 def _two_step_changed(signal: Any, user: User, authenticator: Authenticator, **kwargs: Any) -> None:
     if authenticator.type == Authenticator.Type.TOTP:
         on = signal is mfa.authenticator_added
-        memberships.note_account_change(EventType.ACCOUNT_TWO_STEP_ON if on else EventType.ACCOUNT_TWO_STEP_OFF, user)
+        users.note_account_change(EventType.ACCOUNT_TWO_STEP_ON if on else EventType.ACCOUNT_TWO_STEP_OFF, user)
 
 
 @receiver(mfa.authenticator_reset)
 def _codes_replaced(user: User, **kwargs: Any) -> None:
-    memberships.note_account_change(EventType.ACCOUNT_CODES_REPLACED, user)
+    users.note_account_change(EventType.ACCOUNT_CODES_REPLACED, user)

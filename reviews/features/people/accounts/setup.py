@@ -7,7 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
 from reviews.core.errors import Refused
-from reviews.features.people import memberships
+from reviews.features.people import first_admin
 
 from .forms import FirstAdminForm
 
@@ -15,14 +15,14 @@ from .forms import FirstAdminForm
 @never_cache
 @sensitive_post_parameters("password")
 def setup(request: HttpRequest, token: str) -> HttpResponse:
-    if memberships.setup_token() is None:
+    if first_admin.setup_token() is None:
         return render(request, "account/setup_done.html", status=410)
-    if not memberships.is_setup_token(token):
+    if not first_admin.is_setup_token(token):
         raise Http404
     form = FirstAdminForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            member = memberships.add_first_admin(token, **form.cleaned_data)
+            member = first_admin.add_first_admin(token, **form.cleaned_data)
         except Refused as refusal:
             form.refuse(refusal)
         else:

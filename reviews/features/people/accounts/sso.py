@@ -20,7 +20,7 @@ from requests import RequestException
 
 from reviews.core import limits
 from reviews.core.event_types import EventType
-from reviews.features.people import invitations, memberships
+from reviews.features.people import invitations, users
 from reviews.models import Membership, User
 
 PROVIDER_ID = "sso"
@@ -82,7 +82,7 @@ def _prove_address(email: str) -> bool:
     user = User.objects.get(email=email)
     user.set_unusable_password()
     user.save(update_fields=["password"])
-    memberships.note_account_change(EventType.ACCOUNT_SSO_LINKED, user)
+    users.note_account_change(EventType.ACCOUNT_SSO_LINKED, user)
     return True
 
 

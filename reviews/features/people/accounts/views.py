@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from reviews.features.people import memberships
+from reviews.features.people import first_admin
 from reviews.web.access import current_member
 
 from .forms import ChangePasswordForm, NewPasswordForm, ProfileForm, SignInForm
@@ -31,7 +31,7 @@ class SignIn(allauth.LoginView):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {
             "sso_name": sso_name(),
-            "needs_setup": bool(memberships.setup_token()),
+            "needs_setup": bool(first_admin.setup_token()),
         }
 
 

@@ -6,8 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from reviews.features.people import memberships
 from reviews.features.people.accounts.adapters import public_url
+from reviews.features.people.keys import add_key, revoke_key
 from reviews.models import ApiKey, Membership, Role
 from reviews.web.access import MemberRequest, requires
 
@@ -19,7 +19,7 @@ def api_keys(request: MemberRequest) -> HttpResponse:
     member, new_key = request.member, ""
     form = KeyForm(member.team, request.POST if request.method == "POST" else None)
     if form.is_valid():
-        new_key = memberships.add_key(member, name=form.cleaned_data["name"], actor=member.user)
+        new_key = add_key(member, name=form.cleaned_data["name"], actor=member.user)
         form = KeyForm(member.team)
     context = {
         "form": form,
@@ -34,7 +34,7 @@ def api_keys(request: MemberRequest) -> HttpResponse:
 @require_POST
 def api_key_revoke(request: MemberRequest, public_id: str) -> HttpResponse:
     key = get_object_or_404(_visible_to(request.member), public_id=public_id)
-    memberships.revoke_key(request.member, key)
+    revoke_key(request.member, key)
     messages.success(request, f"The key {key.prefix}… is revoked.")
     return redirect("api_keys")
 

@@ -5,7 +5,7 @@ import io
 import pytest
 from django.core.management import CommandError, call_command
 
-from reviews.features.people import memberships
+from reviews.features.people import keys
 from reviews.models import CriticVersion, Event, PipelineVersion, Provider, Team, User, WebhookEndpoint
 
 pytestmark = pytest.mark.django_db
@@ -153,7 +153,7 @@ def test_adduser_then_addkey_prints_a_working_key_alone():
     password = run("adduser", "Lee@Example.com", "--role", "reviewer").split("Password: ")[1].strip()
     assert User.objects.get(email="lee@example.com").check_password(password)
     (key,) = run("addkey", "lee@example.com").split()
-    assert memberships.find_key(key).member.role == "reviewer"
+    assert keys.find_key(key).member.role == "reviewer"
 
 
 @pytest.mark.parametrize(

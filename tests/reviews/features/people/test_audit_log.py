@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from reviews.engine import events
-from reviews.features.people import invitations, memberships
+from reviews.features.people import invitations, keys, memberships
 from reviews.models import ApiKey, Event, Role
 from reviews.web.audit_words import describe
 
@@ -16,8 +16,8 @@ def sentences(world, **filters):
 def test_changes_of_access_and_configuration_read_as_sentences_newest_first(world):
     admin, reviewer = world.admin, world.reviewer
     world.drafted(by=admin)
-    prefix = memberships.add_key(reviewer)[:9]
-    memberships.revoke_key(admin, ApiKey.objects.get())
+    prefix = keys.add_key(reviewer)[:9]
+    keys.revoke_key(admin, ApiKey.objects.get())
     memberships.set_role(admin, reviewer, Role.VIEWER)
     memberships.set_active(admin, reviewer, False)
     invitations.invite(admin, "new@example.com", Role.ADMIN)

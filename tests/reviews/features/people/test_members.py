@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from reviews.core.errors import Forbidden
 from reviews.engine import workflow
-from reviews.features.people import invitations, memberships
+from reviews.features.people import invitations, keys, memberships
 from reviews.models import ApiKey, Item, Membership, Role, Team
 from reviews.web import navigation
 from tests.support.together import together
@@ -87,7 +87,7 @@ def test_an_admin_who_was_just_demoted_changes_nothing(world):
 
 
 def test_an_admin_of_another_team_sees_and_reaches_nobody_here(world):
-    memberships.add_key(world.reviewer)
+    keys.add_key(world.reviewer)
     invitation, token = invitations.invite(world.admin, "invited@example.com", Role.VIEWER)
     client, key = world.browser(world.outsider), ApiKey.objects.get()
     for name, target in {
@@ -125,7 +125,7 @@ def test_a_key_is_shown_once_and_works_until_it_is_revoked(world, client):
 
 
 def test_only_admins_see_and_revoke_the_keys_of_others(world):
-    memberships.add_key(world.submitter, name="Help desk")
+    keys.add_key(world.submitter, name="Help desk")
     revoke = reverse("api_key_revoke", args=[ApiKey.objects.get().public_id])
     for member, allowed in ((world.reviewer, False), (world.admin, True)):
         client = world.browser(member)

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from reviews.features.people import memberships
+from reviews.features.people import first_admin
 from reviews.models import Membership, User
 from tests.support.world import PASSWORD
 
@@ -10,7 +10,7 @@ FIELDS = {"name": "Ada", "email": "Ada@Example.com", "password": PASSWORD}
 
 @pytest.fixture
 def link(db):
-    return reverse("setup", args=[memberships.setup_token()])
+    return reverse("setup", args=[first_admin.setup_token()])
 
 
 def test_the_link_creates_an_admin_and_signs_them_in(client, link):

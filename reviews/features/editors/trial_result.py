@@ -1,0 +1,23 @@
+"""The fragment that an editor polls for a trial's result."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.template import TemplateDoesNotExist
+from django.template.loader import get_template
+
+from reviews.engine.steps.workers import live_workers
+from reviews.models import Role
+from reviews.web.access import MemberRequest, requires
+
+
+@requires(Role.ADMIN)
+def trial(request: MemberRequest, public_id: str) -> HttpResponse:
+    found = get_object_or_404(request.member.team.trials, public_id=public_id)
+    context: dict[str, Any] = {"trial": found, "no_worker": found.result is None and not live_workers().exists()}
+    if found.kind == "critic":
+        with suppress(TemplateDoesNotExist):
+            context["evidence_template"] = get_template(f"review/evidence/{found.request['critic']['kind']}.html")
+    return render(request, "editors/trial.html", context)
