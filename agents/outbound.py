@@ -22,6 +22,7 @@ import httpcore2
 import httpx2
 
 from .faults import LastingFault, PassingFault
+from .transport import PoolTransport
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -193,21 +194,19 @@ class _Backend(httpcore2.SyncBackend):
                     raise
 
 
-class _Transport(httpx2.HTTPTransport):
-    def __init__(self, outbound: Outbound) -> None:
-        # HTTPTransport takes no network backend, so its pool is built here.
-        self._pool = httpcore2.ConnectionPool(
-            ssl_context=httpx2.create_ssl_context(),
-            max_connections=None,
-            max_keepalive_connections=20,
-            keepalive_expiry=4,
-            network_backend=_Backend(outbound),
-        )
+def _pool(outbound: Outbound) -> httpcore2.ConnectionPool:
+    return httpcore2.ConnectionPool(
+        ssl_context=httpx2.create_ssl_context(),
+        max_connections=None,
+        max_keepalive_connections=20,
+        keepalive_expiry=4,
+        network_backend=_Backend(outbound),
+    )
 
 
 @cache
 def _client(outbound: Outbound) -> httpx2.Client:
-    client = httpx2.Client(transport=_Transport(outbound), trust_env=False, follow_redirects=False)
+    client = httpx2.Client(transport=PoolTransport(_pool(outbound)), trust_env=False, follow_redirects=False)
     # One client serves every team, so it must remember nothing between calls.
     client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=[]))
     return client

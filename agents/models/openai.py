@@ -1,7 +1,6 @@
 """A model on any server that speaks OpenAI's chat completions."""
 
 import json
-from contextlib import closing
 from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -99,10 +98,14 @@ class OpenAIModel:
         import openai
 
         try:
-            # `chat.completions.create` would first walk the whole body against its type hints.
-            options: Any = {"timeout": self.settings.timeout, "security": {"bearer_auth": True}}
-            sent = client.post("/chat/completions", body=body, cast_to=httpx2.Response, options=options, stream=True)
-            with closing(sent) as response:
+            with client.chat.completions.with_streaming_response.create(
+                model=self.name,
+                # The SDK walks each named argument against its type hints, but sends `extra_body` as it is.
+                messages=[],
+                extra_body=body,
+                extra_headers=_headers(client),
+                timeout=self.settings.timeout,
+            ) as response:
                 content = bytearray()
                 for chunk in response.iter_bytes():
                     content += chunk
@@ -201,14 +204,24 @@ def _client(base_url: str, api_key: str, outbound: Outbound) -> "openai.OpenAI":
     import openai  # Slow to import.
 
     address, _, query = base_url.partition("?")
-    client = openai.OpenAI(
+    return openai.OpenAI(
         base_url=address,
         default_query=dict(parse_qsl(query)),
         api_key=api_key,
         max_retries=0,
         http_client=outbound.client,
     )
-    # The SDK fills these from the environment, and would send them to whichever server this is.
-    client.organization = client.project = client.admin_api_key = None
-    client._custom_headers = {}
-    return client
+
+
+def _headers(client: "openai.OpenAI") -> "dict[str, str | openai.Omit]":
+    """Only these are sent. The SDK's defaults take an organisation, a project and any header from the environment."""
+    import openai
+
+    defaults = {name.lower(): openai.omit for name in client.default_headers}
+    return {
+        **defaults,
+        "accept": "application/json",
+        "authorization": f"Bearer {client.api_key}",
+        "content-type": "application/json",
+        "user-agent": client.user_agent,
+    }

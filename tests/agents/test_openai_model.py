@@ -159,7 +159,7 @@ def test_a_prompt_that_ollama_may_have_cut_is_a_fault(server, model):
 def test_nothing_from_the_environment_is_sent(server, model, monkeypatch, api_key):
     for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
         monkeypatch.setenv(f"OPENAI_{name}", "ambient")
-    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: ambient\nAuthorization: Bearer ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: ambient\nAUTHORIZATION: Bearer ambient\nUser-Agent: ambient")
     server.script("writer", "Hi")
     model(api_key=api_key).complete(Request(HELLO))
     assert "ambient" not in str(server.headers)
