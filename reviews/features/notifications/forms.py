@@ -63,12 +63,12 @@ class ChannelForm(TeamForm):
             self.fields["url"].help_text = f"Leave it empty to keep the stored {channel.service} address."
 
     def clean_url(self) -> str:
-        from . import chat
+        from . import addresses
 
         if url := self.cleaned_data["url"]:
             try:
                 limits.check(url, field="url")
-                self.channel.service = chat.service_of(url)
+                self.channel.service = addresses.service_of(url)
             except Invalid as refusal:
                 raise forms.ValidationError(refusal.message) from None
         return url

@@ -15,6 +15,8 @@ from reviews.engine.steps.job import Job, Later
 from reviews.models import Membership
 from reviews.models.notifications import Notification
 
+from . import chat
+
 GAPS = (10, 60, 300, 900, 1800, 3600, *[3 * 3600] * 7)
 """Seconds between attempts; about a day in all."""
 
@@ -36,8 +38,6 @@ class NotifyJob(Job):
             if notification.member:
                 _send_email(notification, notification.member)
             elif notification.channel:
-                from . import chat
-
                 chat.send(notification.channel.url, notification.subject, notification.lines, _link(notification.path))
         except Fault as fault:
             self.fault = fault

@@ -1,3 +1,4 @@
+import inspect
 import socket
 from email import message_from_bytes, policy
 from types import SimpleNamespace
@@ -7,9 +8,10 @@ import requests
 from aiosmtpd.controller import Controller
 from django.urls import reverse
 
+from agents.faults import PassingFault
 from agents.outbound import Outbound, Response
 from reviews.engine.events import notifications
-from reviews.features.notifications import chat
+from reviews.features.notifications import addresses, chat, chat_process
 from reviews.features.notifications.schemes import EXAMPLES
 from reviews.models import Event, Step
 from reviews.models.notifications import Channel, Notification
@@ -66,6 +68,27 @@ def test_chat_obeys_the_allow_list_and_follows_no_redirect(world, room, receiver
     assert (len(receiver.requests), elsewhere.requests) == (2, [])
 
 
+def test_importing_and_sending_leave_requests_untouched(world, room):
+    chat.send(Channel.objects.get().url, "Hello", [], "")
+    assert room() == ["Hello"]
+    functions = [requests.post, requests.request, *filter(inspect.isfunction, vars(requests.Session).values())]
+    assert {function.__module__ for function in functions} == {"requests.api", "requests.sessions"}
+
+
+def test_the_wait_that_a_chat_service_asks_for_is_kept(room, receiver):
+    receiver.status, receiver.headers = 429, {"Retry-After": "90"}
+    with pytest.raises(PassingFault, match="429") as raised:
+        chat.send(Channel.objects.get().url, "Hello", [], "")
+    assert raised.value.retry_after == 90
+
+
+def test_a_message_that_takes_too_long_is_stopped_and_may_be_retried(room, receiver, monkeypatch):
+    receiver.gate.clear()
+    monkeypatch.setattr(chat, "TIMEOUT", 0.1)
+    with pytest.raises(PassingFault, match="not sent within"):
+        chat.send(Channel.objects.get().url, "Hello", [], "")
+
+
 @pytest.mark.parametrize("service", EXAMPLES)
 def test_every_service_is_called_through_the_guard(service, monkeypatch):
     calls = []
@@ -77,8 +100,10 @@ def test_every_service_is_called_through_the_guard(service, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", lambda *arguments, **options: pytest.fail("It went round the guard."))
     monkeypatch.setattr(Outbound, "request", request)
     url = EXAMPLES[service].replace("TOKEN", "a" * (80 if service == "Webex" else 32)).replace("CHAT", "100")
-    assert chat.service_of(url) == service
-    chat.send(url, "Subject", ["Lamp"], "")
+    assert addresses.service_of(url) == service
+    adapter = chat_process.GuardedAdapter(Outbound())
+    monkeypatch.setattr(requests.Session, "get_adapter", lambda session, url: adapter)
+    chat_process.notify(url, "Subject", "Lamp", adapter)
     assert [b"Lamp" in content for content in calls] == [True]
 
 
