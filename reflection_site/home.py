@@ -10,8 +10,8 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 
-def prepare() -> Path:
-    home = Path(os.environ.get("REDRAFT_HOME") or platformdirs.user_data_dir("redraft")).expanduser().resolve()
+def prepare(folder: str) -> Path:
+    home = Path(folder or platformdirs.user_data_dir("redraft")).expanduser().resolve()
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -7,34 +7,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from . import home
+from .environment import Environment
 
-
-def _text(name: str, default: str = "") -> str:
-    return os.environ.get(name, "").strip() or default
-
-
-def _list(name: str) -> tuple[str, ...]:
-    return tuple(part.strip() for part in _text(name).split(",") if part.strip())
-
-
-def _number(name: str, default: int, *, least: int = 1) -> int:
-    value = _text(name, str(default))
-    if not value.isdecimal() or int(value) < least:
-        raise ImproperlyConfigured(f"{name}: expected a whole number of at least {least}, got {value!r}.")
-    return int(value)
-
-
-def _url(name: str, *schemes: str) -> str:
-    value = _text(name)
-    if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):
-        raise ImproperlyConfigured(f"{name}: expected an address that starts with {schemes[0]}://.")
-    return value
-
+env = Environment()
 
 # The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent
@@ -42,37 +21,40 @@ _assets = _package if (_package / "templates").is_dir() else _package.parent
 
 # Redraft
 
-REDRAFT_HOME = home.prepare()
-REDRAFT_URL = _url("REDRAFT_URL", "https", "http").rstrip("/")
-REDRAFT_LEASE_SECONDS = _number("REDRAFT_LEASE_SECONDS", 60)
-REDRAFT_MODEL_ATTEMPTS = _number("REDRAFT_MODEL_ATTEMPTS", 6)
-REDRAFT_CONCURRENCY = _number("REDRAFT_CONCURRENCY", 16)
-REDRAFT_WEB_THREADS = _number("REDRAFT_WEB_THREADS", 16, least=2)
-REDRAFT_API_RATE = _number("REDRAFT_API_RATE", 12_000)
-REDRAFT_ROUTER_RETENTION_DAYS = _number("REDRAFT_ROUTER_RETENTION_DAYS", 30)
-REDRAFT_RETENTION_DAYS = _number("REDRAFT_RETENTION_DAYS", 0, least=0)
-REDRAFT_METRICS_TOKEN = _text("REDRAFT_METRICS_TOKEN")
-REDRAFT_ENCRYPTION_KEYS = _list("REDRAFT_ENCRYPTION_KEYS") or (
+REDRAFT_HOME = home.prepare(env.str("REDRAFT_HOME", ""))
+REDRAFT_URL = env.address("REDRAFT_URL", "https", "http").rstrip("/")
+REDRAFT_LEASE_SECONDS = env.whole_number("REDRAFT_LEASE_SECONDS", 60)
+REDRAFT_MODEL_ATTEMPTS = env.whole_number("REDRAFT_MODEL_ATTEMPTS", 6)
+REDRAFT_CONCURRENCY = env.whole_number("REDRAFT_CONCURRENCY", 16)
+REDRAFT_WEB_THREADS = env.whole_number("REDRAFT_WEB_THREADS", 16, least=2)
+REDRAFT_API_RATE = env.whole_number("REDRAFT_API_RATE", 12_000)
+REDRAFT_ROUTER_RETENTION_DAYS = env.whole_number("REDRAFT_ROUTER_RETENTION_DAYS", 30)
+REDRAFT_RETENTION_DAYS = env.whole_number("REDRAFT_RETENTION_DAYS", 0, least=0)
+REDRAFT_METRICS_TOKEN = env.str("REDRAFT_METRICS_TOKEN", "")
+REDRAFT_ENCRYPTION_KEYS = env.entries("REDRAFT_ENCRYPTION_KEYS") or (
     home.secret(REDRAFT_HOME / "encryption-key", lambda: base64.urlsafe_b64encode(os.urandom(32)).decode()),
 )
-OPENAI_API_KEY = _text("OPENAI_API_KEY")
-OPENAI_BASE_URL = _url("OPENAI_BASE_URL", "https", "http")
-REDRAFT_MODEL = _text("REDRAFT_MODEL")
-DATABASE_URL = _url("DATABASE_URL", "postgresql", "postgres")
-REDIS_URL = _url("REDIS_URL", "redis", "rediss")
+OPENAI_API_KEY = env.str("OPENAI_API_KEY", "")
+OPENAI_BASE_URL = env.address("OPENAI_BASE_URL", "https", "http")
+REDRAFT_MODEL = env.str("REDRAFT_MODEL", "")
+DATABASE_URL = env.address("DATABASE_URL", "postgresql", "postgres")
+REDIS_URL = env.address("REDIS_URL", "redis", "rediss")
 
 # None when unset: then only the embedded set-up may call loopback, and `serve` ends that if it listens more widely.
-REDRAFT_OUTBOUND_ALLOW = _list("REDRAFT_OUTBOUND_ALLOW") if "REDRAFT_OUTBOUND_ALLOW" in os.environ else None
+# Here an empty variable is not an unset one: it allows nothing.
+REDRAFT_OUTBOUND_ALLOW = env.entries("REDRAFT_OUTBOUND_ALLOW") if "REDRAFT_OUTBOUND_ALLOW" in os.environ else None
 REDRAFT_TRUST_LOOPBACK = not (DATABASE_URL or REDIS_URL)
 
 # Django
 
-SECRET_KEY = _text("REDRAFT_SECRET_KEY") or home.secret(REDRAFT_HOME / "secret-key", lambda: secrets.token_urlsafe(50))
+SECRET_KEY = env.str("REDRAFT_SECRET_KEY", "") or home.secret(
+    REDRAFT_HOME / "secret-key", lambda: secrets.token_urlsafe(50)
+)
 DEBUG = False
 ROOT_URLCONF = "reflection_site.urls"
 WSGI_APPLICATION = "reflection_site.wsgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-TIME_ZONE = _text("REDRAFT_TIME_ZONE", "UTC")
+TIME_ZONE = env.str("REDRAFT_TIME_ZONE", "UTC")
 USE_I18N = False
 
 INSTALLED_APPS = [
@@ -135,9 +117,12 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # Each rule of a critic is several field
 
 DATABASES: dict[str, dict[str, Any]]
 if DATABASE_URL:
-    DATABASES = {"default": environ.Env.db_url_config(DATABASE_URL) | {"ENGINE": "reflection_site.postgresql"}}
-    _pool = {"min_size": 1, "max_size": 10, "timeout": 15, "reconnect_timeout": 5}
-    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = _pool
+    from .postgresql.connection import Connection  # psycopg is slow to import.
+
+    _database = env.checked("DATABASE_URL", "postgresql://user:password@host:port/name", env.db_url_config, None)
+    _pool = {"connection_class": Connection, "min_size": 1, "max_size": 10, "timeout": 15, "reconnect_timeout": 5}
+    _database.setdefault("OPTIONS", {})["pool"] = _pool
+    DATABASES = {"default": _database | {"ENGINE": "reflection_site.postgresql"}}
 else:
     DATABASES = {
         "default": {
@@ -164,7 +149,7 @@ CACHES = {
 # Security
 
 _public = urlsplit(REDRAFT_URL)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_list("REDRAFT_ALLOWED_HOSTS")]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.entries("REDRAFT_ALLOWED_HOSTS")]
 if _public.hostname:
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
@@ -176,7 +161,7 @@ if _public.scheme == "https":
     SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)$"]
     # HSTS for subdomains and browsers' preload lists binds hosts that are not ours to decide for.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
-ALLAUTH_TRUSTED_PROXY_COUNT = _number("REDRAFT_PROXY_COUNT", int(_public.scheme == "https"), least=0)
+ALLAUTH_TRUSTED_PROXY_COUNT = env.whole_number("REDRAFT_PROXY_COUNT", int(_public.scheme == "https"), least=0)
 # Cookies are shared by every port of a host, so the usual names would clash with other apps on localhost.
 SESSION_COOKIE_NAME = "redraft_session"
 
@@ -220,31 +205,31 @@ MFA_ALLOW_UNVERIFIED_EMAIL = True  # An address that came by invitation link is 
 MFA_TOTP_ISSUER = "Redraft"
 MFA_TOTP_TOLERANCE = 1
 
-REDRAFT_OIDC_ISSUER = _url("REDRAFT_OIDC_ISSUER", "https", "http").rstrip("/")
-REDRAFT_OIDC_NAME = _text("REDRAFT_OIDC_NAME", "Single sign-on")
+REDRAFT_OIDC_ISSUER = env.address("REDRAFT_OIDC_ISSUER", "https", "http").rstrip("/")
+REDRAFT_OIDC_NAME = env.str("REDRAFT_OIDC_NAME", "Single sign-on")
 SOCIALACCOUNT_ADAPTER = "reviews.features.people.accounts.sso.SsoAdapter"
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
 if REDRAFT_OIDC_ISSUER:
-    if not _text("REDRAFT_OIDC_CLIENT_ID"):
+    if not env.str("REDRAFT_OIDC_CLIENT_ID", ""):
         raise ImproperlyConfigured("REDRAFT_OIDC_CLIENT_ID: needed when REDRAFT_OIDC_ISSUER is set.")
     SOCIALACCOUNT_PROVIDERS["openid_connect"] = {
         "APP": {
             "provider_id": "sso",
             "name": REDRAFT_OIDC_NAME,
-            "client_id": _text("REDRAFT_OIDC_CLIENT_ID"),
-            "secret": _text("REDRAFT_OIDC_CLIENT_SECRET"),
+            "client_id": env.str("REDRAFT_OIDC_CLIENT_ID", ""),
+            "secret": env.str("REDRAFT_OIDC_CLIENT_SECRET", ""),
             "settings": {"server_url": REDRAFT_OIDC_ISSUER, "oauth_pkce_enabled": True},
         }
     }
 
-EMAIL_URL = _url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl")
+EMAIL_URL = env.address("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl")
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
 EMAIL_TIMEOUT = 15
-DEFAULT_FROM_EMAIL = _text("REDRAFT_EMAIL_FROM", f"redraft@{_public.hostname or 'localhost'}")
+DEFAULT_FROM_EMAIL = env.str("REDRAFT_EMAIL_FROM", f"redraft@{_public.hostname or 'localhost'}")
 if EMAIL_URL:
-    vars().update(environ.Env.email_url_config(EMAIL_URL))
+    vars().update(env.checked("EMAIL_URL", "smtp+tls://user:password@host:port", env.email_url_config, None))
 
-REDRAFT_LOG_FORMAT = _text("REDRAFT_LOG_FORMAT", "text")
+REDRAFT_LOG_FORMAT = env.str("REDRAFT_LOG_FORMAT", "text")
 if REDRAFT_LOG_FORMAT not in ("text", "json"):
     raise ImproperlyConfigured("REDRAFT_LOG_FORMAT: expected text or json.")
 LOGGING = {
@@ -257,7 +242,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": REDRAFT_LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "apprise": {"level": "CRITICAL"},  # It logs receivers' answers; the notifications page shows the cause.
+        "apprise": {"level": "CRITICAL"},  # It logs the parts of an address that it refuses, which are secrets.
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
         "reviews.events": {"level": "INFO" if REDRAFT_LOG_FORMAT == "json" else "WARNING"},

@@ -21,9 +21,3 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.pool.drain()
             return super().get_new_connection(conn_params)
         return connection
-
-    def _configure_connection(self, connection: Any) -> bool:
-        super()._configure_connection(connection)  # type: ignore[misc]
-        # Queries with correlated subqueries, such as labels, take twenty times longer to compile than to run.
-        connection.execute("SET jit = off")
-        return True

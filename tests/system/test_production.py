@@ -67,3 +67,27 @@ def test_the_races_and_steps_behave_the_same_on_postgresql(postgres):
         text=True,
     )
     assert result.returncode == 0, result.stdout
+
+
+def test_connections_have_jit_off_and_work_at_once_after_a_restart_of_postgresql(postgres, tmp_path):
+    script = """
+from django.db import connection
+connection.ensure_connection()
+connection.close()
+pooled = [connection.pool.getconn() for _ in range(10)]
+for each in pooled:
+    connection.pool.putconn(each)
+print("full", flush=True)
+input()
+with connection.cursor() as cursor:
+    cursor.execute("SHOW jit")
+    print(cursor.fetchone()[0])
+"""
+    environment = {**clean_environment(), "REDRAFT_HOME": str(tmp_path), "DATABASE_URL": postgres.new_database()}
+    command = [sys.executable, "manage.py", "shell", "--no-imports", "-v", "0", "-c", script]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=environment, cwd=ROOT, text=True, **pipes) as shell:
+        assert shell.stdout.readline() == "full\n"
+        postgres.stop()
+        postgres.start()
+        assert shell.communicate("\n", timeout=60)[0] == "off\n"

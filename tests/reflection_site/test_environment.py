@@ -1,0 +1,58 @@
+import runpy
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+
+
+@pytest.fixture
+def load(monkeypatch):
+    """The settings that these environment variables give."""
+
+    def run(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        return runpy.run_module("reflection_site.settings")
+
+    return run
+
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules:RuntimeWarning")
+
+
+def test_an_empty_variable_counts_as_unset(load):
+    settings = load(REDRAFT_CONCURRENCY="", REDRAFT_TIME_ZONE=" ", REDRAFT_URL="", REDRAFT_SECRET_KEY="")
+    assert (settings["REDRAFT_CONCURRENCY"], settings["TIME_ZONE"], settings["REDRAFT_URL"]) == (16, "UTC", "")
+    assert len(settings["SECRET_KEY"]) > 50
+
+
+@pytest.mark.parametrize(("value", "allowed"), [("", ()), (" ollama, ,10.0.4.0/24,", ("ollama", "10.0.4.0/24"))])
+def test_the_allow_list_is_split_at_commas_and_may_be_empty(load, value, allowed):
+    assert load(REDRAFT_OUTBOUND_ALLOW=value)["REDRAFT_OUTBOUND_ALLOW"] == allowed
+
+
+@pytest.mark.parametrize("secret", ["$PATH", "$$x", "$", r"\$x", r"a\\$b$"])
+def test_a_secret_is_taken_literally(load, secret):
+    assert load(REDRAFT_SECRET_KEY=secret)["SECRET_KEY"] == secret
+
+
+def test_a_password_in_an_address_is_taken_literally(load):
+    settings = load(DATABASE_URL="postgresql://me:$pa$s@127.0.0.1/redraft", EMAIL_URL="smtp://me:$pa$s@127.0.0.1:25")
+    assert settings["DATABASES"]["default"]["PASSWORD"] == settings["EMAIL_HOST_PASSWORD"] == "$pa$s"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("REDRAFT_CONCURRENCY", "s3cret"),
+        ("REDRAFT_WEB_THREADS", "1"),
+        ("REDRAFT_RETENTION_DAYS", "-1"),
+        ("REDRAFT_LOG_FORMAT", "s3cret"),
+        ("REDIS_URL", "amqp://me:s3cret@127.0.0.1"),
+        ("DATABASE_URL", "postgresql://me:s3cret/x@127.0.0.1/redraft"),
+        ("EMAIL_URL", "smtp://me:s3cret/x@127.0.0.1"),
+    ],
+)
+def test_a_bad_value_gives_one_line_with_the_name_and_without_the_value(load, name, value):
+    with pytest.raises(ImproperlyConfigured, match=rf"^{name}: expected .*\.$") as raised:
+        load(**{name: value})
+    assert "s3cret" not in str(raised.value)
