@@ -69,3 +69,10 @@ def _http_url(url: str) -> str:
 
 
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
+
+
+def validation_message(detail: Any) -> str:
+    """What one of pydantic's error details says. A validator's own message comes without pydantic's prefix."""
+    if detail["type"] == "value_error":
+        return str(detail["ctx"]["error"])
+    return str(detail["msg"])

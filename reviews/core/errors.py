@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
+from agents.values import validation_message
+
 
 class Problem(NamedTuple):
     field: str
@@ -47,10 +49,14 @@ class Invalid(Refused):
     status, code = 422, "invalid"
 
 
+class Missing(Invalid):
+    """Each field that it names needs a value and has none."""
+
+
 def problem_from(detail: Any) -> Problem:
     """One of pydantic's error details, in plain words."""
     plain = {"missing": "This is required.", "extra_forbidden": "This key is not known. Is it misspelt?"}
-    message = plain.get(detail["type"]) or detail["msg"].removeprefix("Value error, ")
+    message = plain.get(detail["type"]) or validation_message(detail)
     return Problem(path(detail["loc"]), message if message.endswith((".", "?")) else f"{message}.")
 
 

@@ -1,6 +1,5 @@
 """Commands whose results are piped to other programs."""
 
-import io
 import os
 import sys
 from collections.abc import Iterator
@@ -13,8 +12,8 @@ from django.core.management.base import OutputWrapper
 @contextmanager
 def piped(stdout: OutputWrapper) -> Iterator[None]:
     """Write UTF-8 whatever the locale, and end quietly when the reader has had enough, as `head` does."""
-    if isinstance(stdout._out, io.TextIOWrapper):
-        stdout._out.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    if hasattr(stdout, "reconfigure"):  # A StringIO given to call_command has no encoding to set.
+        stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     try:
         try:
             yield

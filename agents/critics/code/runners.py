@@ -11,7 +11,7 @@ import yaml
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from ...faults import LastingFault
-from ...values import Slug, Value
+from ...values import Slug, Value, validation_message
 
 BUILT_IN = "pytest"
 
@@ -97,5 +97,5 @@ def _declared() -> dict[str, _Declared]:
         cause = "it is not valid YAML"
     except ValidationError as error:
         first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg'].removeprefix('Value error, ')}"
+        cause = f"{'.'.join(map(str, first['loc']))}: {validation_message(first)}"
     raise LastingFault(f"The file that REDRAFT_RUNNERS names cannot be used: {cause}.")

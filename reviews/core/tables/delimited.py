@@ -79,8 +79,8 @@ def _lines(text: Iterable[str], separator: str, padded: bool) -> Iterator[Line]:
             yield Line(number, next(reader))
         except StopIteration:
             return
-        except csv.Error as error:
-            if "field limit" in str(error):
+        except csv.Error:
+            if _has_overlong_value(raw, separator, padded):
                 raise Invalid(f"Row {number} has a value of more than {limits.TEXT:,} characters.") from None
             if len(raw) > 1:
                 # Where this row ends, and so where the next begins, cannot be known.
@@ -89,3 +89,12 @@ def _lines(text: Iterable[str], separator: str, padded: bool) -> Iterator[Line]:
             literal = separator in ("\t", NO_SEPARATOR)
             problem = "" if literal else f"Text follows a closing quote. {_MEND_QUOTES}"
             yield Line(number, raw[0].rstrip("\r\n").split(separator), problem)
+
+
+def _has_overlong_value(lines: list[str], separator: str, padded: bool) -> bool:
+    """`csv.Error` has no code. A reader that is not strict forgives bad quoting, so it fails only at the size limit."""
+    try:
+        next(csv.reader(lines, delimiter=separator, skipinitialspace=padded))
+    except csv.Error:
+        return True
+    return False

@@ -14,7 +14,12 @@ from reviews.core.errors import Invalid
 from .decoding import text_of
 from .table import MAX_BYTES, MAX_ROWS, Row, Table, check_width, loosely, quoted
 
+_CLOSED_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
 _SPACE = re.compile(r"\s*")
+
+
+class _NotAllowed(ValueError):
+    """Something that Python's decoder would take, but an import must not."""
 
 
 def _fraction(text: str) -> float | str:
@@ -23,13 +28,13 @@ def _fraction(text: str) -> float | str:
 
 
 def _no_constant(text: str) -> None:
-    raise ValueError(f"{text} is not a JSON value; put it in quotes or write null")
+    raise _NotAllowed(f"{text} is not a JSON value; put it in quotes or write null")
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(values := dict(pairs)) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {quoted(key)} stands twice in one object")
+        raise _NotAllowed(f"the key {quoted(key)} stands twice in one object")
     return values
 
 
@@ -133,12 +138,16 @@ def _row(number: int, value: Any, names: Collection[str]) -> Row:
 def _cause(error: Exception, content: str) -> str:
     if isinstance(error, RecursionError):
         return "it is nested too deeply"
+    if isinstance(error, _NotAllowed):
+        return str(error)
     if not isinstance(error, json.JSONDecodeError):
-        return str(error).partition(":")[0]
+        return "a number has too many digits"  # The decoder's only other ValueError comes from int().
     if content.startswith(("//", "/*", "#"), error.pos):
         return "JSON has no comments"
     if content[: error.pos].rstrip().endswith(",") and content.startswith(("}", "]"), error.pos):
         return "a comma stands after the last value"
     if content[error.pos :].strip() == ",":
         return "a comma stands after the object"
-    return error.msg[0].lower() + error.msg[1:].removesuffix(" at").removesuffix(" starting")
+    if content.startswith('"', error.pos) and not _CLOSED_STRING.match(content, error.pos):
+        return "unterminated string"
+    return error.msg[0].lower() + error.msg[1:]

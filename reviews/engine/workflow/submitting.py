@@ -12,7 +12,7 @@ from pydantic import Field
 
 from agents.values import Value
 from reviews.core import limits
-from reviews.core.errors import Conflict, Invalid, NotFound, Problem, Refused, path
+from reviews.core.errors import Conflict, Invalid, Missing, NotFound, Problem, Refused, path
 from reviews.core.event_types import EventType
 from reviews.core.values import is_blank
 from reviews.engine import events
@@ -102,11 +102,11 @@ def check_submission(pipeline: Pipeline, submission: Submission) -> None:
     limits.check(submission.metadata, field="metadata", limit=limits.METADATA)
     limits.check(submission.external_id, field="external_id")
     if missing := [entry.name for entry in version.inputs if entry.required and is_blank(inputs.get(entry.name))]:
-        raise Invalid.of([Problem(path(["inputs", name]), "This is required.") for name in missing])
+        raise Missing.of([Problem(path(["inputs", name]), "This is required.") for name in missing])
     if submission.has_draft or submission.report:
         _check_draft(submission.draft or "", submission.files, submission.report, field="draft")
     elif version.spec.writer is None:
-        raise Invalid("This pipeline has no writer, so send the draft to review.", field="draft")
+        raise Missing("This pipeline has no writer, so send the draft to review.", field="draft")
 
 
 def prepare(pipeline: Pipeline, submission: Submission) -> Item:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from agents.models.prices import estimate_tokens
 from agents.words import storable
 from reviews.core import limits
-from reviews.core.errors import Conflict, Invalid, Refused
+from reviews.core.errors import Conflict, Invalid, Missing, Refused
 from reviews.core.tables import reading
 from reviews.core.tables.table import MAX_ROWS, Options, Row, quoted
 from reviews.core.values import as_text, is_blank
@@ -79,7 +79,7 @@ def explain(refusal: Refused) -> str:
     sentences = []
     for field, message in refusal.problems:
         name = field.removeprefix(INPUT).removeprefix("metadata.")
-        if message == "This is required." or message.startswith("This pipeline has no writer"):
+        if isinstance(refusal, Missing):
             sentences.append(f"{quoted(name)} is empty.")
         else:
             sentences.append(f"{name}: {message}" if name else message)

@@ -76,8 +76,7 @@ def _relaxed(critic: RulesCritic, dismissals: Sequence[Dismissal], least: int) -
     for dismissal in dismissals:
         for index, each in enumerate(critic.rules):
             if _raised(each, dismissal):
-                listed = each.forbid if isinstance(each, Forbid) and len(each.forbid) > 1 else ()
-                phrase = next((one for one in listed if dismissal.finding.problem.startswith(f"“{one}”")), "")
+                phrase = _phrase_behind(each, dismissal)
                 groups[index, phrase].append(Clue(dismissal.revision, dismissal.finding.problem))
     for (index, phrase), clues in groups.items():
         if items_in(clues) >= least:
@@ -86,6 +85,15 @@ def _relaxed(critic: RulesCritic, dismissals: Sequence[Dismissal], least: int) -
             yield Idea(
                 Proposal(kind=Kind.RELAX, critic=critic.slug, text=clues[0].words, old=old, new=old | new), clues
             )
+
+
+def _phrase_behind(rule: Rule, dismissal: Dismissal) -> str:
+    """Which of several forbidden phrases gives the dismissed finding on its own. Empty for any other rule."""
+    if isinstance(rule, Forbid) and len(rule.forbid) > 1:
+        for phrase in rule.forbid:
+            if _raised(rule.model_copy(update={"forbid": (phrase,)}), dismissal):
+                return phrase
+    return ""
 
 
 def _raised(candidate: Rule, dismissal: Dismissal) -> bool:

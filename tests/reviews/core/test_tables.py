@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.core.tables import reading
 from reviews.core.tables.table import Options
@@ -122,6 +123,9 @@ def test_json_numbers_stay_as_typed():
         (b"%PDF-1.7", "PDF"),
         ('[{"ticket": "a",}]', "comma stands after"),
         ('[{"ticket": "a", "ticket": "b"}]', "stands twice"),
+        ('[{"a: b": 1, "a: b": 2}]', "a: b.* stands twice"),
+        ('[{"ticket": "a', "unterminated string.$"),
+        pytest.param(f'[{{"ticket": {"1" * 5000}}}]', "too many digits", id="long number"),
         ('[{"ticket": ' + "[" * 5000, "nested too deeply"),
         (",".join(f"c{n}" for n in range(501)), "more than 500 columns"),
     ],
@@ -146,3 +150,8 @@ def test_a_named_encoding_is_used():
 def test_any_bytes_are_read_or_refused(pieces, name):
     with suppress(Invalid):
         assert all(row.number > 0 for row in read(b"".join(pieces), name))
+
+
+def test_a_value_past_the_csv_readers_limit_is_refused_as_too_long():
+    with pytest.raises(Invalid, match=f"Row 2 has a value of more than {limits.TEXT:,} characters"):
+        read(f'ticket,code\n"{"x" * (csv.field_size_limit() + 1)}",1\n')

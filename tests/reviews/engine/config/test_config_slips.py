@@ -14,6 +14,9 @@ from reviews.models import Team
         ("pipelines:\n  - slug:\xa0a\n    name: A", "no-break space"),
         ("pipelines:\n  - slug: a\n    critics:", r"pipelines\[0\].critics: This has no value"),
         ("pipelines:\n  - slug: my pipeline", "slug: Use only letters"),
+        ("pipelines:\n  - slug: [a]", "slug: This must be text.$"),
+        ("providers:\n  - slug: a\n    timeout: -1", r"timeout: This must be greater than (or equal to )?\d+\.$"),
+        ("providers:\n  - slug: a\n    preset: b", "preset: This must be 'openai', "),
     ],
 )
 def test_a_slip_of_pasting_or_typing_is_named(db, text, cause):
