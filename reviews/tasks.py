@@ -24,7 +24,7 @@ from reviews.features.learning.jobs import BacktestJob, ProposeJob
 from reviews.features.maintenance import erasure
 from reviews.features.notifications import digests
 from reviews.features.notifications.sending import NotifyJob
-from reviews.features.routers import actions, intake, pruning
+from reviews.features.routers import actions, pruning, receiving
 from reviews.features.routers.jobs import TriageJob
 from reviews.features.webhooks.sending import DeliverJob
 from reviews.models import Step
@@ -37,7 +37,7 @@ JOBS: dict[str, Callable[[Step], Job]] = {
     uploads.CHECK.name: CheckJob,
     uploads.IMPORT.name: ImportJob,
     trials.TRIAL.name: trials.TrialJob,
-    intake.TRIAGE.name: TriageJob,
+    receiving.TRIAGE.name: TriageJob,
     backtests.BACKTEST.name: BacktestJob,
     searching.PROPOSE.name: ProposeJob,
 }

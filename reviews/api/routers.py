@@ -9,7 +9,7 @@ from agents.values import Value
 from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.engine.workflow.eligibility import require
-from reviews.features.routers import intake
+from reviews.features.routers import receiving
 from reviews.features.routers.counts import Totals
 from reviews.models import Role, routers
 
@@ -21,13 +21,13 @@ router = Router(tags=["Routers"])
 class RouterEventIn(Value):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    text: str = Field(min_length=1, max_length=intake.TEXT)
-    key: str | None = Field(None, max_length=intake.KEY, description="Whom or what it is about, such as an address.")
-    id: str | None = Field(None, max_length=intake.KEY, description="Your own id. An event sent again counts once.")
+    text: str = Field(min_length=1, max_length=receiving.TEXT)
+    key: str | None = Field(None, max_length=receiving.KEY, description="Whom or what it is about, such as an address.")
+    id: str | None = Field(None, max_length=receiving.KEY, description="Your own id. An event sent again counts once.")
 
 
 class RouterEventsIn(Value):
-    events: list[RouterEventIn] = Field(max_length=intake.BATCH)
+    events: list[RouterEventIn] = Field(max_length=receiving.BATCH)
 
 
 class RouterReceipt(Schema):
@@ -128,15 +128,15 @@ def list_routers(request: ApiRequest) -> RouterList:
 @router.get("/routers/{slug}", response=RouterOut)
 def get_router(request: ApiRequest, slug: str) -> RouterOut:
     """`pending` and `counts` add up to every event ever accepted, pruned ones too."""
-    return RouterOut.of(intake.find_router(request.auth.team, slug))
+    return RouterOut.of(receiving.find_router(request.auth.team, slug))
 
 
 @router.post("/routers/{slug}/events", response={202: RouterReceipt})
 def send_events(request: ApiRequest, slug: str, body: RouterEventsIn) -> Status[RouterReceipt]:
     """The whole batch is stored before the answer, or none of it."""
     require(request.auth, Role.SUBMITTER)
-    batch = [intake.Incoming(event.text, event.key or "", event.id or "") for event in body.events]
-    events, duplicates = intake.receive(intake.find_router(request.auth.team, slug), batch)
+    batch = [receiving.Incoming(event.text, event.key or "", event.id or "") for event in body.events]
+    events, duplicates = receiving.receive(receiving.find_router(request.auth.team, slug), batch)
     pending = sum(not event.route for event in events)
     return Status(202, RouterReceipt(accepted=len(events), duplicates=duplicates, pending=pending))
 
@@ -151,7 +151,7 @@ def list_router_events(
 ) -> RouterEventPage:
     """Newest first."""
     limits.check(route, field="route")
-    events = intake.find_router(request.auth.team, slug).events.with_details()
+    events = receiving.find_router(request.auth.team, slug).events.with_details()
     if route:
         events = events.filter(route=route)
     if cursor:

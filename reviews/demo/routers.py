@@ -5,7 +5,7 @@ from reviews.core.specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, as_config
 from reviews.engine.config.routers import save_router
 from reviews.engine.providers.sample.router_script import EVENTS
 from reviews.engine.steps import execution
-from reviews.features.routers import intake
+from reviews.features.routers import receiving
 from reviews.models import Item, Step, Team, writing
 from reviews.models.routers import Router
 from reviews.tasks import job_for
@@ -28,7 +28,7 @@ def _send(router: Router, texts: list[str]) -> None:
     spec = router.version.spec
     scripted = spec.provider == SAMPLE_PROVIDER
     left_out = [] if scripted else [text for text in texts if Matcher(spec).match(text) is None][:-REAL_MODEL_EVENTS]
-    events = intake.receive(router, [intake.Incoming(text) for text in texts if text not in left_out]).events
+    events = receiving.receive(router, [receiving.Incoming(text) for text in texts if text not in left_out]).events
     if not scripted:
         return
     questions = [event.question_id for event in events if event.question_id]

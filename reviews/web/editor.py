@@ -27,7 +27,8 @@ class Editor:
     """One entry's form. The page carries the config that it opened with, signed, so any URL can read the form back."""
 
     noun: ClassVar[str]
-    """It names the page's URL and its template. With an s, it is the team's related manager."""
+    """It names the page's URL. With an s, it is the team's related manager."""
+    template_name: ClassVar[str]
 
     def __init__(self, request: MemberRequest, config: Config, *, slug: str = "") -> None:
         """`slug` is that of the entry being edited, and empty for a new one."""
@@ -100,7 +101,7 @@ class Editor:
 
     def page(self, status: int = 200) -> HttpResponse:
         context = {"editor": self, "form": self.form, "entry": self.entry, **self.context()}
-        return render(self.request, f"editors/{self.noun}.html", context, status=status)
+        return render(self.request, self.template_name, context, status=status)
 
     def saved(self, saved: store.Saved) -> HttpResponse:
         announce(self.request, saved)

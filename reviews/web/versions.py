@@ -35,7 +35,7 @@ def history(request: MemberRequest, noun: str, slug: str) -> HttpResponse:
     shown = list(page)
     earlier = [*shown[1:], versions.filter(number__lt=shown[-1].number).first()]
     rows = [(new, changes(old.spec, new.spec) if old else []) for new, old in zip(shown, earlier, strict=True)]
-    return render(request, "editors/history.html", {"entry": entry, "noun": noun, "page": page, "rows": rows})
+    return render(request, "web/editor/history.html", {"entry": entry, "noun": noun, "page": page, "rows": rows})
 
 
 @requires(Role.ADMIN)

@@ -2,7 +2,7 @@
 
 import json
 
-from reviews.features.routers import intake
+from reviews.features.routers import receiving
 from reviews.features.routers.counts import Totals
 from tests.support.model_server import prompt_of
 
@@ -43,7 +43,7 @@ class Logs:
         usual = {"slug": "logs", "name": "Server logs", "provider": "local", "model": "fast", "routes": ROUTES}
         return self.world.apply(routers=[usual | changes])[0][1]
 
-    router = property(lambda self: intake.find_router(self.world.team, "logs"))
+    router = property(lambda self: receiving.find_router(self.world.team, "logs"))
     totals = property(lambda self: Totals.of(self.router))
     events = property(lambda self: list(self.router.events.with_details().order_by("number")))
     items = property(lambda self: list(self.world.team.items.order_by("id")))
@@ -54,6 +54,6 @@ class Logs:
         return {route: count for route, count in self.totals.counts.items() if count}
 
     def send(self, *texts, key="", work=True):
-        intake.receive(self.router, [intake.Incoming(text, key) for text in texts])
+        receiving.receive(self.router, [receiving.Incoming(text, key) for text in texts])
         if work:
             self.world.work()

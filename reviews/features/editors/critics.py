@@ -23,6 +23,8 @@ from .try_form import TryForm
 
 
 class CriticEditor(CriticForm):
+    template_name = "editors/critic.html"
+
     new_inputs = False
     """Whether saving stopped at variables that would become new inputs."""
 

@@ -48,6 +48,7 @@ LAYOUT = [
 
 class PipelineEditor(Editor):
     noun = "pipeline"
+    template_name = "editors/pipeline.html"
 
     def build(self, without: Sequence[str]) -> SpecForm:
         own = list(self.team.critics.select_related("current"))

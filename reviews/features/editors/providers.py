@@ -54,6 +54,7 @@ NOTES = {
 
 class ProviderEditor(Editor):
     noun = "provider"
+    template_name = "editors/provider.html"
 
     @classmethod
     def config_of(cls, entry: Provider) -> Config:

@@ -19,5 +19,5 @@ def trial(request: MemberRequest, public_id: str) -> HttpResponse:
     context: dict[str, Any] = {"trial": found, "no_worker": found.result is None and not live_workers().exists()}
     if found.kind == "critic":
         with suppress(TemplateDoesNotExist):
-            context["evidence_template"] = get_template(f"review/evidence/{found.request['critic']['kind']}.html")
+            context["evidence_template"] = get_template(f"web/evidence/{found.request['critic']['kind']}.html")
     return render(request, "editors/trial.html", context)

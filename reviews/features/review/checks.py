@@ -53,7 +53,7 @@ class Check:
 
     @property
     def evidence_template(self) -> str:
-        return optional_template(f"review/evidence/{self.kind}.html")
+        return optional_template(f"web/evidence/{self.kind}.html")
 
     @property
     def has_reasoning(self) -> bool:

@@ -51,6 +51,7 @@ RECENT_LINES = 5
 
 class RouterEditor(Editor):
     noun = "router"
+    template_name = "routers/editor.html"
 
     def build(self, without: Sequence[str]) -> SpecForm:
         pipelines = [Choice(each.slug, each.name) for each in self.team.pipelines.filter(archived=False)]

@@ -14,7 +14,7 @@ from reviews.engine.steps.job import Hold, Job, Later
 from reviews.models import Team
 from reviews.models.routers import DecidedBy, Question, RoutedEvent, Router
 
-from . import counts, intake, reacting
+from . import counts, reacting, receiving
 
 PURPOSE = "route"
 ATTEMPTS = 3
@@ -121,14 +121,14 @@ class TriageJob(Job):
 
     def _settle(self, router: Router, question: Question) -> Later | None:
         """Route the waiting events, a batch at a time. A question that the model never answered is asked anew."""
-        events = list(question.events.order_by("number")[: intake.BATCH + 1])
-        more = events.pop() if len(events) > intake.BATCH else None
+        events = list(question.events.order_by("number")[: receiving.BATCH + 1])
+        more = events.pop() if len(events) > receiving.BATCH else None
         verdict = Verdict(question.route, question.arguments, question.reason)
         by = DecidedBy.PERSON if question.corrected else DecidedBy.REUSE
         if not question.route:
             verdict, by = Verdict.unsure(question.reason), DecidedBy.FALLBACK
         for event in events:
-            intake.decide(event, verdict, by, model=question.model)
+            receiving.decide(event, verdict, by, model=question.model)
             event.question = None
         if events and self.calls and self.verdict:
             call, first = self.calls.log[-1], events[0]

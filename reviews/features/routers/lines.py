@@ -10,7 +10,7 @@ from itertools import chain
 
 from reviews.core.errors import Invalid
 
-from .intake import BATCH, TEXT
+from .receiving import BATCH, TEXT
 
 CHUNK = 65_536
 CHUNKS_AHEAD = 4

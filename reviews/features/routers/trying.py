@@ -15,7 +15,7 @@ from reviews.engine.steps.connections import release_connection
 from reviews.engine.steps.job import Hold
 from reviews.models import ModelCall, Team
 
-from . import intake
+from . import receiving
 from .jobs import PURPOSE, calls_for
 from .lines import split_lines
 
@@ -43,7 +43,7 @@ def try_lines(team: Team, spec: RouterSpec, typed: str) -> list[Tried]:
     lines, matcher = list(dict.fromkeys(split_lines(typed))), Matcher(spec)
     if not 0 < len(lines) <= LINES:
         raise Invalid(f"Give between 1 and {LINES} lines.", field="lines")
-    unmatched = None if spec.asks_model else Verdict.unsure(intake.NO_MATCH)
+    unmatched = None if spec.asks_model else Verdict.unsure(receiving.NO_MATCH)
     tried = [Tried(text, matcher.key(text), matcher.match(text) or unmatched) for text in lines]
     if asked := [each for each in tried if each.verdict is None][:MODEL_LINES]:
         calls = [calls_for(team, spec) for _ in asked]

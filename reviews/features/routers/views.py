@@ -17,7 +17,7 @@ from reviews.models.notifications import Topic
 from reviews.models.routers import RoutedEvent, Router
 from reviews.web.access import MemberRequest, requires
 
-from . import correcting, intake
+from . import correcting, receiving
 from .counts import Totals
 from .forms import CorrectionForm, FilterForm
 from .lines import split_lines
@@ -53,7 +53,7 @@ def send(request: MemberRequest, slug: str) -> HttpResponse:
     try:
         if not (lines := split_lines(typed)):
             raise Invalid("Type at least one event.")
-        sent = len(intake.receive(router, [*map(intake.Incoming, lines)]).events)
+        sent = len(receiving.receive(router, [*map(receiving.Incoming, lines)]).events)
     except Refused as refusal:
         return _live_page(request, router, status=refusal.status, typed=typed, refusal=refusal.message)
     messages.success(request, f"Sent {sent:,} event{'s' * (sent != 1)}.")

@@ -15,7 +15,7 @@ from django.db import OperationalError
 
 from agents.triage import UNSURE, Matcher
 from reviews.core.errors import Refused
-from reviews.features.routers import intake
+from reviews.features.routers import receiving
 from reviews.features.routers.lines import LineReader
 from reviews.management.base import TeamCommand
 from reviews.models.routers import Router
@@ -32,7 +32,7 @@ class Command(TeamCommand):
         super().add_arguments(parser)
 
     def run_for_team(self, **options: Any) -> None:
-        router, name = intake.find_router(self.team, options["router"]), options["file"]
+        router, name = receiving.find_router(self.team, options["router"]), options["file"]
         self.routes: Counter[str] = Counter()
         try:
             with sys.stdin.buffer if name == "-" else Path(name).open("rb") as source:
@@ -56,7 +56,7 @@ class Command(TeamCommand):
     def _store(self, router: Router, lines: list[str]) -> None:
         self.storing = True
         # Found again for each batch, so that a stream follows changes to the router.
-        receipt = intake.receive(intake.find_router(self.team, router.slug), [*map(intake.Incoming, lines)])
+        receipt = receiving.receive(receiving.find_router(self.team, router.slug), [*map(receiving.Incoming, lines)])
         self.routes.update(event.route for event in receipt.events)
         self.storing = False
         if self.stopped:

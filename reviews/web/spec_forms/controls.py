@@ -52,7 +52,7 @@ class Control:
 
     @property
     def template_name(self) -> str:
-        return f"editors/controls/{self.template}.html"
+        return f"web/controls/{self.template}.html"
 
     @property
     def changed(self) -> bool:

@@ -34,7 +34,7 @@ class Part(NamedTuple):
 
 
 class SpecForm:
-    """Render it with editors/form.html. A section with none of the model's fields is left out."""
+    """Render it with web/editor/form.html. A section with none of the model's fields is left out."""
 
     def __init__(
         self,

@@ -24,7 +24,7 @@ from .views import sso_name
 def join(request: Any, token: str) -> HttpResponse:
     invitation = invitations.find(token)
     if invitation is None:
-        return render(request, "account/join_gone.html", status=404)
+        return render(request, "people/join_gone.html", status=404)
     if request.user.is_authenticated:
         step = "confirm" if request.user.email == invitation.email else "sign_out"
     else:
@@ -44,4 +44,4 @@ def join(request: Any, token: str) -> HttpResponse:
             messages.success(request, f"You have joined {member.team}.")
             return response
     context = {"invitation": invitation, "step": step, "form": form, "sso_name": sso_name()}
-    return render(request, "account/join.html", context, status=422 if form.errors else 200)
+    return render(request, "people/join.html", context, status=422 if form.errors else 200)

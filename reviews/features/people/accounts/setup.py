@@ -16,7 +16,7 @@ from .forms import FirstAdminForm
 @sensitive_post_parameters("password")
 def setup(request: HttpRequest, token: str) -> HttpResponse:
     if first_admin.setup_token() is None:
-        return render(request, "account/setup_done.html", status=410)
+        return render(request, "people/setup_done.html", status=410)
     if not first_admin.is_setup_token(token):
         raise Http404
     form = FirstAdminForm(request.POST if request.method == "POST" else None)
@@ -27,4 +27,4 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
             form.refuse(refusal)
         else:
             return perform_login(request, member.user)
-    return render(request, "account/setup.html", {"form": form}, status=422 if form.errors else 200)
+    return render(request, "people/setup.html", {"form": form}, status=422 if form.errors else 200)

@@ -87,10 +87,10 @@ def _prove_address(email: str) -> bool:
 
 
 def _refuse(request: HttpRequest, reason: str) -> NoReturn:
-    raise ImmediateHttpResponse(render(request, "account/sso_failed.html", {"reason": reason}, status=403))
+    raise ImmediateHttpResponse(render(request, "people/sso_failed.html", {"reason": reason}, status=403))
 
 
 def _unreachable(request: HttpRequest, error: Exception) -> HttpResponse:
     logger.error("Single sign-on: no usable answer from REDRAFT_OIDC_ISSUER: %r", error)
     reason = f"{settings.REDRAFT_OIDC_NAME} gave no usable answer. Try again soon; the server's log has the cause."
-    return render(request, "account/sso_failed.html", {"reason": reason}, status=502)
+    return render(request, "people/sso_failed.html", {"reason": reason}, status=502)

@@ -46,7 +46,7 @@ class ChooseNewPassword(allauth.PasswordResetFromKeyView):
 class ResetPassword(allauth.PasswordResetView):
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if not settings.EMAIL_URL:
-            return render(request, "account/password_reset_no_email.html")
+            return render(request, "people/password_reset_no_email.html")
         return super().dispatch(request, *args, **kwargs)
 
     def form_valid(self, form: Any) -> HttpResponse:
@@ -75,4 +75,4 @@ def account(request: Any) -> HttpResponse:
         "sso_name": sso_name(),
         "two_step": {entry.type: entry.wrap() for entry in Authenticator.objects.filter(user=user)},
     }
-    return render(request, "account/account.html", context, status=422 if form.errors else 200)
+    return render(request, "people/account.html", context, status=422 if form.errors else 200)

@@ -47,6 +47,6 @@ def audit_log(request: MemberRequest) -> HttpResponse:
     try:
         page = page_of(form.events(), form.everything, request.GET)
     except Invalid as refusal:
-        return render(request, "settings/audit_log.html", {"filter": form, "refusal": refusal}, status=422)
+        return render(request, "people/audit_log.html", {"filter": form, "refusal": refusal}, status=422)
     changes = [(event, describe(event)) for event in page.rows]
-    return render(request, "settings/audit_log.html", {"filter": form, "page": page, "changes": changes})
+    return render(request, "people/audit_log.html", {"filter": form, "page": page, "changes": changes})

@@ -27,7 +27,7 @@ def api_keys(request: MemberRequest) -> HttpResponse:
         "api_url": public_url(request, "/api/v1"),
         "keys": _visible_to(member).order_by(F("revoked_at").desc(nulls_first=True), "-id"),
     }
-    return render(request, "settings/api_keys.html", context, status=422 if form.errors else 200)
+    return render(request, "people/api_keys.html", context, status=422 if form.errors else 200)
 
 
 @requires(Role.VIEWER)

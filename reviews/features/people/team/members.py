@@ -47,7 +47,7 @@ def people_page(request: MemberRequest) -> HttpResponse:
         "roles": ROLE_HELP.items(),
         "sends_email": bool(settings.EMAIL_URL),
     }
-    return render(request, "settings/people.html", context, status=422 if form.errors else 200)
+    return render(request, "people/people.html", context, status=422 if form.errors else 200)
 
 
 @requires(Role.ADMIN)
@@ -90,7 +90,7 @@ def _invite(request: MemberRequest, email: str, role: Role) -> dict[str, Any]:
     if settings.EMAIL_URL:
         subject = " ".join(f"{settings.ACCOUNT_EMAIL_SUBJECT_PREFIX}Join {invitation.team}".split())
         try:
-            send_mail(subject, render_to_string("account/email/invitation.txt", invited), None, [invitation.email])
+            send_mail(subject, render_to_string("people/invitation_email.txt", invited), None, [invitation.email])
         except (OSError, ValueError) as error:
             logger.error("An invitation could not be sent through EMAIL_URL: %r", error)
             return invited | {"mail": "failed"}

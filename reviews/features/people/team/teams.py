@@ -68,4 +68,4 @@ def _page(request: MemberRequest, *, status: int = 200, **forms: TeamNameForm) -
         "rename_form": TeamNameForm(team, initial={"name": team.name}),
         "add_form": TeamNameForm(team, prefix="new"),
     }
-    return render(request, "settings/teams.html", context | forms, status=status)
+    return render(request, "people/teams.html", context | forms, status=status)

@@ -2,7 +2,7 @@ import pytest
 
 from reviews.engine.steps import execution, queue
 from reviews.engine.steps.job import Lane
-from reviews.features.routers import intake, jobs
+from reviews.features.routers import jobs, receiving
 from reviews.models import Step
 from reviews.tasks import job_for
 from tests.support.model_server import Disconnect, Status, out_of_quota, prompt_of
@@ -26,7 +26,7 @@ def test_identical_events_share_one_call_until_the_router_changes(world, logs):
 
 
 def test_more_identical_events_than_one_batch_are_all_routed(world, logs, monkeypatch):
-    monkeypatch.setattr(intake, "BATCH", 2)
+    monkeypatch.setattr(receiving, "BATCH", 2)
     for _ in range(3):
         logs.send(line(403), line(403), work=False)
     world.work()
@@ -120,6 +120,6 @@ def test_a_worker_that_was_taken_over_counts_nothing(world, logs):
 def test_one_routers_backlog_does_not_hold_up_another(world, logs):
     other = logs.configure(slug="other").entry
     logs.send(*(line(404, f"/{n}") for n in range(900)), work=False)
-    (event,) = intake.receive(other, [intake.Incoming(line(500))]).events
+    (event,) = receiving.receive(other, [receiving.Incoming(line(500))]).events
     order = [step.args["question"] for step in Step.objects.order_by("rank", "id")]
     assert order.index(event.question_id) < 450
