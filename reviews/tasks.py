@@ -50,7 +50,7 @@ CHORES: Schedule = {
     actions.sum_up_repeats: 5,
     pruning.prune: 30,
     pruning.prune_leftovers: 600,
-    searching.look_where_due: 600,
+    searching.start_where_due: 600,
     erasure.apply_retention: 3600,
     digests.send_due: 5,
     notifications.forget_old_messages: 3600,

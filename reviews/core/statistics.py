@@ -103,8 +103,8 @@ def wilson(hits: int, total: int, confidence: float = 0.95) -> Interval:
         return Interval(0.0, 1.0)
     z = NormalDist().inv_cdf((1 + confidence) / 2)
     middle = (hits + z * z / 2) / (total + z * z)
-    reach = z * math.sqrt(hits * (total - hits) / total + z * z / 4) / (total + z * z)
-    return Interval(middle - reach if hits else 0.0, middle + reach if hits < total else 1.0)
+    margin = z * math.sqrt(hits * (total - hits) / total + z * z / 4) / (total + z * z)
+    return Interval(middle - margin if hits else 0.0, middle + margin if hits < total else 1.0)
 
 
 def upper_bound(hits: int, total: int, confidence: float = 0.95) -> float:

@@ -8,5 +8,10 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def as_text(value: Any) -> str:
+def canonical_text(value: Any) -> str:
+    """A string as it is, and any other value as JSON with sorted keys.
+
+    Stored fingerprints of imported rows and examples are hashes of this text, so it must never change. For a prompt or
+    a title, use `agents.templates.as_text`, which keeps the order of keys and gives nothing for null.
+    """
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)

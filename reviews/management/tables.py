@@ -32,14 +32,17 @@ def add_file_options(parser: CommandParser) -> None:
 
 
 def file_options(options: dict[str, Any]) -> Options:
-    if wrong := next((pair for pair in options["map"] if "=" not in pair), None):
-        raise CommandError(f"--map takes COLUMN=TARGET, such as body=ticket, not {quoted(wrong)}.")
+    columns = {}
+    for pair in filter(None, options["map"]):
+        if "=" not in pair:
+            raise CommandError(f"--map takes COLUMN=TARGET, such as body=ticket, not {quoted(pair)}.")
+        column, _, target = pair.rpartition("=")
+        columns[column] = target.strip()
     if (options["header_row"] or 0) < 0:
         raise CommandError("--header-row takes a row's number, or 0 for a file without a header.")
-    columns = {
-        column: target.strip() for column, _, target in (pair.rpartition("=") for pair in options["map"] if pair)
-    }
-    return Options(columns=columns, **{name: options[name] for name in ("header_row", "sheet", "encoding")})
+    return Options(
+        columns=columns, header_row=options["header_row"], sheet=options["sheet"], encoding=options["encoding"]
+    )
 
 
 @contextmanager

@@ -57,7 +57,7 @@ class BlindReview(models.Model):
 
 
 class Search(models.Model):
-    """The last look for proposals in a pipeline's decisions."""
+    """The last search for proposals in a pipeline's decisions."""
 
     pipeline = models.OneToOneField(Pipeline, models.CASCADE, related_name="search")
     last_decision = models.BigIntegerField(default=0)

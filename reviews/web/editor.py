@@ -1,4 +1,4 @@
-"""What the editors of providers, critics and pipelines share: opening, saving, and two admins at once."""
+"""What the editors of providers, critics, pipelines and routers share: opening, saving, and two admins at once."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -32,10 +32,14 @@ class Editor:
 
     def __init__(self, request: MemberRequest, config: Config, *, slug: str = "") -> None:
         """`slug` is that of the entry being edited, and empty for a new one."""
-        self.request, self.team, self.config, self.slug = request, request.member.team, config, slug
+        self.request = request
+        self.team = request.member.team
+        self.config = config
+        self.slug = slug
         self.entry = self.entries.filter(slug=slug).first() if slug else None
         self.form = self._form()
         self.overtaken: list[Change] = []
+        """What someone else saved after this form was opened."""
 
     def build(self, without: Sequence[str]) -> SpecForm:
         raise NotImplementedError
@@ -97,7 +101,12 @@ class Editor:
     def free_slug(self, name: str) -> str:
         stem = slugify(name.replace(".", " "))[:58].strip("-_") or self.noun
         taken = set(self.entries.values_list("slug", flat=True))
-        return next(slug for n in range(1, len(taken) + 2) if (slug := f"{stem}-{n}" if n > 1 else stem) not in taken)
+        slug = stem
+        number = 1
+        while slug in taken:
+            number += 1
+            slug = f"{stem}-{number}"
+        return slug
 
     def page(self, status: int = 200) -> HttpResponse:
         context = {"editor": self, "form": self.form, "entry": self.entry, **self.context()}
@@ -132,14 +141,22 @@ class Editor:
         entry = self.entries.filter(slug=spec.slug).first()
         if entry and not self.slug and self.is_taken_by(entry):
             raise Invalid(f"There is a {self.noun} with this slug already.", field="slug")
-        if entry and self.slug and (now := self.config_of(entry)) not in (self.config, spec.model_dump(mode="json")):
-            self.overtaken = changes(self.parse(self.config), self.parse(now))
-            typed, self.entry, self.config = self.form, entry, now
-            self.form = self._form()
-            self.form.take_changes(typed)
-            if self.overtaken:
-                raise Conflict("Someone else saved it meanwhile.")
+        if entry and self.slug:
+            stored = self.config_of(entry)
+            if stored not in (self.config, spec.model_dump(mode="json")):
+                self._rebase(entry, stored)
         return self.write(self.data(), self.note)
+
+    def _rebase(self, entry: Any, stored: Config) -> None:
+        """Someone else has saved the entry: put what was typed on top of their version, and ask for a second save."""
+        self.overtaken = changes(self.parse(self.config), self.parse(stored))
+        typed = self.form
+        self.entry = entry
+        self.config = stored
+        self.form = self._form()
+        self.form.take_changes(typed)
+        if self.overtaken:
+            raise Conflict("Someone else saved it meanwhile.")
 
     def is_taken_by(self, entry: Any) -> bool:
         return True

@@ -15,24 +15,35 @@ class Page(NamedTuple):
     before: str
     """The cursor of the previous page; empty on the first."""
     after: str
+    """The cursor of the next page; empty on the last."""
 
 
 def page_of(rows: QuerySet[Any, Any], among: QuerySet[Any], parameters: Mapping[str, Any]) -> Page:
-    """The page of `rows`, ordered by id, that `after` or `before` names by the public id of one of `among`."""
+    """One page of `rows`, which are ordered by id.
+
+    The parameter `after` or `before` is the cursor: a row's public id. It is looked up in `among`, the unfiltered rows,
+    because that row may have stopped matching the filter since the link was made.
+    """
     backwards = bool(parameters.get("before"))
-    name = "before" if backwards else "after"
-    cursor = parameters.get(name, "")
+    parameter = "before" if backwards else "after"
+    cursor = parameters.get(parameter, "")
     wanted = rows.reverse() if backwards else rows
     if cursor:
-        edge = among.filter(public_id=cursor).values_list("id", flat=True).first() if cursor.isalnum() else None
-        if edge is None:
-            raise Invalid("This page of the list no longer exists.", field=name)
-        descending = (rows.query.order_by == ("-id",)) != backwards
-        wanted = wanted.filter(id__lt=edge) if descending else wanted.filter(id__gt=edge)
+        cursor_id = among.filter(public_id=cursor).values_list("id", flat=True).first() if cursor.isalnum() else None
+        if cursor_id is None:
+            raise Invalid("This page of the list no longer exists.", field=parameter)
+        newest_first = rows.query.order_by == ("-id",)
+        descending = newest_first != backwards
+        wanted = wanted.filter(id__lt=cursor_id) if descending else wanted.filter(id__gt=cursor_id)
+
     found = list(wanted[: SIZE + 1])
-    more, found = len(found) > SIZE, found[:SIZE]
+    has_more = len(found) > SIZE
+    found = found[:SIZE]
     if backwards:
-        # Going back to the start gives a whole first page, however many rows have come or gone.
-        return Page(found[::-1], found[-1].public_id, found[0].public_id) if more else page_of(rows, among, {})
+        if not has_more:
+            # Going back to the start gives a whole first page, however many rows have come or gone.
+            return page_of(rows, among, {})
+        found.reverse()
+        return Page(found, before=found[0].public_id, after=found[-1].public_id)
     first = found[0].public_id if found else cursor
-    return Page(found, first if cursor else "", found[-1].public_id if more else "")
+    return Page(found, before=first if cursor else "", after=found[-1].public_id if has_more else "")

@@ -33,6 +33,7 @@ def history(request: MemberRequest, noun: str, slug: str) -> HttpResponse:
     versions = entry.versions.select_related("author").order_by("-number")
     page = Paginator(versions, PAGE_SIZE).get_page(request.GET.get("page"))
     shown = list(page)
+    # Each version is compared with the one before it. For the last one shown, that is on the next page.
     earlier = [*shown[1:], versions.filter(number__lt=shown[-1].number).first()]
     rows = [(new, changes(old.spec, new.spec) if old else []) for new, old in zip(shown, earlier, strict=True)]
     return render(request, "web/editor/history.html", {"entry": entry, "noun": noun, "page": page, "rows": rows})
@@ -43,7 +44,8 @@ def history(request: MemberRequest, noun: str, slug: str) -> HttpResponse:
 def restore(request: MemberRequest, noun: str, slug: str, number: int) -> HttpResponse:
     """The old settings become the newest version, so restoring loses nothing."""
     version = get_object_or_404(_find(request, noun, slug).versions, number=number)
-    save, member = SAVERS[noun], request.member
+    save = SAVERS[noun]
+    member = request.member
     try:
         announce(request, save(member.team, version.config, actor=member.user, note=f"Restored version {number}."))
     except Refused as refusal:
@@ -54,7 +56,8 @@ def restore(request: MemberRequest, noun: str, slug: str, number: int) -> HttpRe
 @requires(Role.ADMIN)
 @require_POST
 def archive(request: MemberRequest, noun: str, slug: str) -> HttpResponse:
-    entry, archived = _find(request, noun, slug), "undo" not in request.POST
+    entry = _find(request, noun, slug)
+    archived = "undo" not in request.POST
     try:
         lifecycle.set_archived(entry, archived, actor=request.member.user)
     except Refused as refusal:
@@ -69,7 +72,8 @@ def _find(request: MemberRequest, noun: str, slug: str) -> Any:
 
 
 def versioned(noun: str) -> list[URLPattern]:
-    entry, options = f"{noun}s/<slug:slug>", {"noun": noun}
+    entry = f"{noun}s/<slug:slug>"
+    options = {"noun": noun}
     return [
         path(f"{entry}/history/", history, options, name=f"{noun}_history"),
         path(f"{entry}/history/<int:number>/restore/", restore, options, name=f"{noun}_restore"),

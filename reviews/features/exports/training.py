@@ -9,7 +9,7 @@ from agents.actions import Write
 from agents.faults import Fault
 from agents.transcript import Transcript
 from reviews.core.specs import SAMPLE_PROVIDER
-from reviews.core.values import as_text
+from reviews.core.values import canonical_text
 from reviews.engine.workflow.transcripts import inputs_of
 from reviews.models import Action, Decision, Item, Revision, State
 
@@ -82,7 +82,7 @@ def _prompt(item: Item) -> list[dict[str, Any]]:
     if not item.inputs and (recipe.inputs or not recipe.task.strip()):
         return []
     if not recipe.task.strip():
-        return [{"role": "user", "content": "\n\n".join(f"{k}: {as_text(v)}" for k, v in item.inputs.items())}]
+        return [{"role": "user", "content": "\n\n".join(f"{k}: {canonical_text(v)}" for k, v in item.inputs.items())}]
     try:
         return recipe.assignment(Transcript(inputs=inputs_of(item)), Write("first")).messages()
     except Fault:

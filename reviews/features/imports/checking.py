@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from typing import IO, Any
 
 from pydantic import BaseModel
@@ -12,7 +13,7 @@ from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid, Missing, Refused
 from reviews.core.tables import reading
 from reviews.core.tables.table import MAX_ROWS, Options, Row, quoted
-from reviews.core.values import as_text, is_blank
+from reviews.core.values import canonical_text, is_blank
 from reviews.engine import workflow
 from reviews.engine.providers.estimates import Estimate
 from reviews.engine.workflow import Submission
@@ -41,7 +42,8 @@ class Cause(BaseModel):
     def numbers(self, most: int = 60) -> str:
         shown = self.rows[:most]
         more = f" and {self.count - len(shown):,} more" if self.count > len(shown) else ""
-        return f"Row{'s' * (self.count > 1)} {', '.join(map(str, shown))}{more}"
+        noun = "Rows" if self.count > 1 else "Row"
+        return f"{noun} {', '.join(map(str, shown))}{more}"
 
 
 class Report(BaseModel):
@@ -64,11 +66,15 @@ class Report(BaseModel):
 
     def add_bad(self, number: int, refusal: Refused) -> None:
         self.bad += 1
-        message = explain(refusal) if len(self.causes) < MAX_CAUSES else ""
-        matching = [cause for cause in self.causes if cause.message == explain(refusal)]
-        if not matching and len(self.causes) <= MAX_CAUSES:
-            self.causes.append(Cause(message=message or "Other problems."))
-        cause = (matching or self.causes)[-1]
+        message = explain(refusal)
+        cause = next((cause for cause in self.causes if cause.message == message), None)
+        if cause is None:
+            # Past the limit, all further causes share one last entry.
+            if len(self.causes) < MAX_CAUSES:
+                self.causes.append(Cause(message=message))
+            elif len(self.causes) == MAX_CAUSES:
+                self.causes.append(Cause(message="Other problems."))
+            cause = self.causes[-1]
         cause.count += 1
         if len(cause.rows) < MAX_LISTED:
             cause.rows.append(number)
@@ -97,40 +103,47 @@ class Check:
         on_inputs: Callable[[dict[str, Any]], object] | None = None,
         on_bad: Callable[[int, Refused], object] | None = None,
     ) -> None:
-        self.pipeline, self.options, self.on_inputs, self.on_bad = pipeline, options, on_inputs, on_bad
+        self.pipeline = pipeline
+        self.options = options
+        self.on_inputs = on_inputs
+        self.on_bad = on_bad
         self.report = Report()
         self._keys = Keys(pipeline)
         self._ids: dict[str, tuple[int, int]] = {}
+        """For each external id, its first row's number and a hash of that row's key."""
         self._sample: list[Submission] = []
-        self._drafts: list[int] = []
+        self._draft_tokens: list[int] = []
         self._random = random.Random(0)
 
     def batches(self, file: IO[bytes], name: str) -> Iterator[list[Entry]]:
         """Raises `Refused` when the file as a whole cannot be imported."""
         if self.pipeline.archived:
             raise Conflict(f"The pipeline “{self.pipeline}” is archived and takes no new items.")
-        version, report = self.pipeline.version, self.report
+        version = self.pipeline.version
+        report = self.report
         table = reading.read(file, name, expected_names(version, self.options), self.options)
-        if column := next((column for column in table.columns if not limits.is_storable(column)), None):
-            raise Invalid(f"The column name {quoted(column)} has a character that cannot be stored. Remove it.")
+        for column in table.columns:
+            if not limits.is_storable(column):
+                raise Invalid(f"The column name {quoted(column)} has a character that cannot be stored. Remove it.")
         mapping = Mapping(version, table, self.options.columns)
-        report.columns, report.notes = list(mapping.columns.items()), table.notes
-        first = [row for _, row in zip(range(PREVIEW_ROWS), table.rows, strict=False)]
+        report.columns = list(mapping.columns.items())
+        report.notes = table.notes
+        first = list(islice(table.rows, PREVIEW_ROWS))
         report.preview = [
-            (row.number, [_glimpse(row.values.get(c)) for c in table.columns]) for row in first if row.values
+            (row.number, [_preview(row.values.get(column)) for column in table.columns]) for row in first if row.values
         ]
         if table.columns:
             mapping.require_complete()
         if not first:
             raise Invalid("The file has no rows to import.")
-        for batch in self._good(mapping, (row for rows in (first, table.rows) for row in rows)):
-            if new := self._new(batch):
+        for batch in self._valid_batches(mapping, chain(first, table.rows)):
+            if new := self._new_entries(batch):
                 yield new
         report.causes.sort(key=lambda cause: cause.rows[0])
         if report.new:
-            report.estimate = estimate(self.pipeline, self._sample, items=report.new, drafts=self._drafts)
+            report.estimate = estimate(self.pipeline, self._sample, items=report.new, drafts=self._draft_tokens)
 
-    def _good(self, mapping: Mapping, rows: Iterator[Row]) -> Iterator[list[Entry]]:
+    def _valid_batches(self, mapping: Mapping, rows: Iterator[Row]) -> Iterator[list[Entry]]:
         batch: list[Entry] = []
         size = 0
         for count, row in enumerate(rows, 1):
@@ -156,19 +169,21 @@ class Check:
         yield batch
 
     def _repeats_an_id(self, entry: Entry) -> bool:
-        if not (external_id := entry.submission.external_id):
+        external_id = entry.submission.external_id
+        if not external_id:
             return False
         number, content = self._ids.setdefault(external_id, (entry.number, hash(entry.key)))
         if content != hash(entry.key):
             raise Conflict(f"{quoted(external_id)} is also in row {number}, with other content.", field="external_id")
         return number != entry.number
 
-    def _new(self, batch: list[Entry]) -> list[Entry]:
+    def _new_entries(self, batch: list[Entry]) -> list[Entry]:
         entries = unknown(batch)
         self.report.known += len(batch) - len(entries)
         ids = [entry.submission.external_id for entry in entries if entry.submission.external_id]
         taken = self.pipeline.items.filter(external_id__in=ids).exclude(external_id="")
-        fingerprints, new = dict(taken.values_list("external_id", "fingerprint")), []
+        fingerprints = dict(taken.values_list("external_id", "fingerprint"))
+        new = []
         for entry in entries:
             earlier = fingerprints.get(entry.submission.external_id or "")
             if earlier is None:
@@ -181,13 +196,15 @@ class Check:
         return new
 
     def _count(self, submission: Submission) -> None:
-        """Keep an even sample of the whole file for the estimate."""
+        """Count a new row. Reservoir sampling keeps an even sample of the whole file for the estimate."""
         self.report.new += 1
         if submission.draft:
-            self._drafts.append(estimate_tokens(submission.draft))
+            self._draft_tokens.append(estimate_tokens(submission.draft))
         if len(self._sample) < SAMPLE_ROWS:
             self._sample.append(submission)
-        elif (place := self._random.randrange(self.report.new)) < SAMPLE_ROWS:
+            return
+        place = self._random.randrange(self.report.new)
+        if place < SAMPLE_ROWS:
             self._sample[place] = submission
 
     def _refuse(self, number: int, refusal: Refused) -> None:
@@ -196,6 +213,6 @@ class Check:
             self.on_bad(number, refusal)
 
 
-def _glimpse(value: Any) -> str:
-    text = "" if is_blank(value) else as_text(value)
-    return storable(text[:160] + "…" * (len(text) > 160))
+def _preview(value: Any) -> str:
+    text = "" if is_blank(value) else canonical_text(value)
+    return storable(text if len(text) <= 160 else f"{text[:160]}…")

@@ -12,7 +12,7 @@ from agents.loop import worst_case_calls
 from agents.models.prices import estimate_tokens
 from agents.transcript import Transcript
 from reviews.core.specs import SAMPLE_PROVIDER
-from reviews.core.values import as_text
+from reviews.core.values import canonical_text
 from reviews.engine.providers.estimates import CRITIC_PROMPT_TOKENS, CRITIQUE_TOKENS, Estimate
 from reviews.engine.providers.pricing import PriceList
 from reviews.engine.workflow import Submission, prepare
@@ -25,37 +25,46 @@ DRAFT_TOKENS = 300
 
 def estimate(pipeline: Pipeline, sample: Sequence[Submission], *, items: int, drafts: Sequence[int]) -> Estimate:
     """`sample` holds some of the `items`. `drafts` has the tokens of each draft that the file brings."""
-    recipe, prices = pipeline.version.recipe, PriceList(pipeline.team, pipeline.version.spec)
+    recipe = pipeline.version.recipe
+    prices = PriceList(pipeline.team, pipeline.version.spec)
 
     def cost(critic: CriticSpec | None, input_tokens: int, output_tokens: int) -> Decimal:
         return prices.cost(critic, input_tokens, output_tokens) or Decimal(0)
 
     prompt = round(fmean(_prompt_tokens(prepare(pipeline, submission)) for submission in sample))
     draft = round(fmean(drafts)) if drafts else _draft_tokens(pipeline)
-    checks = [
-        (
-            critic.max_calls(),
-            cost(
-                critic,
-                CRITIC_PROMPT_TOKENS + estimate_tokens(" ".join(critic.templates())) + prompt + draft,
-                CRITIQUE_TOKENS,
-            ),
-        )
-        for critic in recipe.critics
-        if critic.max_calls()
-    ]
-    # Half of a critic's calls are there to ask again after an unreadable reply.
-    least_calls = items * sum(max(1, most // 2) for most, _ in checks)
-    least_cost = items * sum((max(1, most // 2) * each for most, each in checks), Decimal(0))
-    most_calls, writes = items * worst_case_calls(recipe), recipe.writer.max_calls() if recipe.writer else 0
-    rounds = most_calls // max(1, writes + sum(most for most, _ in checks))
-    most_cost = rounds * sum((most * each for most, each in checks), Decimal(0))
-    if writes:
-        unwritten, first = items - len(drafts), cost(None, prompt, draft)
-        rewrite = cost(None, prompt + draft + CRITIQUE_TOKENS, draft)
-        least_calls, least_cost = least_calls + unwritten, least_cost + unwritten * first
-        most_calls -= len(drafts) * writes
-        most_cost += writes * (unwritten * first + (rounds - items) * rewrite)
+
+    # What it takes to check one draft with every critic.
+    least_check_calls = most_check_calls = 0
+    least_check_cost = most_check_cost = Decimal(0)
+    for critic in recipe.critics:
+        most = critic.max_calls()
+        if not most:
+            continue
+        # Half of a critic's calls are there to ask again after an unreadable reply.
+        least = max(1, most // 2)
+        instructions = CRITIC_PROMPT_TOKENS + estimate_tokens(" ".join(critic.templates()))
+        call_cost = cost(critic, instructions + prompt + draft, CRITIQUE_TOKENS)
+        least_check_calls += least
+        least_check_cost += least * call_cost
+        most_check_calls += most
+        most_check_cost += most * call_cost
+
+    # At best, every first draft passes. At worst, every item uses all its rounds.
+    writer_calls = recipe.writer.max_calls() if recipe.writer else 0
+    least_calls = items * least_check_calls
+    least_cost = items * least_check_cost
+    most_calls = items * worst_case_calls(recipe)
+    rounds = most_calls // max(1, writer_calls + most_check_calls)
+    most_cost = rounds * most_check_cost
+    if writer_calls:
+        unwritten = items - len(drafts)
+        first_draft_cost = cost(None, prompt, draft)
+        rewrite_cost = cost(None, prompt + draft + CRITIQUE_TOKENS, draft)
+        least_calls += unwritten
+        least_cost += unwritten * first_draft_cost
+        most_calls -= len(drafts) * writer_calls
+        most_cost += writer_calls * (unwritten * first_draft_cost + (rounds - items) * rewrite_cost)
     return Estimate(
         least_calls=least_calls,
         most_calls=most_calls,
@@ -71,7 +80,7 @@ def _prompt_tokens(item: Item) -> int:
         with suppress(Fault):
             assignment = recipe.assignment(Transcript(inputs=inputs_of(item)), Write("first"))
             return estimate_tokens(assignment.system + assignment.prompt)
-    return estimate_tokens(as_text(item.inputs))
+    return estimate_tokens(canonical_text(item.inputs))
 
 
 def _draft_tokens(pipeline: Pipeline) -> int:

@@ -26,19 +26,19 @@ class CheckJob(Job):
 
     def finish(self) -> None:
         if self.upload:
-            uploads.present(self.upload, *self.result)
+            uploads.finish_check(self.upload, *self.result)
 
     def give_up(self, cause: str) -> None:
         self.prepare()
         if self.upload:
-            uploads.present(self.upload, "", Report(error=f"The file could not be checked. {cause}"))
+            uploads.finish_check(self.upload, "", Report(error=f"The file could not be checked. {cause}"))
 
 
 class ImportJob(Job):
     """Stores one batch and returns for the next. The items, the count and the batch's removal commit together."""
 
     def call(self) -> None:
-        storing.make_way(self.step.fence)
+        storing.yield_to_other_writers(self.step.fence)
 
     def finish(self) -> Later | None:
         upload = uploads.locked(self.step.args["upload"], Stage.IMPORTING).first()
@@ -61,7 +61,7 @@ class ImportJob(Job):
         report.new -= len(entries) - stored.created
         part.delete()
         uploads.update(upload, created=upload.created + stored.created, report=report.model_dump(mode="json"))
-        # Only crashes on one batch count against the step.
+        # A step is given up after too many takeovers. Count them for each batch, so that a long import is not given up.
         self.step.takeovers = 0
         return Later(timezone.now())
 

@@ -1,4 +1,4 @@
-"""Checked rows to items, each once however often a file brings it."""
+"""Storing checked rows as items. A row that was imported before makes no second item."""
 
 import hashlib
 import json
@@ -14,13 +14,14 @@ from django.db import connection, transaction
 
 from reviews.core.errors import Refused
 from reviews.core.tables.table import loosely
-from reviews.core.values import as_text, is_blank
+from reviews.core.values import canonical_text, is_blank
 from reviews.engine import workflow
 from reviews.engine.workflow import Submission
 from reviews.models import Membership, Pipeline
 from reviews.models.imports import ImportedRow
 
-_name = lru_cache(maxsize=1024)(loosely)
+# Every row of a file has the same column names.
+_normalized_name = lru_cache(maxsize=1024)(loosely)
 
 
 class Entry(NamedTuple):
@@ -36,7 +37,7 @@ class Stored(NamedTuple):
 
 
 class Keys:
-    """Names the rows of one file by their content, leaving out what saving it in another format changes.
+    """Gives each row of one file a key: a hash of its content that does not depend on the file's format.
 
     Identical rows without an external id are numbered, so a file with two of them makes two items, once.
     """
@@ -46,7 +47,11 @@ class Keys:
         self.seen: Counter[bytes] = Counter()
 
     def of(self, submission: Submission) -> str:
-        content = [_plain(submission.inputs), _plain(submission.metadata), _text(submission.draft or "")]
+        content = [
+            _normalized_values(submission.inputs),
+            _normalized_values(submission.metadata),
+            _normalized_text(submission.draft or ""),
+        ]
         digest = _digest(json.dumps([self.pipeline, submission.external_id, content]).encode())
         if submission.external_id:
             return digest.hex()
@@ -67,7 +72,8 @@ def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry]) -
     Pipeline.objects.select_for_update(no_key=True).only("pk").get(pk=pipeline.pk)
     entries = unknown(entries)
     results = workflow.submit_all(member, pipeline, [entry.submission for entry in entries], imported=True)
-    rows, refused = [], []
+    rows = []
+    refused = []
     for entry, result in zip(entries, results, strict=True):
         if isinstance(result, Refused):
             refused.append((entry.number, result))
@@ -77,7 +83,7 @@ def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry]) -
     return Stored(len(rows), refused)
 
 
-def widen_cache() -> None:
+def enlarge_sqlite_cache() -> None:
     """For a process that only imports. Random ids touch index pages all over, more than SQLite keeps by default."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
@@ -85,8 +91,11 @@ def widen_cache() -> None:
             cursor.execute("PRAGMA wal_autocheckpoint = 16000")
 
 
-def make_way(batches: int) -> None:
-    """Leave SQLite alone after every sixth batch. A writer in another process tries for it only ten times a second."""
+def yield_to_other_writers(batches: int) -> None:
+    """On SQLite, pause after every sixth batch.
+
+    A writer in another process retries the write lock only every 100 ms, and would miss the short gaps between batches.
+    """
     if connection.vendor == "sqlite" and batches % 6 == 0:
         time.sleep(0.11)
 
@@ -104,10 +113,13 @@ def _digest(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()[:16]
 
 
-def _plain(values: dict[str, Any]) -> list[tuple[str, str]]:
-    return sorted((_name(name), _text(value)) for name, value in values.items() if not is_blank(value))
+def _normalized_values(values: dict[str, Any]) -> list[tuple[str, str]]:
+    return sorted(
+        (_normalized_name(name), _normalized_text(value)) for name, value in values.items() if not is_blank(value)
+    )
 
 
-def _text(value: Any) -> str:
-    text = unicodedata.normalize("NFC", as_text(value)).strip().replace("\r\n", "\n").replace("\r", "\n")
+def _normalized_text(value: Any) -> str:
+    text = unicodedata.normalize("NFC", canonical_text(value)).strip().replace("\r\n", "\n").replace("\r", "\n")
+    # Spreadsheets, Python and JSON each spell booleans in their own letter case.
     return text.lower() if text in ("TRUE", "FALSE", "True", "False") else text

@@ -95,20 +95,25 @@ def discard_old() -> None:
 
 
 def check(upload: Import) -> tuple[str, Report]:
-    """Check the whole file and set its new rows aside in batches, under an id that `present` makes the valid one."""
-    check_id, checking = new_public_id(), Check(upload.pipeline, Options(**upload.options))
+    """Check the whole file, and store its new rows in batches under a new check id.
+
+    Two checks of one upload can overlap. Only the batches of the one that `finish_check` accepts are imported.
+    """
+    check_id = new_public_id()
+    checking = Check(upload.pipeline, Options(**upload.options))
     try:
         with _file(upload) as file:
             for batch in checking.batches(file, upload.name):
                 with transaction.atomic():
                     _lock(upload, Stage.CHECKING).parts.create(check_id=check_id, data=pack(batch))
     except Refused as refusal:
-        checking.report.error, checking.report.error_option = storable(refusal.message), refusal.field
+        checking.report.error = storable(refusal.message)
+        checking.report.error_option = refusal.field
     return check_id, checking.report
 
 
 @transaction.atomic
-def present(upload: Import, check_id: str, report: Report) -> None:
+def finish_check(upload: Import, check_id: str, report: Report) -> None:
     current = locked(upload.pk, Stage.CHECKING).first()
     if current and current.options == upload.options:
         update(current, stage=Stage.READY, check_id=check_id, report=report.model_dump(mode="json"))
@@ -141,7 +146,7 @@ def _plan_check(upload: Import) -> Step:
 
 def _check_if_small(upload: Import, step: Step) -> None:
     if upload.size <= SMALL_BYTES:
-        present(upload, *check(upload))
+        finish_check(upload, *check(upload))
         step.delete()
 
 

@@ -31,7 +31,7 @@ _BY_PEOPLE = (Revision.Origin.HUMAN, Revision.Origin.RESTORED)
 
 
 @dataclass
-class Story:
+class ItemHistory:
     """An item's records, as named tuples with none of its text."""
 
     item: Any
@@ -42,14 +42,14 @@ class Story:
     queuings: list[Any] = field(default_factory=list)
 
 
-def stories(ids: Collection[int]) -> Iterator[Story]:
+def histories(ids: Collection[int]) -> Iterator[ItemHistory]:
     """Items are read first, so one that reads as closed has all its records. Any other is counted again later."""
     items = Item.objects.filter(pk__in=ids, kind=Item.Kind.DRAFT).values_list(
         *("pk", "pipeline", "version", "created_at", "state", "rejections", "metadata__sample"),
         *("known_cost", "unpriced_calls", "input_tokens", "output_tokens"),
         named=True,
     )
-    found = {item.pk: Story(item) for item in items}
+    found = {item.pk: ItemHistory(item) for item in items}
     drafts = Revision.objects.annotate(label=labels.label_of()).values_list(
         "item", "pk", "number", "parent", "origin", "purpose", "author", "model", "label", named=True
     )
@@ -81,12 +81,12 @@ def stories(ids: Collection[int]) -> Iterator[Story]:
     return iter(found.values())
 
 
-def count(story: Story) -> Counter[str]:
-    counts = Counter({"items": 1, "sample": int(story.item.metadata__sample in (True, 1))})
-    _outcome(story, counts)
-    _times(story, counts)
-    _cost(story.item, counts)
-    _drafts(story, counts)
+def count(history: ItemHistory) -> Counter[str]:
+    counts = Counter({"items": 1, "sample": int(history.item.metadata__sample in (True, 1))})
+    _outcome(history, counts)
+    _times(history, counts)
+    _cost(history.item, counts)
+    _drafts(history, counts)
     return +counts
 
 
@@ -95,10 +95,10 @@ def source(pipeline_id: int, origin: str, author_id: int | None, model: str) -> 
     return f"submitter:{author_id or 0}" if origin == Revision.Origin.SUBMITTED else f"writer:{pipeline_id}:{model}"
 
 
-def _outcome(story: Story, counts: Counter[str]) -> None:
+def _outcome(history: ItemHistory, counts: Counter[str]) -> None:
     """What people did with the first draft that they judged."""
-    item = story.item
-    first = next((draft for draft in story.drafts if draft.label), None)
+    item = history.item
+    first = next((draft for draft in history.drafts if draft.label), None)
     if first is None:
         counts["automatic"] = int(item.state == State.APPROVED)
     elif first.label != Label.APPROVED:
@@ -109,9 +109,9 @@ def _outcome(story: Story, counts: Counter[str]) -> None:
         counts["first|edited" if first.origin in _BY_PEOPLE else "first|approved"] = 1
 
 
-def _times(story: Story, counts: Counter[str]) -> None:
-    moments = [each.created_at for each in (*story.queuings, *story.decisions)]
-    for decision in story.decisions:
+def _times(history: ItemHistory, counts: Counter[str]) -> None:
+    moments = [each.created_at for each in (*history.queuings, *history.decisions)]
+    for decision in history.decisions:
         # A second approval has waited since the first.
         since = max((moment for moment in moments if moment < decision.created_at), default=None)
         waited = (decision.created_at - since).total_seconds() if since else None
@@ -134,27 +134,27 @@ def _cost(item: Any, counts: Counter[str]) -> None:
     counts.update({f"cost|{name}": value for name, value in sums.items()})
 
 
-def _drafts(story: Story, counts: Counter[str]) -> None:
+def _drafts(history: ItemHistory, counts: Counter[str]) -> None:
     critiques: defaultdict[int, list[Any]] = defaultdict(list)
-    for critique in story.critiques:
+    for critique in history.critiques:
         critiques[critique.revision].append(critique)
-    verdicts = {draft.pk: {each.critic: each.outcome for each in critiques[draft.pk]} for draft in story.drafts}
-    calls = {call.revision_number: call for call in story.calls}
+    verdicts = {draft.pk: {each.critic: each.outcome for each in critiques[draft.pk]} for draft in history.drafts}
+    calls = {call.revision_number: call for call in history.calls}
     rewrites: dict[int, int] = {}
-    for draft in story.drafts:
+    for draft in history.drafts:
         if draft.origin in _BY_PEOPLE:
             continue
         _critics(draft, critiques[draft.pk], verdicts[draft.pk], counts)
-        _claims(story.item, draft, critiques[draft.pk], counts)
+        _false_claims(history.item, draft, critiques[draft.pk], counts)
         name = draft.purpose
         if name in ("rewrite", "resample"):
             rewrites[draft.pk] = rewrites.get(draft.parent, 0) + 1
             name = str(min(rewrites[draft.pk], LAST_REWRITE))
         before, after = verdicts.get(draft.parent, {}), verdicts[draft.pk]
-        mended = "fail" in before.values() and set(after.values()) == {"pass"}
+        fixed = "fail" in before.values() and set(after.values()) == {"pass"}
         figures = {
             "drafts": 1,
-            "fixed": int(draft.label == Label.APPROVED if name == "redraft" else mended),
+            "fixed": int(draft.label == Label.APPROVED if name == "redraft" else fixed),
             "broke": int(any(before.get(critic) == "pass" and said == "fail" for critic, said in after.items())),
         }
         if call := calls.get(draft.number):
@@ -171,7 +171,7 @@ def _critics(draft: Any, critiques: list[Any], verdicts: dict[str, str], counts:
             counts[f"critic|{critic}|{cell(draft.label == labels.GOOD, outcome)}"] += 1
 
 
-def _claims(item: Any, draft: Any, critiques: list[Any], counts: Counter[str]) -> None:
+def _false_claims(item: Any, draft: Any, critiques: list[Any], counts: Counter[str]) -> None:
     untrue = any(critique.evidence__false_claims for critique in critiques)
     if untrue or any(critique.evidence__reported and critique.outcome != "error" for critique in critiques):
         who = source(item.pipeline, draft.origin, draft.author, draft.model)

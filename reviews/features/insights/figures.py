@@ -54,8 +54,8 @@ class Durations:
         """Read off the bands. Its interval is that of the ranks around the middle, which assumes no distribution."""
         if self.size < ENOUGH:
             return None
-        middle, reach = self.size / 2, Z * math.sqrt(self.size) / 2
-        return Estimate(self._at(middle), self._at(middle - reach), self._at(middle + reach))
+        middle, margin = self.size / 2, Z * math.sqrt(self.size) / 2
+        return Estimate(self._at(middle), self._at(middle - margin), self._at(middle + margin))
 
     def _at(self, rank: float) -> float:
         for low, high, size in zip(EDGES, EDGES[1:], self.bands, strict=False):
@@ -195,8 +195,8 @@ class Figures:
         ratio = self.count("cost|sum") / self.priced
         # The delta method for a ratio of two sums.
         residue = self.count("cost|squares") - 2 * ratio * self.count("cost|of_approved") + ratio**2 * self.priced
-        reach = Z * math.sqrt(max(residue, 0) * size / (size - 1)) / self.priced
-        return Estimate(ratio / DOLLAR, max(ratio - reach, 0) / DOLLAR, (ratio + reach) / DOLLAR)
+        margin = Z * math.sqrt(max(residue, 0) * size / (size - 1)) / self.priced
+        return Estimate(ratio / DOLLAR, max(ratio - margin, 0) / DOLLAR, (ratio + margin) / DOLLAR)
 
     @property
     def tokens(self) -> int | None:
@@ -216,7 +216,7 @@ class Figures:
         ]
 
     @property
-    def claims(self) -> dict[str, Rate]:
+    def false_claims(self) -> dict[str, Rate]:
         """By source, the reports that held a false claim."""
         return {source: Rate(n["false"], n["reports"]) for source, n in self._under("claims").items()}
 

@@ -87,12 +87,12 @@ class Report:
         return [(self._critic_names.get(critic.slug, critic.slug), critic) for critic in self.total.critics]
 
     @property
-    def claims(self) -> list[tuple[str, Rate]]:
+    def false_claims(self) -> list[tuple[str, Rate]]:
         """Those with the most false claims first."""
-        claims = self.total.claims
-        ids = [source.partition(":")[2] for source in claims if source.startswith("submitter:")]
+        rates = self.total.false_claims
+        ids = [source.partition(":")[2] for source in rates if source.startswith("submitter:")]
         people = User.objects.in_bulk(ids)
-        named = [(self._source_name(source, people), rate) for source, rate in claims.items()]
+        named = [(self._source_name(source, people), rate) for source, rate in rates.items()]
         return sorted(named, key=lambda each: (-each[1].hits, each[0]))
 
     @cached_property

@@ -58,8 +58,8 @@ def _take_turn(team: Team, start: int, end: int) -> bool:
     earlier = Counted.objects.in_bulk(ids)
     changes: defaultdict[tuple[int, date], Counter[str]] = defaultdict(Counter)
     counted = []
-    for story in counting.stories([pk for pk in ids if pk not in earlier or earlier[pk].counts is not None]):
-        item, counts = story.item, counting.count(story)
+    for history in counting.histories([pk for pk in ids if pk not in earlier or earlier[pk].counts is not None]):
+        item, counts = history.item, counting.count(history)
         row = earlier.get(item.pk) or Counted(item_id=item.pk, day=timezone.localdate(item.created_at), counts={})
         changes[item.version, row.day].update(counts)
         changes[item.version, row.day].subtract(row.counts)

@@ -49,7 +49,8 @@ class NewItemForm(forms.Form):
 
     def __init__(self, pipeline: Pipeline, data: QueryDict | None) -> None:
         super().__init__(data, label_suffix="")
-        self.pipeline, self.entries = pipeline, pipeline.version.inputs
+        self.pipeline = pipeline
+        self.entries = pipeline.version.inputs
         self.has_writer = pipeline.version.spec.writer is not None
         rows = 8 if len(self.entries) == 1 else 3
         for entry in self.entries:
@@ -119,13 +120,14 @@ def item_new(request: MemberRequest) -> HttpResponse:
 
 
 def _accepted(request: MemberRequest, form: NewItemForm, public_id: str, *, known: bool) -> HttpResponse:
-    slug, another = form.pipeline.slug, "another" in request.POST
+    slug = form.pipeline.slug
+    another = "another" in request.POST
     if known:
         messages.info(request, "That was submitted before under the same external id, so no new item was made.")
     elif another:
         messages.success(request, "Submitted. Here is the form for the next one.")
     response = redirect(f"{request.path}?pipeline={slug}") if another else redirect("item", public_id)
-    # Tells the form's script that the text it has kept is now safe here.
+    # The form's script keeps a copy of the typed text in the browser. This cookie tells it to drop that copy.
     response.set_cookie(f"redraft_sent_{slug}", form.cleaned_data["once"], path=request.path, samesite="Lax")
     return response
 
@@ -136,7 +138,8 @@ def _submit_once(member: Membership, form: NewItemForm) -> tuple[str, bool]:
     submission = form.submission()
     sent = [member.pk, form.pipeline.pk, form.cleaned_data["once"] or secrets.token_hex(), submission.model_dump()]
     key = f"item-form:{hashlib.sha256(json.dumps(sent).encode()).hexdigest()}"
-    # The second click waits here for the first. The cache is a table, so it commits with the item.
+    # On a double click, the second request waits at this lock and then finds the first one's key.
+    # The cache is a database table, so that key commits together with the item.
     Membership.objects.select_for_update(no_key=True).get(pk=member.pk)
     if public_id := cache.get(key):
         return public_id, False

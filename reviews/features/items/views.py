@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.db.models import Max
 from django.http import HttpResponse
@@ -13,12 +12,13 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import replace_url
 
 from reviews.core.errors import Invalid
-from reviews.models import Decision, Membership, Role, State
+from reviews.models import Decision, Role, State
 from reviews.web.access import MemberRequest, requires
 from reviews.web.item_filter import ItemFilter
 from reviews.web.paging import Page, page_of
 
 from . import bulk, rows
+from .forms import BulkForm
 
 OUTCOME_KEY = "bulk_outcome"
 TABS = {
@@ -39,7 +39,7 @@ def items(request: MemberRequest) -> HttpResponse:
     filter = ItemFilter(request.member, request.GET)
     context: dict[str, Any] = {"filter": filter, "query": filter.query()}
     try:
-        page, tabs = _look(request, filter)
+        page, tabs = _page_and_tabs(request, filter)
     except Invalid as refusal:
         return render(request, "items/list.html", context | {"refusal": refusal}, status=422)
     context |= {
@@ -58,38 +58,13 @@ def items(request: MemberRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 @require_safe
 def item_counts(request: MemberRequest) -> HttpResponse:
-    """Replaces figures and one link, never a row or a field, so that it disturbs nobody."""
+    """Polled by the page. It replaces the counts and one notice, never a row, so a selection is not lost."""
     try:
-        page, tabs = _look(request, ItemFilter(request.member, request.GET))
+        page, tabs = _page_and_tabs(request, ItemFilter(request.member, request.GET))
     except Invalid:
         return HttpResponse(status=204)
     changed = rows.fingerprint(page.rows) != request.GET.get("seen")
     return render(request, "items/counts.html", {"tabs": tabs, "changed": changed})
-
-
-class BulkForm(forms.Form):
-    action = forms.ChoiceField(choices=[(action, action) for action in bulk.ACTIONS])
-    selected = forms.Field(widget=forms.MultipleHiddenInput, error_messages={"required": "Select some items first."})
-    to = forms.CharField(required=False)
-
-    def __init__(self, member: Membership, data: Any) -> None:
-        super().__init__(data)
-        self.member = member
-
-    def clean_selected(self) -> dict[str, int]:
-        choice = forms.RegexField(r"\A[a-z0-9]{1,24}:[0-9]{1,9}\Z", error_messages={"invalid": "Reload the page."})
-        pairs = [choice.clean(value).split(":") for value in self.cleaned_data["selected"]]
-        if len(pairs) > bulk.LIMIT:
-            raise forms.ValidationError(f"Select up to {bulk.LIMIT} items.")
-        return {public_id: int(revision) for public_id, revision in pairs}
-
-    def clean_to(self) -> Membership | None:
-        chosen = self.cleaned_data["to"]
-        if self.cleaned_data.get("action") != "assign" or chosen == "none":
-            return None
-        if member := Membership.objects.active().filter(team=self.member.team_id, public_id=chosen).first():
-            return member
-        raise forms.ValidationError("Choose whom to assign the items to.")
 
 
 @requires(Role.SUBMITTER)
@@ -97,11 +72,12 @@ class BulkForm(forms.Form):
 def item_bulk(request: MemberRequest) -> HttpResponse:
     form = BulkForm(request.member, request.POST)
     if form.is_valid():
-        action, selected, to = (form.cleaned_data[name] for name in ("action", "selected", "to"))
-        results = bulk.apply(request.member, action, selected, to=to)
+        action = form.cleaned_data["action"]
+        results = bulk.apply(request.member, action, form.cleaned_data["selected"], to=form.cleaned_data["to"])
         request.session[OUTCOME_KEY] = {"verb": bulk.ACTIONS[action], "results": results}
     else:
-        messages.error(request, f"Nothing was changed. {next(iter(form.errors.values()))[0]}")
+        first_error = next(iter(form.errors.values()))[0]
+        messages.error(request, f"Nothing was changed. {first_error}")
     return redirect(_list_url(request.GET.urlencode()))
 
 
@@ -114,12 +90,15 @@ def item_bulk_undo(request: MemberRequest) -> HttpResponse:
     return redirect(_list_url(request.GET.urlencode()))
 
 
-def _look(request: MemberRequest, filter: ItemFilter) -> tuple[Page, list[dict[str, Any]]]:
-    counts, state = filter.counts(), filter.given().get("state", "")
-    # A search that finds nothing has read every item once already.
+def _page_and_tabs(request: MemberRequest, filter: ItemFilter) -> tuple[Page, list[dict[str, Any]]]:
+    counts = filter.counts()
+    state = filter.given().get("state", "")
+    # A search that matches nothing reads every item. The count has done that once, so the list does not repeat it.
     matching = filter.items() if counts[state].number or counts[state].at_least else filter.items().none()
     page = page_of(rows.columns(matching), request.member.team.items.all(), request.GET)
-    labels = TABS if state in TABS else TABS | {state: dict(State.choices).get(state, "Open")}
+    labels = dict(TABS)
+    if state not in labels:
+        labels[state] = dict(State.choices).get(state, "Open")
     tabs = [
         {"name": name, "label": label, "count": counts[name], "query": filter.query(state=name), "on": name == state}
         for name, label in labels.items()
@@ -128,6 +107,7 @@ def _look(request: MemberRequest, filter: ItemFilter) -> tuple[Page, list[dict[s
 
 
 def _outcome(stored: dict[str, Any] | None) -> dict[str, Any] | None:
+    """What the last bulk action did, with the refused items first."""
     if stored is None:
         return None
     results = sorted(stored["results"], key=lambda result: result["done"])

@@ -22,7 +22,7 @@ POOL = 500
 Answer = BlindReview.Answer
 
 
-class Tally(NamedTuple):
+class Disagreement(NamedTuple):
     """Of the drafts that critics failed, how many people would have approved; of the passed, how many not."""
 
     failed: Rate
@@ -80,14 +80,14 @@ def stop(member: Membership) -> None:
     waiting(member).delete()
 
 
-def tally(pipeline: Pipeline) -> Tally:
+def disagreement(pipeline: Pipeline) -> Disagreement:
     answered = BlindReview.objects.filter(revision__item__pipeline=pipeline, answer__in=[Answer.GOOD, Answer.BAD])
     failures = Critique.objects.filter(outcome=Critique.Outcome.FAIL)
     failed = Exists(failures.filter(revision=OuterRef("revision")))
     good = Q(revision__blind_review__answer=Answer.GOOD)
     critics = failures.filter(revision__in=answered.values("revision")).values_list("critic").order_by("critic")
     names = dict(pipeline.team.critics.values_list("slug", "name"))
-    return Tally(
+    return Disagreement(
         Rate(answered.filter(failed, answer=Answer.GOOD).count(), answered.filter(failed).count()),
         Rate(answered.filter(~failed, answer=Answer.BAD).count(), answered.filter(~failed).count()),
         [

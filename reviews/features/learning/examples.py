@@ -11,7 +11,7 @@ from reviews.core.errors import Invalid
 from reviews.core.event_types import EventType
 from reviews.core.tables import reading
 from reviews.core.tables.table import Options, Row, listed, loosely, quoted
-from reviews.core.values import as_text, is_blank
+from reviews.core.values import canonical_text, is_blank
 from reviews.engine import events
 from reviews.engine.config.store import lock_team
 from reviews.engine.workflow.column_mapping import METADATA, Mapping, expected_names
@@ -96,9 +96,9 @@ def _example(row: Row, inputs: dict[str, Any], draft: Any, label: Any) -> Exampl
     limits.check(label, field="label")
     if is_blank(draft):
         raise Invalid("The draft is empty.")
-    word = "" if label is None else as_text(label).strip().lower()
+    word = "" if label is None else canonical_text(label).strip().lower()
     if word not in GOOD_WORDS + BAD_WORDS:
         raise Invalid(f"The label is {quoted(word) if word else 'empty'}. Write good or bad.")
-    inputs, text = {name: value for name, value in inputs.items() if value is not None}, as_text(draft)
-    fingerprint = hashlib.sha256(as_text([inputs, text]).encode()).hexdigest()
+    inputs, text = {name: value for name, value in inputs.items() if value is not None}, canonical_text(draft)
+    fingerprint = hashlib.sha256(canonical_text([inputs, text]).encode()).hexdigest()
     return Example(row=row.number, inputs=inputs, text=text, good=word in GOOD_WORDS, fingerprint=fingerprint)

@@ -1,4 +1,4 @@
-"""The background steps: one batch of a backtest, and one look for proposals."""
+"""The background steps: one batch of a backtest, and one search for proposals."""
 
 from django.utils import timezone
 
@@ -27,7 +27,8 @@ class BacktestJob(Job):
 
     def finish(self) -> Later | None:
         # Behind other bulk work, so that a long backtest takes turns with it. Each verdict counts its own failures.
-        self.step.rank, self.step.failures, self.step.takeovers = self.step.rank + 1, 0, 0
+        self.step.rank += 1
+        self.step.failures = self.step.takeovers = 0
         return self.batch.store() if self.batch else None
 
     def give_up(self, cause: str) -> None:

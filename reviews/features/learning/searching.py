@@ -1,4 +1,4 @@
-"""One look for proposals in a pipeline's decisions, and when looks happen."""
+"""Searching a pipeline's decisions for proposals, and when a search starts."""
 
 from collections import Counter
 from contextlib import suppress
@@ -28,40 +28,45 @@ PROPOSE = StepKind("propose", Lane.BULK)
 
 MOST_OF_A_KIND = 3
 MOST_SOURCES = 50
-FREE_SAMPLES, PAID_SAMPLES = 1000, 100
-"""Held-out drafts in a proposal's backtest."""
+FREE_SAMPLES = 1000
+PAID_SAMPLES = 100
+"""Held-out drafts in a proposal's backtest: fewer where each costs a model call."""
 NEW_DECISIONS = 5
-"""After this many, a pipeline is looked at again by itself."""
+"""After this many, a pipeline is searched again without anyone asking."""
 
 
 @transaction.atomic
-def look(pipeline: Pipeline, *, ask_model: bool = False) -> None:
-    """Start a look, unless one is under way."""
+def start(pipeline: Pipeline, *, ask_model: bool = False) -> None:
+    """Start a search, unless one is under way."""
     lock_team(pipeline.team)
     search, created = Search.objects.get_or_create(pipeline=pipeline)
     if created or search.finished_at:
-        search.finished_at, search.last_decision = None, Decision.objects.aggregate(last=Max("pk", default=0))["last"]
+        search.finished_at = None
+        search.last_decision = Decision.objects.aggregate(last=Max("pk", default=0))["last"]
         search.save()
         queue.enqueue(PROPOSE, search=search.pk, ask_model=ask_model)
 
 
-def look_where_due() -> None:
+def start_where_due() -> None:
     """A chore. It calls no model."""
     seen = dict(Search.objects.values_list("pipeline", "last_decision"))
     for pipeline in Pipeline.objects.filter(archived=False).select_related("team"):
         newer = counted().filter(item__pipeline=pipeline, pk__gt=seen.get(pipeline.pk, 0)).order_by()
         if newer[:NEW_DECISIONS].count() == NEW_DECISIONS:
-            look(pipeline)
+            start(pipeline)
 
 
 class SearchRun:
     def __init__(self, pipeline: Pipeline, *, ask_model: bool) -> None:
-        self.pipeline, self.version, self.evidence = pipeline, pipeline.version, gather(pipeline)
-        self.has_model, self.critic_model = changes.has_model(pipeline), changes.critic_model(pipeline)
+        self.pipeline = pipeline
+        self.version = pipeline.version
+        self.evidence = gather(pipeline)
+        self.has_model = changes.has_model(pipeline)
+        self.critic_model = changes.critic_model(pipeline)
         spec = self.version.spec
         self.calls = Calls(pipeline.team, provider=spec.provider, model=spec.model) if ask_model else None
         self.ideas = list(ideas.from_dismissals(self.version, self.evidence))
-        self.trouble = ""
+        self.model_error = ""
 
     def draw(self) -> None:
         """The slow part. It holds no database connection."""
@@ -99,7 +104,7 @@ class SearchRun:
         new = sum(each not in earlier for each in kept)
         found = f"{new} new proposal{'' if new == 1 else 's'}" if new else "Nothing new"
         read = f"{len(self.evidence.items):,} decided items; {self.evidence.held_out:,} more are held out"
-        return f"{found} from {read}.{self.trouble}"
+        return f"{found} from {read}.{self.model_error}"
 
     def _ask(self, comments: list[Clue]) -> tuple[list[themes.Theme], str]:
         if not self.calls:
@@ -108,7 +113,7 @@ class SearchRun:
         try:
             found = themes.by_model(self.calls.context("propose").model(*names), comments, self.evidence.least)
         except (Fault, Hold) as fault:
-            self.trouble = storable(f" The model was no help, so comments were grouped by their words. {fault}")
+            self.model_error = storable(f" The model was no help, so comments were grouped by their words. {fault}")
             return [], ""
         return found, self.calls.resolve(*names)[1][:200]
 
@@ -118,8 +123,9 @@ class SearchRun:
         if Revision.objects.filter(pk__in=revisions).count() < len(revisions):
             raise Conflict("An item was erased meanwhile.")
         proposal.pipeline = pipeline
-        if (kind := changes.SETTINGS[proposal.kind][0]) and not proposal.critic:
-            proposal.critic = changes.home_for(pipeline, kind)
+        critic_kind = changes.SETTINGS[proposal.kind][0]
+        if critic_kind and not proposal.critic:
+            proposal.critic = changes.home_for(pipeline, critic_kind)
         if not proposal.critic:
             changes.changed(pipeline.version.config, proposal)
         if same:
@@ -129,9 +135,8 @@ class SearchRun:
         critic = changes.under_test(pipeline, proposal)
         proposal.save()
         Source.objects.bulk_create(Source(proposal=proposal, **clue._asdict()) for clue in clues)
-        backtest = backtests.plan(
-            pipeline, critic, self.samples[: None if critic.free else PAID_SAMPLES], proposal=proposal
-        )
+        samples = self.samples if critic.free else self.samples[:PAID_SAMPLES]
+        backtest = backtests.plan(pipeline, critic, samples, proposal=proposal)
         if backtests.is_free(backtest):
             backtests.start(backtest)
         return proposal

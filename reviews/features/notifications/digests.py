@@ -1,4 +1,8 @@
-"""When a team hears its news. Events gather behind a bookmark in the feed, and go out together as one message."""
+"""When notifications are sent.
+
+Events are batched by stream. A bookmark holds each stream's position in the team's feed, and the events after it go out
+together as one message.
+"""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -15,16 +19,16 @@ from reviews.models.notifications import Bookmark, Channel, Topic
 
 from .messages import WRITERS
 
-QUIET = timedelta(seconds=30)
-"""News goes out when nothing has been added to it for this long,"""
-GATHER = timedelta(minutes=2)
-"""or when its first event is this old,"""
-SPACING = timedelta(minutes=10)
-"""but never sooner than this after the stream's last message."""
-STALL = timedelta(minutes=30)
-"""An import's news waits for its last item, unless the import adds nothing for this long,"""
-LONGEST_IMPORT = timedelta(hours=4)
-"""or has been going for this long."""
+QUIET_PERIOD = timedelta(seconds=30)
+"""A batch is sent when it has had no new event for this long."""
+MAX_WAIT = timedelta(minutes=2)
+"""A batch that keeps growing is sent when its first event is this old."""
+MIN_INTERVAL = timedelta(minutes=10)
+"""The least time between two messages of one stream."""
+IMPORT_QUIET_PERIOD = timedelta(minutes=30)
+"""Replaces `QUIET_PERIOD` while imported items are being drafted, so that an import usually gives one message."""
+IMPORT_MAX_WAIT = timedelta(hours=4)
+"""Replaces `MAX_WAIT` for imported items."""
 
 READERS = {Topic.WAITING: Role.REVIEWER, Topic.OVERDUE: Role.REVIEWER, Topic.FAULTS: Role.ADMIN}
 """The least role that gets email on each topic."""
@@ -70,13 +74,15 @@ def send_due() -> None:
 
 def _advance(team: Team, stream: Stream, bookmark: Bookmark, head: int) -> None:
     now = timezone.now()
-    if bookmark.told_at and now - bookmark.told_at < SPACING:
+    if bookmark.told_at and now - bookmark.told_at < MIN_INTERVAL:
         return
     events = feed.between(team, bookmark.position, head).filter(stream.events)
     times = events.values_list("created_at", flat=True)
     messages = []
-    if first := times.first():
-        if not _is_ripe(team, stream, first, times.last() or first, now):
+    first = times.first()
+    if first:
+        last = times.last() or first
+        if not _is_due(team, stream, first, last, now):
             return
         messages = _compose(team, stream.topic, events.order_by())
     with transaction.atomic():
@@ -87,21 +93,30 @@ def _advance(team: Team, stream: Stream, bookmark: Bookmark, head: int) -> None:
                 notifications.post(message, stream.topic, to)
 
 
-def _is_ripe(team: Team, stream: Stream, first: datetime, last: datetime, now: datetime) -> bool:
+def _is_due(team: Team, stream: Stream, first: datetime, last: datetime, now: datetime) -> bool:
+    quiet_for = now - last
+    waited = now - first
     if not stream.of_imports:
-        return now - last >= QUIET or now - first >= GATHER
-    going = team.items.filter(state__in=WORKING, imported=True).exists()
-    return now - last >= (STALL if going else QUIET) or now - first >= LONGEST_IMPORT
+        return quiet_for >= QUIET_PERIOD or waited >= MAX_WAIT
+    still_drafting = team.items.filter(state__in=WORKING, imported=True).exists()
+    quiet_period = IMPORT_QUIET_PERIOD if still_drafting else QUIET_PERIOD
+    return quiet_for >= quiet_period or waited >= IMPORT_MAX_WAIT
 
 
 def _compose(
     team: Team, topic: Topic, events: QuerySet[Event]
 ) -> list[tuple[notifications.Message, Channel | Membership]]:
+    """Each message with its recipient. Chat channels share one message, and each person gets their own."""
     write = WRITERS[topic]
     messages: list[tuple[notifications.Message, Channel | Membership]] = []
-    if (channels := notifications.channels_for(team, topic)) and (message := write(team, events, None)):
-        messages += [(message, channel) for channel in channels]
+    channels = notifications.channels_for(team, topic)
+    team_message = write(team, events, None) if channels else None
+    if team_message:
+        messages += [(team_message, channel) for channel in channels]
     if settings.EMAIL_URL:
         people = Membership.objects.at_least(READERS[topic]).filter(team=team).exclude(muted_topics__topic=topic)
-        messages += [(message, member) for member in people if (message := write(team, events, member))]
+        for member in people:
+            message = write(team, events, member)
+            if message:
+                messages.append((message, member))
     return messages

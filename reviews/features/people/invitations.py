@@ -1,4 +1,4 @@
-"""Inviting people. An invitation adds nobody by itself, so an admin has no hold on an account that exists."""
+"""Inviting people. An invitation adds nobody by itself, so an admin gains no control over an existing account."""
 
 import secrets
 from datetime import timedelta
@@ -22,7 +22,8 @@ LIFETIME = timedelta(days=7)
 def invite(admin: Membership, email: str, role: Role) -> tuple[Invitation, str]:
     """Return the invitation and its link's secret, which cannot be shown again. An earlier link stops working."""
     memberships.lock_as_admin(admin)
-    email, now = users.clean_email(email), timezone.now()
+    email = users.clean_email(email)
+    now = timezone.now()
     if member := admin.team.memberships.filter(user__email=email).first():
         advice = "" if member.is_active else " Reactivate them in the list of people."
         raise Conflict(f"{email} is already in this team.{advice}", field="email")
@@ -75,7 +76,8 @@ def accept_all(email: str, *, name: str) -> None:
     for invitation in Invitation.objects.usable().filter(email=email).order_by("team_id"):
         lock_team(invitation.team)
         if Invitation.objects.usable().filter(pk=invitation.pk).exists():
-            _join(invitation, User.objects.filter(email=email).first() or users.add_user(email, name=name))
+            user = User.objects.filter(email=email).first() or users.add_user(email, name=name)
+            _join(invitation, user)
 
 
 def _join(invitation: Invitation, user: User) -> Membership:

@@ -44,7 +44,8 @@ def lock_as_admin(admin: Membership) -> None:
 def set_role(admin: Membership, member: Membership, role: Role) -> Membership:
     member = _lock_member(admin, member)
     if member.role != role:
-        before, member.role = member.role, role
+        before = member.role
+        member.role = role
         _save_access(admin, member)
         events.audit(
             EventType.MEMBER_ROLE_CHANGED, admin.team, actor=admin.user, email=member.user.email, old=before, role=role
@@ -73,12 +74,13 @@ def _lock_member(admin: Membership, member: Membership) -> Membership:
 
 def _save_access(admin: Membership, member: Membership) -> None:
     """Store a changed membership, and take away what the person may no longer hold."""
-    team, now = member.team, timezone.now()
+    team = member.team
+    now = timezone.now()
     member.save(update_fields=["role", "is_active"])
     if not Membership.objects.at_least(Role.ADMIN).filter(team=team).exists():
         raise Conflict(f"{member.user} is this team's last admin. Make someone else an admin first.")
     if not (member.is_active and member.is_admin):
-        # They have seen these links, and could let themselves back in with one.
+        # A former admin has seen the links of their invitations, and could use one to get back in.
         for invitation in Invitation.objects.unanswered().filter(team=team, inviter=member.user):
             Invitation.objects.filter(pk=invitation.pk).update(closed_at=now)
             events.audit(EventType.INVITATION_WITHDRAWN, team, actor=admin.user, email=invitation.email)

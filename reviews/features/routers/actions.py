@@ -31,9 +31,11 @@ class Plan:
     @property
     def attached(self) -> list[RoutedEvent]:
         """A window is about its events together; any other reaction is about the first."""
-        attached, room = [], ATTACHED_CHARACTERS
+        attached = []
+        characters = 0
         for event in self.events[: ATTACHED if self.reaction.by_window else 1]:
-            if (room := room - len(event.text)) >= 0:
+            characters += len(event.text)
+            if characters <= ATTACHED_CHARACTERS:
                 attached.append(event)
         return attached
 
@@ -99,7 +101,9 @@ def sum_up_repeats() -> None:
 def _alert(router: Router, reaction: Reaction, *, repeat: bool) -> None:
     data = reaction.alert | {"count": reaction.count, "repeat": repeat}
     webhooks.announce(events.audit(EventType.ROUTER_ALERT, router.team, **data))
-    often = f", {reaction.count:,} events{' in all' * repeat}" if reaction.count > 1 else ""
+    often = ""
+    if reaction.count > 1:
+        often = f", {reaction.count:,} events in all" if repeat else f", {reaction.count:,} events"
     facts = [f"{name}: {value}" for name, value in {"key": data["key"], **data["arguments"]}.items() if value]
     page = reverse("router_event", args=[router.slug, data["events"][0]])
     chat.alert(router.team, f"{router}: {data['action']}{often}", [*facts, *data["text"].split("\n")], path=page)

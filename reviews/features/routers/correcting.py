@@ -36,7 +36,8 @@ def correct(
     found = router.events.filter(pk=event.pk, router__team=member.team_id).first()
     if found is None:
         raise NotFound("There is no such event.")
-    event, version = found, router.version
+    event = found
+    version = router.version
     if not event.route:
         raise Conflict("This event is still waiting for the model.")
     earlier = Correction.objects.filter(event=event).first()
@@ -53,10 +54,14 @@ def correct(
         if earlier and earlier.reaction and (earlier.route, earlier.arguments) == (route, values):
             correction.reaction = earlier.reaction
         elif act:
-            twin = copy(event)
-            twin.route, twin.arguments, twin.reason, twin.reaction = route, values, "", None
-            reacting.act(router, version, [twin])
-            correction.reaction = twin.reaction
+            # Act on a copy: the stored event keeps the route that the router gave it.
+            corrected_event = copy(event)
+            corrected_event.route = route
+            corrected_event.arguments = values
+            corrected_event.reason = ""
+            corrected_event.reaction = None
+            reacting.act(router, version, [corrected_event])
+            correction.reaction = corrected_event.reaction
         if decline and (item := flagged_item(event)):
             workflow.decide(member, item, revision=1, action=Action.DECLINE)
 

@@ -31,8 +31,9 @@ def add_events(router: Router, events: Iterable[RoutedEvent]) -> None:
     costs: dict[tuple[str, str], list[Decimal | None]] = defaultdict(list)
     for event in events:
         costs[event.route, event.decided_by].append(event.cost)
-    for (route, decided_by), each in costs.items():
-        add(router, route, decided_by, count=len(each), unpriced=each.count(None), cost=sum(filter(None, each)))
+    for (route, decided_by), group in costs.items():
+        known_cost = sum(cost for cost in group if cost)
+        add(router, route, decided_by, count=len(group), unpriced=group.count(None), cost=known_cost)
 
 
 @dataclass(frozen=True)
@@ -76,13 +77,13 @@ class Totals:
 
     @property
     def corrected(self) -> int:
-        """Giving an unsure event its route corrects nothing: the router made no claim."""
+        """Giving an unsure event its route corrects nothing: the router had not chosen one."""
         return sum(tally.corrected for tally in self.tallies if tally.route != UNSURE)
 
     @property
     def correction_rate(self) -> float | None:
-        claimed = self.routed - self.counts.get(UNSURE, 0)
-        return self.corrected / claimed if claimed else None
+        decided = self.routed - self.counts.get(UNSURE, 0)
+        return self.corrected / decided if decided else None
 
     @property
     def cost(self) -> Decimal | None:

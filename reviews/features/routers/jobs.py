@@ -1,6 +1,6 @@
 """The step that asks the model about one text, and routes every event that waits for the answer."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -21,7 +21,7 @@ ATTEMPTS = 3
 """Failed calls after which an overdue event is given up although the model answers others."""
 PROBE_SECONDS = 1
 LONGEST_GAP_SECONDS = 15
-SETTLED = ("route", "arguments", "reason", "decided_by", "model", "latency_ms", "reaction", "burst", "watched")
+ROUTING_FIELDS = ("route", "arguments", "reason", "decided_by", "model", "latency_ms", "reaction", "burst", "watched")
 
 
 def calls_for(team: Team, spec: RouterSpec) -> Calls:
@@ -35,7 +35,7 @@ class TriageJob(Job):
 
     calls: Calls | None = None
     verdict: Verdict | None = None
-    setback: Hold | PassingFault | LastingFault | None = None
+    error: Hold | PassingFault | LastingFault | None = None
 
     def prepare(self) -> None:
         question = self._question()
@@ -48,35 +48,39 @@ class TriageJob(Job):
         if self.calls:
             try:
                 self.verdict = ask(self.spec, self.calls.context(PURPOSE).model("", ""), self.text)
-            except (Hold, PassingFault, LastingFault) as setback:
-                self.setback = setback
+            except (Hold, PassingFault, LastingFault) as error:
+                self.error = error
 
     def record(self) -> None:
         if self.calls:
             self.calls.save()
 
     def finish(self) -> Later | None:
-        if not (locked := self._lock()):
+        locked = self._lock()
+        if not locked:
             return None
         router, question = locked
         if not question.route:
             if self.verdict:
                 self._answer(router, question, self.verdict)
-            elif isinstance(self.setback, LastingFault):
-                question.reason = storable(str(self.setback))
-            elif later := self._wait(router, question):
+            elif isinstance(self.error, LastingFault):
+                question.reason = storable(str(self.error))
+            elif later := self._retry_later(router, question):
                 return later
             else:
                 question.reason = f"The model did not answer. {router.failure}"
-        return self._settle(router, question)
+        return self._route_events(router, question)
 
     def give_up(self, cause: str) -> Later | None:
-        self.calls, self.step.takeovers = None, 0
-        if not (locked := self._lock()):
+        self.calls = None
+        self.step.takeovers = 0
+        locked = self._lock()
+        if not locked:
             return None
         router, question = locked
-        question.reason = question.reason if question.route else cause
-        return self._settle(router, question)
+        if not question.route:
+            question.reason = cause
+        return self._route_events(router, question)
 
     def _question(self) -> Question | None:
         return Question.objects.select_related("version__router__team").filter(pk=self.step.args["question"]).first()
@@ -88,41 +92,44 @@ class TriageJob(Job):
         return (router, question) if router and question else None
 
     def _may_call(self, router: Router, spec: RouterSpec) -> bool:
+        """While the model is failing, only the step that moves `probe_at` forward may call it."""
+        if not router.failing_since:
+            return True
         now = timezone.now()
-        turn = Router.objects.filter(pk=router.pk, probe_at__lte=now)
-        return not router.failing_since or bool(turn.update(probe_at=now + timedelta(seconds=spec.call_seconds)))
+        probe_due = Router.objects.filter(pk=router.pk, probe_at__lte=now)
+        return bool(probe_due.update(probe_at=now + timedelta(seconds=spec.call_seconds)))
 
     def _answer(self, router: Router, question: Question, verdict: Verdict) -> None:
         assert self.calls
-        question.route, question.arguments, question.reason = verdict.route, verdict.arguments, verdict.reason
+        question.route = verdict.route
+        question.arguments = verdict.arguments
+        question.reason = verdict.reason
         question.model = self.calls.log[-1].model
         question.save()
         if router.failing_since:
             Router.objects.filter(pk=router.pk).update(failure="", failing_since=None)
 
-    def _wait(self, router: Router, question: Question) -> Later | None:
+    def _retry_later(self, router: Router, question: Question) -> Later | None:
         """When to come back, or None when the event has waited long enough."""
-        now, patience = timezone.now(), question.version.spec.wait_seconds
-        if self.setback:
-            asked = min(getattr(self.setback, "retry_after", None) or 0, patience)
-            router.failure = storable(str(self.setback)).removeprefix("Waiting: ")
-            router.failure = router.failure[:1].upper() + router.failure[1:]
-            router.failing_since, router.failed_at = router.failing_since or now, now
-            router.probe_at = now + timedelta(seconds=max(PROBE_SECONDS, asked))
-            router.save(update_fields=["failure", "failing_since", "failed_at", "probe_at"])
+        now = timezone.now()
+        wait_seconds = question.version.spec.wait_seconds
+        if self.error:
+            _record_failure(router, self.error, now, wait_seconds)
         age = (now - question.created_at).total_seconds()
         # A failure from before the event came says nothing about the model now.
         down_since = router.failing_since if router.failed_at and router.failed_at >= question.created_at else None
-        is_down = down_since and (now - down_since).total_seconds() >= patience
-        if age >= patience and (is_down or (self.setback and self.step.failures + 1 >= ATTEMPTS)):
+        is_down = down_since and (now - down_since).total_seconds() >= wait_seconds
+        out_of_attempts = self.error and self.step.failures + 1 >= ATTEMPTS
+        if age >= wait_seconds and (is_down or out_of_attempts):
             return None
-        gap = max(min(age / 2, LONGEST_GAP_SECONDS, abs(patience - age)), PROBE_SECONDS)
-        return Later(now + timedelta(seconds=gap), failed=bool(self.setback))
+        # Back off as the event ages, but come back when its wait ends.
+        gap = min(age / 2, LONGEST_GAP_SECONDS, abs(wait_seconds - age))
+        return Later(now + timedelta(seconds=max(gap, PROBE_SECONDS)), failed=bool(self.error))
 
-    def _settle(self, router: Router, question: Question) -> Later | None:
+    def _route_events(self, router: Router, question: Question) -> Later | None:
         """Route the waiting events, a batch at a time. A question that the model never answered is asked anew."""
-        events = list(question.events.order_by("number")[: receiving.BATCH + 1])
-        more = events.pop() if len(events) > receiving.BATCH else None
+        waiting = list(question.events.order_by("number")[: receiving.BATCH + 1])
+        events = waiting[: receiving.BATCH]
         verdict = Verdict(question.route, question.arguments, question.reason)
         by = DecidedBy.PERSON if question.corrected else DecidedBy.REUSE
         if not question.route:
@@ -131,17 +138,31 @@ class TriageJob(Job):
             receiving.decide(event, verdict, by, model=question.model)
             event.question = None
         if events and self.calls and self.verdict:
-            call, first = self.calls.log[-1], events[0]
-            first.cost, first.model_ms = call.cost, call.latency_ms
+            # The first event carries the call's cost and time. The others reuse its answer.
+            call = self.calls.log[-1]
+            first = events[0]
+            first.cost = call.cost
+            first.model_ms = call.latency_ms
             first.decided_by = by if question.corrected else DecidedBy.MODEL
         reacting.react(router, question.version, events)
         # Writing whole rows back is one statement, where `bulk_update` builds a branch for each value.
-        changed = [*SETTLED, "question", "cost", "model_ms"]
+        changed = [*ROUTING_FIELDS, "question", "cost", "model_ms"]
         RoutedEvent.objects.bulk_create(events, update_conflicts=True, unique_fields=["id"], update_fields=changed)
         counts.add_events(router, events)
         counts.add(router, count=-len(events))
-        if more:
+        if len(waiting) > len(events):
             return Later(timezone.now())
         if not question.route:
             question.delete()
         return None
+
+
+def _record_failure(router: Router, error: Exception, now: datetime, wait_seconds: float) -> None:
+    """Store why the model is failing, and when it may be tried again."""
+    message = storable(str(error)).removeprefix("Waiting: ")
+    retry_after = min(getattr(error, "retry_after", None) or 0, wait_seconds)
+    router.failure = message[:1].upper() + message[1:]
+    router.failing_since = router.failing_since or now
+    router.failed_at = now
+    router.probe_at = now + timedelta(seconds=max(PROBE_SECONDS, retry_after))
+    router.save(update_fields=["failure", "failing_since", "failed_at", "probe_at"])

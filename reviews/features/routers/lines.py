@@ -14,12 +14,13 @@ from .receiving import BATCH, TEXT
 
 CHUNK = 65_536
 CHUNKS_AHEAD = 4
-_MARKS = {
+_BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+# How zip, PDF, old Office, PNG, xz, zstd and bzip2 files start.
 _NOT_TEXT = (b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x89PNG", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91AY")
 _LINE_END = re.compile(r"\r\n?|\n")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
@@ -31,11 +32,13 @@ def split_lines(text: str) -> list[str]:
 
 
 class LineReader:
-    """One odd line never ends a stream: it is mended as far as needed, and `warn` is told once for each kind."""
+    """One odd line never ends a stream: it is repaired as far as needed, and `warn` is told once for each kind."""
 
     def __init__(self, read: Callable[[int], bytes], *, encoding: str = "", warn: Callable[[str], None]) -> None:
         """`read` returns what has arrived, without waiting for more, and nothing at the end."""
-        self._read, self._encoding, self._warn = read, encoding, warn
+        self._read = read
+        self._encoding = encoding
+        self._warn = warn
         self._warned: set[str] = set()
         self._line = 0
 
@@ -55,16 +58,22 @@ class LineReader:
     def _fill(self, ready: "queue.Queue[list[str] | BaseException | None]") -> None:
         try:
             for lines in self._lines():
-                ready.put([text for line in lines if (text := self._mend(line)).strip()])
+                repaired = [self._repair(line) for line in lines]
+                ready.put([line for line in repaired if line.strip()])
             ready.put(None)
         except Exception as error:
             ready.put(error)
 
     def _lines(self) -> Iterator[list[str]]:
-        rest, after_return = "", False
+        rest = ""
+        after_return = False
         for text in filter(None, self._texts()):
-            *lines, rest = _LINE_END.split(rest + (text.removeprefix("\n") if after_return else text))
-            rest, after_return = rest[: TEXT + 1], text.endswith("\r")
+            # A CRLF may be split between two chunks.
+            new_text = text.removeprefix("\n") if after_return else text
+            after_return = text.endswith("\r")
+            *lines, rest = _LINE_END.split(rest + new_text)
+            # An endless line must not fill memory. One character too many is kept, so that the cut is reported.
+            rest = rest[: TEXT + 1]
             yield lines
         yield [rest]
 
@@ -82,21 +91,21 @@ class LineReader:
         except UnicodeError as error:
             raise Invalid(f"This cannot be read as {encoding}: {error}.") from None
 
-    def _mend(self, line: str) -> str:
+    def _repair(self, line: str) -> str:
         self._line += 1
         # Files joined with `cat` have a byte order mark at the start of each.
         line = line.removeprefix("\ufeff")
         if _STRAY_BYTE.search(line):
-            self._once("is not UTF-8; such bytes are read as Windows-1252. If that is wrong, give --encoding.")
+            self._warn_once("is not UTF-8; such bytes are read as Windows-1252. If that is wrong, give --encoding.")
             line = _STRAY_BYTE.sub(lambda found: bytes([ord(found[0]) & 0xFF]).decode("cp1252", "replace"), line)
         if "\0" in line:
-            self._once("has a NUL character, which cannot be stored; it is left out.")
+            self._warn_once("has a NUL character, which cannot be stored; it is left out.")
             line = line.replace("\0", "")
         if len(line) > TEXT:
-            self._once(f"is longer than {TEXT:,} characters; such lines are cut there.")
+            self._warn_once(f"is longer than {TEXT:,} characters; such lines are cut there.")
         return line[:TEXT]
 
-    def _once(self, problem: str) -> None:
+    def _warn_once(self, problem: str) -> None:
         if problem not in self._warned:
             self._warned.add(problem)
             self._warn(f"Line {self._line:,} {problem}")
@@ -105,14 +114,17 @@ class LineReader:
 def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     start = b""
     for chunk in chunks:
-        if len(start := start + chunk) >= 8 or b"\n" in start:
+        start += chunk
+        if len(start) >= 8 or b"\n" in start:
             break
     return start, chain([start], chunks)
 
 
 def _encoding_of(start: bytes) -> str:
-    if marked := next((name for mark, name in _MARKS.items() if start.startswith(mark)), ""):
-        return marked
+    for mark, name in _BYTE_ORDER_MARKS.items():
+        if start.startswith(mark):
+            return name
+    # In UTF-16 without a mark, every second byte of mostly ASCII text is zero.
     even, odd = start[:200:2], start[1:200:2]
     for name, high, low in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):
         if high.count(0) > len(high) / 2 and low.count(0) <= len(low) / 10:

@@ -42,7 +42,10 @@ def _cutoff() -> datetime:
 def _delete(rows: QuerySet[Any], router: str = "") -> None:
     """A chunk at a time, under the locks of the routers to which the field `router` leads."""
     end = time.monotonic() + SECONDS
-    while time.monotonic() < end and (found := list(rows.values_list("pk", flat=True)[:CHUNK])):
+    while time.monotonic() < end:
+        found = list(rows.values_list("pk", flat=True)[:CHUNK])
+        if not found:
+            break
         chunk = rows.model._default_manager.filter(pk__in=found)
         with transaction.atomic():
             if router:

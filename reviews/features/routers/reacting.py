@@ -18,6 +18,8 @@ from . import actions
 from .actions import Plan
 
 WAITING = (State.DRAFTING, State.CHECKING, State.IN_REVIEW)
+MAX_LATENCY_MS = 2**31 - 1
+"""The most that its column holds."""
 
 
 class Running(NamedTuple):
@@ -37,7 +39,8 @@ def react(router: Router, version: RouterVersion, events: Sequence[RoutedEvent])
             _watch(router, version, route.window, by_route[route.name])
     now = timezone.now()
     for event in events:
-        event.latency_ms = min(max(round((now - event.created_at).total_seconds() * 1000), 0), 2**31 - 1)
+        elapsed_ms = round((now - event.created_at).total_seconds() * 1000)
+        event.latency_ms = min(max(elapsed_ms, 0), MAX_LATENCY_MS)
 
 
 def act(router: Router, version: RouterVersion, events: Sequence[RoutedEvent]) -> None:
@@ -46,9 +49,11 @@ def act(router: Router, version: RouterVersion, events: Sequence[RoutedEvent]) -
     action_for = {name: spec.action_for(name) for name in {event.route for event in events}}
     groups: dict[str, list[RoutedEvent]] = defaultdict(list)
     for event in events:
-        if (action := action_for[event.route]).action != "record":
+        action = action_for[event.route]
+        if action.action != "record":
             groups[_identity(event, action)].append(event)
-    running, quiet_until = _running(router, groups), timezone.now() + timedelta(minutes=spec.quiet_minutes)
+    running = _running(router, groups)
+    quiet_until = timezone.now() + timedelta(minutes=spec.quiet_minutes)
     plans = []
     for identity, group in groups.items():
         if identity not in running:
@@ -65,12 +70,13 @@ def act(router: Router, version: RouterVersion, events: Sequence[RoutedEvent]) -
 
 def _identity(event: RoutedEvent, action: GroupedAction) -> str:
     """Events share an item only if approving it would have the same action taken with the same arguments."""
+    default_grouping = "text" if action.action == "draft" or event.reason else "key"
     shared = {
         "key": [event.key] if event.key else ["", event.text],
         "text": [event.key, event.text],
         "arguments": [],
         "none": [event.number],
-    }[action.group_by or ("text" if action.action == "draft" or event.reason else "key")]
+    }[action.group_by or default_grouping]
     return _hash(event.route, action.action, action.pipeline, action.propose, event.arguments, shared)
 
 
@@ -85,7 +91,7 @@ def _running(router: Router, identities: Collection[str]) -> dict[str, Running]:
     now = timezone.now()
     alive = Q(until__gt=now) | Q(item__state__in=WAITING, item__pending=None)
     found = list(router.reactions.filter(alive, identity__in=identities).defer("alert").order_by("id"))
-    # Locked, so that no decision falls between this look and the commit.
+    # The items are locked, so that nobody decides one after it is read here and before these events have joined it.
     items = Item.objects.filter(
         pk__in=[each.item_id for each in found if each.item_id], state__in=WAITING, pending=None
     )
@@ -100,25 +106,32 @@ def _running(router: Router, identities: Collection[str]) -> dict[str, Running]:
 def _join(running: dict[str, Running], groups: dict[str, list[RoutedEvent]]) -> dict[str, Reaction]:
     for identity, (reaction, waits) in running.items():
         reaction.count += len(groups[identity])
-        reaction.late += 0 if waits else len(groups[identity])
+        if not waits:
+            reaction.late += len(groups[identity])
     reactions = {identity: each.reaction for identity, each in running.items()}
     Reaction.objects.bulk_update(reactions.values(), ["count", "late"])
     return reactions
 
 
 def _watch(router: Router, version: RouterVersion, window: WindowSpec, events: list[RoutedEvent]) -> None:
-    """Fire the window of one route for each key that has piled up. Further events with that key join the burst."""
-    route, span = events[0].route, timedelta(minutes=window.minutes)
+    """Fire one route's window for each key with enough events in it. Later events with that key join the burst."""
+    route = events[0].route
+    span = timedelta(minutes=window.minutes)
     by_key: dict[str, list[RoutedEvent]] = defaultdict(list)
     for event in events:
         by_key[event.key].append(event)
-    groups = {_hash("window", route, window.action, window.pipeline, window.propose, k): g for k, g in by_key.items()}
+    groups = {}
+    for key, group in by_key.items():
+        identity = _hash("window", route, window.action, window.pipeline, window.propose, key)
+        groups[identity] = group
     running = _running(router, groups)
     for identity, reaction in _join(running, groups).items():
         for event in groups.pop(identity):
             event.burst = reaction
 
-    since, keys = min(event.created_at for event in events) - span, [group[0].key for group in groups.values()]
+    # A key with no running burst may start one. Its events from earlier batches count too.
+    since = min(event.created_at for event in events) - span
+    keys = [group[0].key for group in groups.values()]
     earlier: dict[str, list[tuple[datetime, int]]] = defaultdict(list)
     watched = router.events.filter(watched=True, key__in=keys, created_at__gte=since)
     for key, moment, number, its_route in watched.values_list("key", "created_at", "number", "route"):
@@ -147,21 +160,20 @@ def _fire(
     router: Router, version: RouterVersion, window: WindowSpec, bursts: dict[str, list[int]], new: list[RoutedEvent]
 ) -> None:
     known = {event.number: event for event in new}
-    stored = list(
-        router.events.filter(number__in=[n for numbers in bursts.values() for n in numbers if n not in known])
-    )
+    earlier_numbers = [number for numbers in bursts.values() for number in numbers if number not in known]
+    stored = list(router.events.filter(number__in=earlier_numbers))
     known |= {event.number: event for event in stored}
-    shared = {"router": router, "route": new[0].route, "until": timezone.now() + timedelta(minutes=window.minutes)}
-    plans = [
-        Plan(
-            Reaction(identity=identity, count=len(numbers), by_window=True, **shared),
-            window,
-            [known[n] for n in numbers],
+    route = new[0].route
+    until = timezone.now() + timedelta(minutes=window.minutes)
+    plans = []
+    for identity, numbers in bursts.items():
+        reaction = Reaction(
+            router=router, route=route, identity=identity, count=len(numbers), by_window=True, until=until
         )
-        for identity, numbers in bursts.items()
-    ]
+        plans.append(Plan(reaction, window, [known[number] for number in numbers]))
     actions.carry_out(router, version, plans)
     for plan in plans:
         for event in plan.events:
-            event.burst, event.watched = plan.reaction, False
+            event.burst = plan.reaction
+            event.watched = False
     RoutedEvent.objects.bulk_update(stored, ["burst", "watched"], batch_size=200)

@@ -1,4 +1,4 @@
-"""Taking events in. What patterns and earlier answers decide is routed in the transaction that stores the batch."""
+"""Receiving events. Those that a pattern or an earlier answer decides are routed as their batch is stored."""
 
 import hashlib
 import time
@@ -23,7 +23,8 @@ TRIAGE = StepKind("triage", Lane.TRIAGE)
 BATCH = 1000
 TEXT = 100_000
 KEY = 255
-TURN_MS = 100
+RANK_SPACING_MS = 100
+"""How far apart one router's questions are ranked in the queue of steps."""
 NO_MATCH = "No pattern matched, and this router asks no model."
 
 
@@ -31,7 +32,7 @@ class Incoming(NamedTuple):
     text: str
     key: str = ""
     id: str = ""
-    """The sender's own. An event whose id the router already holds is passed over."""
+    """The sender's own. An event whose id the router already holds is skipped."""
 
 
 class Receipt(NamedTuple):
@@ -49,11 +50,13 @@ def find_router(team: Team, slug: str) -> Router:
 def receive(router: Router, batch: Sequence[Incoming]) -> Receipt:
     """Store all of the batch, or refuse it and store none."""
     _check(batch)
-    version, now = router.version, timezone.now()
-    matcher, asks_model = Matcher(version.spec), version.spec.asks_model
+    version = router.version
+    now = timezone.now()
+    matcher = Matcher(version.spec)
+    asks_model = version.spec.asks_model
     events = []
     for text, key, id in batch:
-        key = key or _fit(matcher.key(text))
+        key = key or _shortened(matcher.key(text))
         event = RoutedEvent(router_id=router.pk, version_id=version.pk, text=text, key=key, external_id=id or None)
         event.created_at = now
         if verdict := matcher.match(text):
@@ -66,7 +69,8 @@ def receive(router: Router, batch: Sequence[Incoming]) -> Receipt:
         router = router.locked()
         if router.archived:
             raise Conflict(f"The router “{router}” is archived and takes no events.", field="router")
-        if events := _unseen(router, events):
+        events = _without_duplicates(router, events)
+        if events:
             for number, event in enumerate(events, router.received + 1):
                 event.number = number
             Router.objects.filter(pk=router.pk).update(received=events[-1].number, received_at=now)
@@ -78,8 +82,11 @@ def receive(router: Router, batch: Sequence[Incoming]) -> Receipt:
 
 
 def decide(event: RoutedEvent, verdict: Verdict, by: DecidedBy, *, model: str = "") -> None:
-    event.route, event.arguments, event.reason = verdict.route, verdict.arguments, verdict.reason
-    event.decided_by, event.model = by.value, model
+    event.route = verdict.route
+    event.arguments = verdict.arguments
+    event.reason = verdict.reason
+    event.decided_by = by.value
+    event.model = model
 
 
 def digest(text: str) -> str:
@@ -97,12 +104,14 @@ def _check(batch: Sequence[Incoming]) -> None:
                 limits.check(value, field=f"events[{index}].{name}", limit=limit)
 
 
-def _fit(key: str) -> str:
+def _shortened(key: str) -> str:
+    """A key that is too long ends in its hash, so that two long keys stay different."""
     return key if len(key) <= KEY else f"{key[: KEY - 17]}…{digest(key)[:16]}"
 
 
-def _unseen(router: Router, events: list[RoutedEvent]) -> list[RoutedEvent]:
-    if not (ids := [event.external_id for event in events if event.external_id]):
+def _without_duplicates(router: Router, events: list[RoutedEvent]) -> list[RoutedEvent]:
+    ids = [event.external_id for event in events if event.external_id]
+    if not ids:
         return events
     texts = dict(router.events.filter(external_id__in=ids).values_list("external_id", "text"))
     unseen = []
@@ -136,11 +145,17 @@ def _ask(router: Router, version: RouterVersion, events: list[RoutedEvent]) -> N
 
 
 def _enqueue(router: Router, questions: list[Question]) -> None:
-    """Each question ranks as if those before it in its router took a turn each, so one backlog delays no other."""
+    """Queue a step for each question. Steps run in order of rank, which is a time in milliseconds.
+
+    A router's questions are ranked one after another into the future. A new question of another router is ranked now,
+    so it does not wait behind this router's backlog.
+    """
     backlog = sum(router.tallies.filter(route="").values_list("count", flat=True))
-    first = max(round(time.time() * 1000), router.last_rank + TURN_MS if backlog else 0)
+    first = round(time.time() * 1000)
+    if backlog:
+        first = max(first, router.last_rank + RANK_SPACING_MS)
     steps = [queue.build(TRIAGE, question=question.pk) for question in questions]
     for place, step in enumerate(steps):
-        step.rank = first + place * TURN_MS
+        step.rank = first + place * RANK_SPACING_MS
     Router.objects.filter(pk=router.pk).update(last_rank=steps[-1].rank)
     queue.enqueue_all(steps)

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from agents.triage import UNSURE
@@ -41,7 +42,7 @@ def routers(request: MemberRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 def live(request: MemberRequest, slug: str) -> HttpResponse:
     router = find(request, slug)
-    if request.htmx and request.GET.get("seen") == _stamp(router, Totals.of(router)):
+    if request.htmx and request.GET.get("seen") == _fingerprint(router, Totals.of(router)):
         return HttpResponse(status=204)
     return _live_page(request, router)
 
@@ -49,25 +50,29 @@ def live(request: MemberRequest, slug: str) -> HttpResponse:
 @requires(Role.SUBMITTER)
 @require_POST
 def send(request: MemberRequest, slug: str) -> HttpResponse:
-    router, typed = find(request, slug), request.POST.get("lines", "")
+    router = find(request, slug)
+    typed = request.POST.get("lines", "")
+    lines = split_lines(typed)
     try:
-        if not (lines := split_lines(typed)):
+        if not lines:
             raise Invalid("Type at least one event.")
-        sent = len(receiving.receive(router, [*map(receiving.Incoming, lines)]).events)
+        receipt = receiving.receive(router, [receiving.Incoming(line) for line in lines])
     except Refused as refusal:
         return _live_page(request, router, status=refusal.status, typed=typed, refusal=refusal.message)
-    messages.success(request, f"Sent {sent:,} event{'s' * (sent != 1)}.")
+    sent = len(receipt.events)
+    messages.success(request, f"Sent {sent:,} event{pluralize(sent)}.")
     return redirect("router_live", slug)
 
 
 @requires(Role.VIEWER)
 def event(request: MemberRequest, slug: str, number: int) -> HttpResponse:
-    router, member, status = find(request, slug), request.member, 200
+    router = find(request, slug)
+    status = 200
     event = get_object_or_404(router.events.with_details(), number=number)
     form = CorrectionForm(router, event, request.POST if request.method == "POST" else None)
     if form.is_bound:
         try:
-            correction = correcting.correct(member, event, **form.choice())
+            correction = correcting.correct(request.member, event, **form.choice())
         except Refused as refusal:
             form.refuse(refusal)
             status = refusal.status
@@ -80,12 +85,17 @@ def event(request: MemberRequest, slug: str, number: int) -> HttpResponse:
 
 
 def _live_page(request: MemberRequest, router: Router, *, status: int = 200, **extra: Any) -> HttpResponse:
-    totals, spec = Totals.of(router), router.version.spec
+    totals = Totals.of(router)
+    spec = router.version.spec
     form = FilterForm(totals, request.GET)
     events, older = _page(router, form)
     on_routes = [
-        {"name": name, "spec": spec.route(name), "totals": totals.on(name)}
-        | {"action": spec.action_for(name) if name in totals.routes else None}
+        {
+            "name": name,
+            "spec": spec.route(name),
+            "totals": totals.on(name),
+            "action": spec.action_for(name) if name in totals.routes else None,
+        }
         for name in totals.counts
     ]
     context = {
@@ -95,7 +105,7 @@ def _live_page(request: MemberRequest, router: Router, *, status: int = 200, **e
         "form": form,
         "events": events,
         "older": older,
-        "stamp": _stamp(router, totals),
+        "stamp": _fingerprint(router, totals),
         "unheard": _alerts_go_nowhere(router),
         "unsure": UNSURE,
         "can_send": request.member.has(Role.SUBMITTER) and not router.archived,
@@ -111,7 +121,7 @@ def _page(router: Router, form: FilterForm) -> tuple[list[RoutedEvent], int | No
     chosen = form.chosen()
     before = min(chosen.get("before") or router.received + 1, router.received + 1)
     events: QuerySet[RoutedEvent] = router.events.with_details().filter(number__lt=before)
-    floor = 0
+    oldest_searched = 0
     if chosen.get("route"):
         events = events.filter(route=chosen["route"])
     if item := chosen.get("item"):
@@ -120,23 +130,28 @@ def _page(router: Router, form: FilterForm) -> tuple[list[RoutedEvent], int | No
             return [], None
         events = events.filter(Q(burst=reaction) if reaction.by_window else Q(reaction=reaction))
     if words := chosen.get("q"):
-        floor = max(before - SEARCHED, 0)
-        events = events.filter(Q(text__icontains=words) | Q(key=words), number__gte=floor)
+        oldest_searched = max(before - SEARCHED, 0)
+        events = events.filter(Q(text__icontains=words) | Q(key=words), number__gte=oldest_searched)
     page = list(events.order_by("-number")[: PAGE_SIZE + 1])
-    return page[:PAGE_SIZE], page[PAGE_SIZE - 1].number if len(page) > PAGE_SIZE else floor if floor > 1 else None
+    if len(page) > PAGE_SIZE:
+        return page[:PAGE_SIZE], page[PAGE_SIZE - 1].number
+    # A search that stopped short of the first event can go on from there.
+    return page, oldest_searched if oldest_searched > 1 else None
 
 
-def _stamp(router: Router, totals: Totals) -> str:
+def _fingerprint(router: Router, totals: Totals) -> str:
     """Changes when the live view would, so that a quiet router's page is not redrawn under the reader."""
     corrected = sum(tally.corrected for tally in totals.tallies)
     return f"{router.current_id}-{router.received}-{totals.pending}-{corrected}-{int(bool(router.failure))}"
 
 
 def _alerts_go_nowhere(router: Router) -> bool:
-    spec, team = router.version.spec, router.team
+    spec = router.version.spec
+    team = router.team
     actions = [spec.unsure, *spec.routes, *(route.window for route in spec.routes if route.window)]
     if all(each.action != "notify" for each in actions):
         return False
     hooks = team.endpoints.filter(pipeline=None, disabled_reason="")
-    heard = any(EventType.ROUTER_ALERT in hook.events for hook in hooks)
-    return not (heard or any(Topic.ALERTS in channel.topics for channel in team.channels.all()))
+    if any(EventType.ROUTER_ALERT in hook.events for hook in hooks):
+        return False
+    return not any(Topic.ALERTS in channel.topics for channel in team.channels.all())

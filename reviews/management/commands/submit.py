@@ -78,7 +78,7 @@ class Command(TeamCommand):
 
     def _store(self, pipeline: Pipeline, report: Report, batches: Iterator[list[storing.Entry]]) -> None:
         created = late = 0
-        storing.widen_cache()
+        storing.enlarge_sqlite_cache()
         with self._progress("Importing", report.new) as progress:
             for count, entries in enumerate(batches, 1):
                 stored = storing.store(None, pipeline, entries)
@@ -86,7 +86,7 @@ class Command(TeamCommand):
                 for number, refusal in stored.refused:
                     self._skip(number, refusal)
                 progress.advance(progress.task_ids[0], len(entries))
-                storing.make_way(count)
+                storing.yield_to_other_writers(count)
         bad = report.bad + late
         known = report.rows - created - bad
         self.stdout.write(f"Imported {_rows(created)} into {pipeline.slug}; {known:,} already there, {bad:,} skipped.")

@@ -52,7 +52,9 @@ class OneOf(Control):
 
     def __init__(self, setting: Setting, options: Sequence[tuple[Choice, Group | None]], chosen: str) -> None:
         super().__init__(setting)
-        self.options, self.typed, self.shown = options, chosen, chosen
+        self.options = options
+        self.shown = chosen
+        self.typed = chosen
 
     @property
     def group(self) -> Group | None:
@@ -98,7 +100,8 @@ class Rows(Control):
     ) -> None:
         """`stored` has each entry's kind and value, and `make` builds the controls for one."""
         super().__init__(setting)
-        self.kinds, self._make = {kind.key: kind for kind in kinds}, make
+        self.kinds = {kind.key: kind for kind in kinds}
+        self._make = make
         self._stored = {str(index): entry for index, entry in enumerate(stored)}
         self.rows = [self._row(key, kind) for key, (kind, _) in self._stored.items()]
 
@@ -107,7 +110,11 @@ class Rows(Control):
         return [row.key for row in self.rows] != list(self._stored) or any(row.group.changed for row in self.rows)
 
     def read(self, post: QueryDict) -> None:
-        listed = dict(entry.partition(":")[::2] for entry in post.getlist(self.name))
+        # The page lists its rows in order, each as KEY:KIND.
+        listed = {}
+        for entry in post.getlist(self.name):
+            key, _, kind = entry.partition(":")
+            listed[key] = kind
         known = [(key, kind) for key, kind in listed.items() if kind in self.kinds and re.fullmatch(r"n?\d{1,6}", key)]
         self.rows = [self._row(key, kind) for key, kind in known]
         for row in self.rows:
@@ -123,7 +130,8 @@ class Rows(Control):
             del self.rows[keys.index(argument)]
             self.focus = True
         elif action == "up" and argument in keys[1:]:
-            self.rows.insert(keys.index(argument) - 1, self.rows.pop(keys.index(argument)))
+            index = keys.index(argument)
+            self.rows.insert(index - 1, self.rows.pop(index))
 
     def entered(self) -> Any:
         return [row.group.value() for row in self.rows]

@@ -39,13 +39,23 @@ Hints = Mapping[str, Hint]
 
 
 def group_for(model: type[BaseModel], setting: Setting, hints: Hints, *, without: Sequence[str] = ()) -> Group:
-    stored, controls = setting.initial or {}, {}
-    for key, field in sorted(model.model_fields.items(), key=lambda pair: not pair[1].is_required()):
+    stored = setting.initial or {}
+    controls = {}
+    required_first = sorted(model.model_fields.items(), key=lambda pair: not pair[1].is_required())
+    for key, field in required_first:
+        if key in without:
+            continue
+        hint = hints.get(key, Hint())
         default = ABSENT if field.is_required() else to_jsonable_python(field.get_default(call_default_factory=True))
-        name, hint = f"{setting.name}-{key}".removeprefix("-"), hints.get(key, Hint())
-        label, help = field.title or label_for(key), hint.help or field.description or ""
-        own = Setting(name, label, help, stored.get(key, ABSENT), default)
-        if key not in without and (control := _control(key, field, own, hints)):
+        field_setting = Setting(
+            name=f"{setting.name}-{key}".removeprefix("-"),
+            label=field.title or label_for(key),
+            help=hint.help or field.description or "",
+            stored=stored.get(key, ABSENT),
+            default=default,
+        )
+        control = _control(key, field, field_setting, hints)
+        if control:
             control.wide |= hint.wide
             controls[key] = control
     optional = [key for key in controls if not model.model_fields[key].is_required()]
@@ -55,16 +65,23 @@ def group_for(model: type[BaseModel], setting: Setting, hints: Hints, *, without
 
 def _control(key: str, field: FieldInfo, setting: Setting, hints: Hints) -> Control | None:
     """None for a type that has no control; its stored value is kept."""
-    hint, metadata = hints.get(key, Hint()), list(field.metadata)
-    types = _alternatives(field.annotation, metadata)
-    optional, types = NoneType in types, [each for each in types if each is not NoneType]
+    hint = hints.get(key, Hint())
+    metadata = list(field.metadata)
+    alternatives = _alternatives(field.annotation, metadata)
+    optional = NoneType in alternatives
+    types = [each for each in alternatives if each is not NoneType]
     unset = [Choice(None, "Automatic")] if optional else []
+    lists = [each for each in types if get_origin(each) in (tuple, list)]
+    mappings = [each for each in types if get_origin(each) is dict]
+    # A spec excludes a field from its dump only when it is a secret.
     if field.exclude:
         return Password(setting)
-    if listed := next((each for each in types if get_origin(each) in (tuple, list)), None):
-        return _list(get_args(listed)[0], setting, hint, hints, all_is_true=Literal[True] in types)
-    if mapping := next((each for each in types if get_origin(each) is dict), None):
-        return _mapping(get_args(mapping)[1], setting, hint, hints)
+    if lists:
+        element_type = get_args(lists[0])[0]
+        return _list(element_type, setting, hint, hints, all_is_true=Literal[True] in types)
+    if mappings:
+        _, value_type = get_args(mappings[0])
+        return _mapping(value_type, setting, hint, hints)
     if hint.choices is not None:
         return Select(setting, hint.choices)
     if all(get_origin(each) is Literal for each in types):

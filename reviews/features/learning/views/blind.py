@@ -29,7 +29,7 @@ def blind_review(request: MemberRequest) -> HttpResponse:
     rows = [
         {
             "pipeline": pipeline,
-            "tally": blind.tally(pipeline),
+            "disagreement": blind.disagreement(pipeline),
             "may_review": blind.may_review(member, pipeline),
             "unseen": blind.unseen_failures(member, pipeline).exists(),
         }

@@ -29,7 +29,7 @@ def index(request: MemberRequest) -> HttpResponse:
     team = request.member.team
     form = LookForm(team, request.POST or None)
     if form.is_valid():
-        searching.look(form.cleaned_data["pipeline"], ask_model=form.cleaned_data["ask_model"])
+        searching.start(form.cleaned_data["pipeline"], ask_model=form.cleaned_data["ask_model"])
         return redirect("proposals")
     own = Proposal.objects.filter(pipeline__team=team).select_related("pipeline", "backtest", "decided_by")
     searches = Search.objects.filter(pipeline__team=team, pipeline__archived=False).select_related("pipeline")

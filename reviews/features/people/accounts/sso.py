@@ -51,18 +51,19 @@ def callback(request: HttpRequest, provider_id: str) -> HttpResponse:
 class SsoAdapter(DefaultSocialAccountAdapter):
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         claims = sociallogin.account.get_provider_account().get_user_data()
-        email, name = str(claims.get("email") or ""), str(claims.get("name") or "")[:100]
+        email = str(claims.get("email") or "")
+        name = str(claims.get("name") or "")[:100]
         if not (email and limits.is_storable(email) and claims.get("email_verified") in (True, "true")):
             _refuse(request, f"{settings.REDRAFT_OIDC_NAME} did not confirm your email address. Verify it there first.")
-        # Lowering other scripts could turn a look-alike into somebody else's address.
+        # Only ASCII is lower-cased: the Kelvin sign would become “k”, and so could match somebody else's address.
         email = email.lower() if email.isascii() else email
         with transaction.atomic():
-            dropped = _prove_address(email)
+            password_removed = _prove_address(email)
             invitations.accept_all(email, name=name if limits.is_storable(name) else "")
         member = Membership.objects.active().filter(user__email=email).first()
         if member is None:
             _refuse(request, f"{email} is not in any team here. Ask an admin to invite this address.")
-        if dropped:
+        if password_removed:
             messages.info(request, f"From now on you sign in with {settings.REDRAFT_OIDC_NAME}, not a password.")
         sociallogin.user = member.user
 
@@ -76,7 +77,11 @@ class SsoAdapter(DefaultSocialAccountAdapter):
 
 
 def _prove_address(email: str) -> bool:
-    """Anyone who saw an invitation link could have chosen its account's password, so the address's owner ends that."""
+    """Mark an unverified address as verified, and remove its account's password. Returns whether it did.
+
+    Anyone who saw the invitation link could have chosen that password, so it must stop working once the address's
+    owner has signed in.
+    """
     if not EmailAddress.objects.filter(user__email=email, verified=False).update(verified=True):
         return False
     user = User.objects.get(email=email)

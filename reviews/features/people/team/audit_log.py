@@ -27,8 +27,10 @@ class AuditFilter(FilterForm):
         self.everything = Event.objects.filter(team=team, item=None)
         self.types = list(self.everything.order_by().values_list("type", flat=True).distinct())
         topics = {type.partition(".")[0] for type in self.types}
-        self.offer("topic", [("", "Anything"), *sorted(((t, topic_label(t)) for t in topics), key=lambda t: t[1])])
-        people = [(m.user.public_id, str(m.user)) for m in team.memberships.select_related("user").order_by("id")]
+        choices = [(topic, topic_label(topic)) for topic in sorted(topics, key=topic_label)]
+        self.offer("topic", [("", "Anything"), *choices])
+        members = team.memberships.select_related("user").order_by("id")
+        people = [(member.user.public_id, str(member.user)) for member in members]
         self.offer("by", [("", "Anyone"), ("server", "The server or a command"), *people])
 
     def events(self) -> QuerySet[Event]:

@@ -28,7 +28,8 @@ logger = logging.getLogger(__name__)
 @requires(Role.ADMIN)
 def people_page(request: MemberRequest) -> HttpResponse:
     """The link of a new invitation is in this answer alone: it is never stored, not even in the session."""
-    team, invited = request.member.team, None
+    team = request.member.team
+    invited = None
     form = InviteForm(team, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
@@ -55,20 +56,23 @@ def people_page(request: MemberRequest) -> HttpResponse:
 def member_change(request: MemberRequest, public_id: str) -> HttpResponse:
     admin = request.member
     member = get_object_or_404(admin.team.memberships, public_id=public_id)
+    active = request.POST.get("active")
+    role = request.POST.get("role")
     try:
-        if (active := request.POST.get("active")) in ("yes", "no"):
+        if active in ("yes", "no"):
             member = memberships.set_active(admin, member, active == "yes")
-            news = "is active again" if member.is_active else "is deactivated, and their items are back in the queue"
-        elif (role := request.POST.get("role")) in Role.values:
+            outcome = "is active again" if member.is_active else "is deactivated, and their items are back in the queue"
+        elif role in Role.values:
             member = memberships.set_role(admin, member, Role(role))
-            news = f"now has the role {member.role}"
+            outcome = f"now has the role {member.role}"
         else:
             raise Invalid("Choose one of the four roles.")
     except Refused as refusal:
         messages.error(request, refusal.message)
         return redirect("people")
-    messages.success(request, f"{member.user} {news}.")
-    return redirect("account" if member.pk == admin.pk and not (member.is_active and member.is_admin) else "people")
+    messages.success(request, f"{member.user} {outcome}.")
+    lost_own_access = member.pk == admin.pk and not (member.is_active and member.is_admin)
+    return redirect("account" if lost_own_access else "people")
 
 
 @requires(Role.ADMIN)

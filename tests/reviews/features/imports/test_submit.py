@@ -102,7 +102,7 @@ def test_an_interrupted_import_is_finished_by_running_it_again(submit, monkeypat
     content = "ticket\n" + "Same\n" * 70
     monkeypatch.setattr(checking, "BATCH_ROWS", 30)
     with monkeypatch.context() as patch:
-        patch.setattr(storing, "make_way", press_ctrl_c)
+        patch.setattr(storing, "yield_to_other_writers", press_ctrl_c)
         with pytest.raises(CommandError, match="Interrupted"):
             submit(content)
     assert "Imported 40 rows into support; 30 already there" in submit(content).out

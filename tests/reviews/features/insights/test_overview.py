@@ -87,7 +87,7 @@ def test_the_median_and_the_cost_agree_with_direct_computation():
         item = SimpleNamespace(state="approved", known_cost=cost, unpriced_calls=0, input_tokens=0, output_tokens=0)
         item.metadata__sample = None
         decision = SimpleNamespace(created_at=timezone.now(), review_seconds=seconds)
-        counts.update(counting.count(counting.Story(item, decisions=[decision])))
+        counts.update(counting.count(counting.ItemHistory(item, decisions=[decision])))
     figures = Figures([counts])
     ranks = stats.quantile_test(times).confidence_interval()
     assert figures.reviewing.median == pytest.approx((statistics.median(times), ranks.low, ranks.high), rel=0.05)
@@ -129,7 +129,7 @@ def test_false_claims_are_held_against_their_submitter(world):
     rates = [false_claim_rate(report(agent, untrue), 1) for untrue in (1, 0, 1, 0, 0)]
     assert rates == [None] * 4 + [0.4]
     assert false_claim_rate(report(world.submitter, 0), 1) is None
-    assert Report(world.team).claims == [("agent@example.com", (2, 5)), ("submitter@example.com", (0, 1))]
+    assert Report(world.team).false_claims == [("agent@example.com", (2, 5)), ("submitter@example.com", (0, 1))]
 
     world.apply(critics=[{"slug": "verify", "kind": "code", "types": "off", "unreachable": "off"}])
     world.apply(pipelines=[{"slug": "code", "critics": ["verify"]}])

@@ -29,7 +29,7 @@ def test_a_sample_mixes_failed_and_passed_drafts_hides_their_checks_and_labels_t
         assert not any(clue in page for clue in ("House rules", "not allowed", "Fails", review.revision.item.public_id))
         for answer in ("good" if "0" in review.revision.text else "bad", "skipped"):
             browser.post(URL, {"review": review.pk, "answer": answer})
-    assert blind.tally(pipeline) == ((1, 3), (2, 3), [("House rules", (1, 3))])
+    assert blind.disagreement(pipeline) == ((1, 3), (2, 3), [("House rules", (1, 3))])
     labels = sorted((sample.basis, sample.good) for sample in samples_of(pipeline))
     assert labels == [("approved", True)] * 3 + [("blind", False)] * 2 + [("blind", True)]
     assert Decision.objects.count() == 3

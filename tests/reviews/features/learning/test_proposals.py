@@ -18,8 +18,8 @@ from tests.support.model_server import Status, fails, passes
 SORRY = ["Apologise only once.", "Too many apologies, once is enough.", "Please apologise once only!"]
 
 
-def look(world, **options):
-    searching.look(pipeline(world), **options)
+def search(world, **options):
+    searching.start(pipeline(world), **options)
     world.work()
     return list(Proposal.objects.filter(state="open").order_by("id"))
 
@@ -60,7 +60,7 @@ def dismiss_findings(world, draft):
 def test_a_phrase_that_comments_name_becomes_a_rule_tested_on_items_it_was_not_drawn_from(world):
     history(world, rejected=6)
     world.models.requests.clear()
-    [proposal] = look(world)
+    [proposal] = search(world)
     assert (proposal.kind, proposal.text.lower(), proposal.critic) == ("forbid", "rest assured", "house-rules")
     drawn_from = set(proposal.sources.values_list("revision__item", flat=True))
     tested_on = set(proposal.backtest.verdicts.values_list("revision__item", flat=True))
@@ -73,7 +73,7 @@ def test_a_phrase_that_comments_name_becomes_a_rule_tested_on_items_it_was_not_d
 def test_what_is_said_only_on_held_out_items_is_never_proposed(world):
     for number, draft in enumerate(ASSURING, 1):
         decided(world, draft, "reject", "Not “rest assured”." if number % 3 == 0 else f"Wrong{number}"[::-1])
-    assert look(world) == []
+    assert search(world) == []
 
 
 @pytest.mark.parametrize(
@@ -83,13 +83,13 @@ def test_what_is_said_only_on_held_out_items_is_never_proposed(world):
 def test_a_phrase_that_reviewers_delete_becomes_a_rule(world, drafts, removed):
     for draft in drafts:
         decided(world, draft, text=draft.replace(removed, ""))
-    assert [(each.kind, each.text) for each in look(world)] == [("forbid", removed)]
+    assert [(each.kind, each.text) for each in search(world)] == [("forbid", removed)]
 
 
 def test_a_phrase_that_reviewers_add_becomes_required(world):
     for draft in PLAIN:
         decided(world, draft, text=f"{draft}\nLumen Lamps Ltd")
-    assert [(each.kind, each.text) for each in look(world)] == [("require", "Lumen Lamps Ltd")]
+    assert [(each.kind, each.text) for each in search(world)] == [("require", "Lumen Lamps Ltd")]
 
 
 def test_a_phrase_that_approved_drafts_have_too_is_not_forbidden(world):
@@ -97,23 +97,23 @@ def test_a_phrase_that_approved_drafts_have_too_is_not_forbidden(world):
         decided(world, draft)
     for number, draft in enumerate(ASSURING[3:]):
         decided(world, draft, "reject", f"{number}", quote="rest assured")
-    assert look(world) == []
+    assert search(world) == []
 
 
 def test_accepting_saves_a_version_and_undoing_keeps_what_was_changed_since(world):
     history(world)
-    proposal = accept(world, look(world)[0])
+    proposal = accept(world, search(world)[0])
     assert (forbidden(world), proposal.version.number) == ([["guarantee"], ["rest assured"]], 2)
     assert world.drafted(draft=ASSURING[5]).revisions.first().critiques.get(critic="house-rules").outcome == "fail"
     config = critic(world, "house-rules").model_dump(mode="json")
     world.apply(critics=[config | {"rules": [{"forbid": ["promise"]}, config["rules"][1]]}])
     assert proposals.undo(world.admin, proposal).version.number == 4
-    assert (forbidden(world), look(world)) == ([["promise"]], [])
+    assert (forbidden(world), search(world)) == ([["promise"]], [])
 
 
 def test_a_change_that_was_edited_by_hand_is_not_undone_blindly(world):
     history(world)
-    proposal = accept(world, look(world)[0])
+    proposal = accept(world, search(world)[0])
     world.apply(critics=[{"slug": "house-rules", "kind": "rules", "rules": [{"forbid": ["rest assured", "hassle"]}]}])
     with pytest.raises(Conflict, match="changed by hand"):
         proposals.undo(world.admin, proposal)
@@ -122,7 +122,7 @@ def test_a_change_that_was_edited_by_hand_is_not_undone_blindly(world):
 def test_a_shared_critic_is_left_alone_and_the_new_one_comes_and_goes_with_the_proposal(world):
     history(world)
     world.pipeline("sales")
-    [proposal] = look(world)
+    [proposal] = search(world)
     for _ in range(2):
         accept(world, proposal)
         assert pipeline(world).version.spec.critics == ("house-rules", "tone", "support-learned-rules")
@@ -137,7 +137,7 @@ def test_like_comments_become_a_checklist_line_and_an_instruction_which_cost_not
     world.pipeline(system="You sell lamps.\n")
     commented(world, ["Apologise only once {{ ticket }}.", "Apologise once only {{ ticket }}!!", SORRY[2]])
     world.models.requests.clear()
-    line, instruction = look(world)
+    line, instruction = search(world)
     assert (line.kind, instruction.kind, world.models.requests) == ("checklist", "instruction", [])
     with pytest.raises(Conflict, match="Run its backtest first"):
         proposals.accept(world.admin, line, backtest=line.backtest.public_id)
@@ -159,11 +159,11 @@ def test_a_model_groups_comments_in_other_words_but_cannot_invent_its_sources(wo
         {"comments": [1, 1, 7, 8], "check": "Invented.", "instruction": "Invented."},
         {"comments": "all", "check": 5},
     ]
-    assert look(world) == []
+    assert search(world) == []
     world.models.script("judge", json.dumps({"themes": found}))
     expected = [("Apologises at most once.", "judge", 2), ("Apologise at most once.", "judge", 2)]
     for ask_model in (True, True, False):
-        assert [(p.text, p.worded_by, p.sources.count()) for p in look(world, ask_model=ask_model)] == expected
+        assert [(p.text, p.worded_by, p.sources.count()) for p in search(world, ask_model=ask_model)] == expected
     assert "Held out" not in world.models.prompts("judge")[-1]
     assert ModelCall.objects.filter(purpose="propose").first().messages == []
 
@@ -172,7 +172,7 @@ def test_a_model_groups_comments_in_other_words_but_cannot_invent_its_sources(wo
 def test_without_the_models_help_comments_are_still_grouped_by_their_words(world, reply):
     commented(world, [SORRY[0], SORRY[2], SORRY[1]])
     world.models.script("judge", reply)
-    assert [each.text for each in look(world, ask_model=True)] == [SORRY[0]] * 2
+    assert [each.text for each in search(world, ask_model=True)] == [SORRY[0]] * 2
     assert "The model was no help" in Search.objects.get().summary
 
 
@@ -189,7 +189,7 @@ def test_a_rule_whose_findings_are_dismissed_is_relaxed(world, rules, after):
     before = critic(world, "house-rules")
     for _ in range(3):
         dismiss_findings(world, PLAIN[0])
-    [proposal] = look(world)
+    [proposal] = search(world)
     assert Results(proposal.backtest).comparison == "Compared with version 2, it ends 1 false alarm."
     accept(world, proposal)
     assert dict(critic(world, "house-rules").rules[0]).items() >= after.items()
@@ -203,27 +203,27 @@ def test_a_model_critic_is_told_what_reviewers_keep_dismissing(world):
     for draft in PLAIN:
         dismiss_findings(world, draft)
     world.models.script("judge", passes())
-    accept(world, *look(world))
+    accept(world, *search(world))
     assert critic(world, "tone").prompt.endswith("so do not report it: The greeting is too informal.")
 
 
 def test_a_dismissed_proposal_stays_away_and_a_redrawn_one_must_be_seen_again(world):
     history(world)
-    [first] = look(world)
+    [first] = search(world)
     seen = first.backtest.public_id
-    [again] = look(world)
+    [again] = search(world)
     assert again.public_id == first.public_id
     with pytest.raises(Conflict, match="drawn again"):
         proposals.accept(world.admin, again, backtest=seen)
     proposals.dismiss(world.admin, again)
-    assert look(world) == []
+    assert search(world) == []
     with pytest.raises(Conflict, match="is dismissed now"):
         accept(world, again)
 
 
 def test_only_the_teams_admins_decide(world):
     history(world)
-    [proposal] = look(world)
+    [proposal] = search(world)
     url, data = (
         f"/insights/proposals/{proposal.public_id}/",
         {"action": "accept", "backtest": proposal.backtest.public_id},
@@ -238,13 +238,13 @@ def test_only_the_teams_admins_decide(world):
 
 def test_redraft_looks_by_itself_once_enough_decisions_have_come_in(world):
     history(world, rejected=0)
-    searching.look_where_due()
+    searching.start_where_due()
     assert not Search.objects.exists()
     history(world)
-    searching.look_where_due()
+    searching.start_where_due()
     world.work()
     finished = Search.objects.get().finished_at
-    searching.look_where_due()
+    searching.start_where_due()
     assert (Proposal.objects.get().kind, Search.objects.get().finished_at) == ("forbid", finished)
 
 
@@ -254,7 +254,7 @@ def test_deleting_an_item_leaves_none_of_its_words_behind(world, place):
         secret = "Zebulon" if number == place else "Customer"
         decided(world, f"Sorry {secret}.", "reject", f"Apologise only once to {secret}.")
     world.models.script("judge", lambda body: fails("Grovels", quote="Zebulon" * ("Sorry Zebulon" in str(body))))
-    for proposal in look(world):
+    for proposal in search(world):
         backtests.start(proposal.backtest)
     world.work()
 

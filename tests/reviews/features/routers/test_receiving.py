@@ -16,7 +16,7 @@ def post(api, *events, router="logs"):
     return api.post(f"/routers/{router}/events", {"events": [{"text": e} if isinstance(e, str) else e for e in events]})
 
 
-def test_patterns_route_at_intake_and_the_rest_waits_for_the_model(world, logs):
+def test_patterns_route_on_arrival_and_the_rest_waits_for_the_model(world, logs):
     api = world.api(world.submitter)
     response = post(api, line(), line(304), line(500), line(418))
     assert (response.status_code, response.json()) == (202, {"accepted": 4, "duplicates": 0, "pending": 2})
