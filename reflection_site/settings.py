@@ -143,7 +143,9 @@ CACHES = {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "redraft_cache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
-    }
+    },
+    # For values that may be a few seconds old, and are not worth a query.
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 
 # Security

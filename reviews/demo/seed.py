@@ -12,6 +12,7 @@ from reviews.engine.config import file, store
 from reviews.engine.providers.sample.model import SampleModel
 from reviews.engine.providers.sample.script import SampleItem, samples
 from reviews.engine.steps import execution
+from reviews.engine.workflow import claims
 from reviews.models import Comment, Item, Membership, Provider, Role, State, Team
 from reviews.tasks import job_for
 
@@ -105,7 +106,8 @@ def _add(team: Team, sample: SampleItem) -> None:
             )
             item = _run_steps(item)
     # Nobody is coming back for the sample reviewer's redrafts, so they are offered to everyone at once.
-    Item.objects.filter(pk=item.pk).update(returns_to=None)
+    if item.returns_to_id:
+        claims.release_redraft(_reviewer(team), item)
 
 
 def _run_steps(item: Item) -> Item:

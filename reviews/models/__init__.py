@@ -1,4 +1,4 @@
-from . import desk, imports, insights, learning, notifications, requests, routers, trials
+from . import imports, insights, learning, notifications, requests, review, routers, trials
 from .decisions import Action, Comment, Decision, Undo
 from .events import Event
 from .invitations import Invitation

@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from .base import Public, Record
@@ -16,6 +17,18 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
     def standing(self) -> "DecisionQuerySet":
         """Not undone. One in its undo window counts."""
         return self.filter(undo=None)
+
+    def approvals(self) -> "DecisionQuerySet":
+        """The approvals that count: by a person, of the item's shown draft, and since that draft was last rejected."""
+        later = Decision.objects.standing().filter(result=OuterRef("result"), pk__gt=OuterRef("pk"))
+        overruled = Exists(later.exclude(action=Action.APPROVE))
+        return self.standing().filter(
+            ~overruled, action=Action.APPROVE, reviewer__isnull=False, result=F("item__shown")
+        )
+
+    def approvers(self) -> list[User]:
+        """Who gave those approvals, in the order they gave them."""
+        return [approval.reviewer for approval in self.approvals().select_related("reviewer") if approval.reviewer]
 
 
 class Decision(Public, Record):

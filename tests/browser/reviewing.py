@@ -24,7 +24,7 @@ def select(page, words):
 
 
 def pulse(page):
-    """Make the page ask for news now, as it does when its tab comes back into view."""
+    """Make the page ask for changes now, as it does when its tab comes back into view."""
     with page.expect_response("**/pulse/*"):
         page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 

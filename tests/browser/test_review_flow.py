@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from reviews.models import Decision, Item
-from reviews.models.desk import FindingMark
+from reviews.models.review import FindingMark
 from tests.browser.reviewing import button, from_menu, pulse, select, shows
 from tests.support import showcase
 from tests.support.model_server import Status, fails, passes, prompt_of
@@ -139,7 +139,7 @@ def test_quotes_findings_and_saved_reasons_reach_the_writer_and_are_recorded(wor
     button(page, "Not a problem").last.click()
     expect(page.locator("mark")).to_have_text([showcase.PROMISE])
     button(page, "Use as my comment").click()
-    expect(page.locator(".note")).to_have_count(2)
+    expect(page.locator(".passage-comment")).to_have_count(2)
     button(page, "Too long").click()
     shows(page, "Drafts are on their way")
 

@@ -21,7 +21,7 @@ def test_a_normal_ticket_needs_no_scrolling_and_each_view_of_it_is_accessible(wo
     assert page.evaluate(SCROLLING) == 0
     assert_accessible(page)
     button(page, "Use as my comment").first.click()
-    expect(page.locator(".note textarea")).to_be_focused()
+    expect(page.locator(".passage-comment textarea")).to_be_focused()
     page.keyboard.press("Escape")
     for key, part in (("d", ".diff"), ("h", ".timeline"), ("e", "#editor")):
         page.keyboard.press(key)

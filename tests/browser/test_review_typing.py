@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from reviews.engine import workflow
 from reviews.models import Decision
-from reviews.models.desk import Scratch
+from reviews.models.review import UnsentEdit
 from tests.browser.reviewing import button, from_menu, pulse, shows
 from tests.support.world import DRAFT, PASSWORD
 
@@ -43,7 +43,7 @@ def test_an_edit_is_checked_as_it_is_typed_and_exactly_it_is_delivered(world, vi
     world.work()
     (payload,) = receiver.payloads
     assert (payload["data"]["text"], payload["data"]["edited"], payload["data"]["revision"]) == (text, True, 2)
-    assert not Scratch.objects.exists()
+    assert not UnsentEdit.objects.exists()
 
 
 def test_an_edit_that_is_out_of_sight_is_shown_before_it_can_be_approved(world, visit, item):
@@ -82,7 +82,7 @@ def test_of_two_reviewers_the_slower_is_told_and_keeps_their_text(world, visit, 
     quick.keyboard.press("a")
     expect(quick.get_by_text("Approved by colleague@example.com")).to_be_visible()
     pulse(slow)
-    expect(slow.locator("#news")).to_contain_text("colleague@example.com has approved this item")
+    expect(slow.locator("#live-notice")).to_contain_text("colleague@example.com has approved this item")
     slow.keyboard.press("Control+Enter")
     expect(slow.get_by_role("alert")).to_contain_text("already approved. What you typed is kept")
     expect(slow.locator("#unsent")).to_contain_text(f"Mine. {DRAFT}")
@@ -95,7 +95,7 @@ def test_a_newer_draft_never_slips_under_a_decision(world, visit, item):
     type_both(page)
     workflow.edit(world.colleague, item, revision=1, text="A colleague’s text.")
     pulse(page)
-    expect(page.locator("#news")).to_contain_text("draft 2 is under review")
+    expect(page.locator("#live-notice")).to_contain_text("draft 2 is under review")
     expect(page.locator("article")).to_have_text(DRAFT)
     page.locator("#editor").press("Control+Enter")
     expect(page.get_by_text("Draft 2 arrived after you began your edit")).to_be_visible()
@@ -108,12 +108,12 @@ def test_typed_text_survives_an_expired_sign_in(world, visit, item):
     Session.objects.all().delete()
     type_both(page)
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#news")).to_contain_text("Your sign-in has expired")
+    expect(page.locator("#live-notice")).to_contain_text("Your sign-in has expired")
     page.get_by_role("link", name="Sign in again").click()
     page.locator("[name=login]").fill(world.reviewer.user.email)
     page.locator("[name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
-    expect(page.locator("#news")).to_contain_text("What you had typed is back")
+    expect(page.locator("#live-notice")).to_contain_text("What you had typed is back")
     assert_both_are_there(page)
     assert not Decision.objects.exists()
 

@@ -9,6 +9,7 @@ import pytest
 from tests.system.releases.make import contents, rows
 
 RELEASES = Path(__file__).parent / "releases"
+RENAMED_TABLES = {"reviews_look": "reviews_itemvisit", "reviews_scratch": "reviews_unsentedit"}
 
 
 def holds(new, old):
@@ -27,4 +28,5 @@ def test_a_released_database_opens_whole(embedded, version):
     file.write_bytes(gzip.decompress((RELEASES / f"{version}.sqlite3.gz").read_bytes()))
     expected = json.loads(gzip.decompress((RELEASES / f"{version}.json.gz").read_bytes()))
     assert expected["items"]
+    expected["rows"] = {RENAMED_TABLES.get(table, table): count for table, count in expected["rows"].items()}
     assert holds({**contents(embedded), "rows": rows(file)}, expected)

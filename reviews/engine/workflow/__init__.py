@@ -4,7 +4,7 @@ A transition is one transaction: lock the item; check permission, state and revi
 and the next step. It raises a `Refused` and changes nothing when a check fails, and returns the item as it now is.
 """
 
-from .deciding import approvers, decide, undo
+from .deciding import decide, undo
 from .editing import edit, free_checks, restore
 from .eligibility import review_refusal
 from .handling import assign, can_recheck, cancel, escalate, mark_overdue, recheck, retry

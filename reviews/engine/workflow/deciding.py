@@ -10,13 +10,13 @@ from reviews.core import limits
 from reviews.core.errors import Conflict, Forbidden, Invalid
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import Action, Comment, Decision, Item, Membership, Reason, State, Undo, User, records, writing
+from reviews.models import Action, Comment, Decision, Item, Membership, Reason, State, Undo, records, writing
 
 from . import auto_approval, item_steps
 from .approving import conclude
 from .drafting import advance
 from .editing import add_edit, check_text
-from .eligibility import require_reviewer
+from .eligibility import Eligibility, require_reviewer
 from .moves import expect, lock_for, move, update
 
 
@@ -47,7 +47,7 @@ def decide(
     if text is not None and text != seen.text:
         result = add_edit(item, member.user, text, base=seen)
         update(item, shown=result, reason=Reason.EDITED)
-    elif action == Action.APPROVE and item.spec.approvals > 1 and member.user in approvers(item):
+    elif action == Action.APPROVE and Eligibility(member, item).has_approved:
         raise Conflict("You have already approved this draft. It needs another person's approval.")
 
     window = timedelta(seconds=item.spec.undo_seconds if undoable else 0)
@@ -98,17 +98,6 @@ def settle(item: Item) -> None:
             _take_effect(item, decision)
 
 
-def approvers(item: Item) -> list[User]:
-    """The people who have approved the shown draft since it was last rejected."""
-    people: list[User] = []
-    for decision in (each for each in records.decisions(item.pk) if each.result_id == item.shown_id):
-        if decision.action != Action.APPROVE:
-            people.clear()
-        elif decision.reviewer and decision.reviewer not in people:
-            people.append(decision.reviewer)
-    return people
-
-
 def _check(item: Item, action: Action, comments: Sequence[Comment], text: str | None) -> None:
     for comment in comments:
         limits.check(comment.text, field="comment", limit=limits.COMMENT)
@@ -140,7 +129,9 @@ def _take_effect(item: Item, decision: Decision) -> None:
 
 
 def _approve(item: Item, decision: Decision) -> None:
-    people, approved = approvers(item), decision.result
+    assert decision.reviewer
+    approved = decision.result
+    people = item.decisions.approvers() if item.spec.approvals > 1 else [decision.reviewer]
     if len(people) < item.spec.approvals:
         move(item, State.IN_REVIEW, reason=item.reason, assignee=None, returns_to=None)
         events.record(

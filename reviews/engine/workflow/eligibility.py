@@ -1,7 +1,220 @@
-"""Who may do what to an item."""
+"""Who may act on an item.
+
+Each rule about deciding is one class with two forms: `allows` judges one item, and `condition` selects the items that
+it allows. A new rule is a new class in `PERMISSION_RULES` or `QUEUE_RULES`. A property test holds the forms together.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviews.core.errors import Forbidden
-from reviews.models import Item, Membership, Role
+from reviews.core.specs import PipelineSpec
+from reviews.models import CLOSED, Decision, Item, Membership, Pipeline, Role, State, Team, User
+
+from .pipeline_cache import PipelineCache
+
+ROLE_TO_DECIDE = Role.REVIEWER
+
+AWAITS_DECISION = Q(state=State.IN_REVIEW, pending=None)
+"""In review, with no decision in its undo window."""
+
+_EVERY_ITEM = Q()
+_NO_ITEM = Q(pk__in=[])
+
+
+@dataclass
+class Eligibility:
+    """What one person may do to one item. Answers are cached, so make a new one after the item changes."""
+
+    member: Membership
+    item: Item
+
+    @cached_property
+    def refusal(self) -> str:
+        """Why they may not decide on or edit the item, whatever its state. Empty when they may."""
+        for rule in PERMISSION_RULES:
+            if not rule.allows(self):
+                return rule.refusal.format(role=self.member.role)
+        return ""
+
+    @property
+    def may_decide_now(self) -> bool:
+        return AwaitsDecision().allows(self) and not self.refusal
+
+    @property
+    def is_in_their_queue(self) -> bool:
+        """Whether `waiting_for` selects the item."""
+        return not self.refusal and all(rule.allows(self) for rule in QUEUE_RULES)
+
+    @property
+    def may_handle(self) -> bool:
+        """Cancel, retry or send a new draft. Reviewers and admins may for any item, a submitter only for their own."""
+        return self.member.can_review or (self.member.can_submit and self.is_submitter)
+
+    @property
+    def may_assign(self) -> bool:
+        return self.member.has(_role_to_assign(self.item))
+
+    @property
+    def is_submitter(self) -> bool:
+        return self.item.submitter_id == self.member.user_id
+
+    @property
+    def has_approved(self) -> bool:
+        """Whether they have given one of the several approvals that the shown draft needs."""
+        return self.item.spec.approvals > 1 and self.member.user in self.approvers
+
+    @cached_property
+    def approvers(self) -> list[User]:
+        return self.item.decisions.approvers()
+
+    @property
+    def policy(self) -> PipelineSpec:
+        """The pipeline's newest settings, not the pinned ones, so that taking a reviewer off it works at once."""
+        pipeline = self.item.pipeline
+        return pipeline.version.spec if pipeline else self.item.spec
+
+
+class Rule(ABC):
+    @abstractmethod
+    def allows(self, case: Eligibility) -> bool: ...
+
+    @abstractmethod
+    def condition(self, member: Membership, pipelines: PipelineCache) -> Q: ...
+
+
+class PermissionRule(Rule):
+    refusal: str
+    """What a person is told when the rule does not allow them."""
+
+
+class InTeam(PermissionRule):
+    refusal = "This item belongs to another team."
+
+    def allows(self, case: Eligibility) -> bool:
+        return case.item.team_id == case.member.team_id
+
+    def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
+        return Q(team=member.team_id)
+
+
+class HasReviewerRole(PermissionRule):
+    refusal = "Only reviewers and admins decide; your role is {role}."
+
+    def allows(self, case: Eligibility) -> bool:
+        return case.member.has(ROLE_TO_DECIDE)
+
+    def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
+        return _EVERY_ITEM if member.has(ROLE_TO_DECIDE) else _NO_ITEM
+
+
+class SelfReview(PermissionRule):
+    refusal = "This pipeline does not let you review what you submitted."
+
+    def allows(self, case: Eligibility) -> bool:
+        return case.policy.self_review or not case.is_submitter
+
+    def condition(self, member: Membership, pipelines: Iterable[Pipeline]) -> Q:
+        forbidding = [pipeline.pk for pipeline in pipelines if not pipeline.version.spec.self_review]
+        return ~Q(pipeline__in=forbidding, submitter=member.user_id) if forbidding else _EVERY_ITEM
+
+
+class Escalation(PermissionRule):
+    refusal = "This item is escalated. Only an admin, or the person it is assigned to, can decide."
+
+    def allows(self, case: Eligibility) -> bool:
+        return case.member.is_admin or not case.item.escalated or case.item.assignee_id == case.member.user_id
+
+    def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
+        return _EVERY_ITEM if member.is_admin else Q(escalated=False) | Q(assignee=member.user_id)
+
+
+class NamedReviewers(PermissionRule):
+    """A pipeline that names its reviewers admits nobody else, except admins once an item is escalated."""
+
+    refusal = "You are not one of this pipeline's reviewers."
+
+    def allows(self, case: Eligibility) -> bool:
+        return _admits(case.policy, case.member) or (case.member.is_admin and case.item.escalated)
+
+    def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
+        closed_to_them = [pipeline.pk for pipeline in pipelines if not _admits(pipeline.version.spec, member)]
+        if not closed_to_them:
+            return _EVERY_ITEM
+        admitted = ~Q(pipeline__in=closed_to_them)
+        return admitted | Q(escalated=True) if member.is_admin else admitted
+
+
+class AwaitsDecision(Rule):
+    def allows(self, case: Eligibility) -> bool:
+        return case.item.state == State.IN_REVIEW and case.item.pending_id is None
+
+    def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
+        return AWAITS_DECISION
+
+
+class NotAssignedToAnother(Rule):
+    def allows(self, case: Eligibility) -> bool:
+        return case.item.assignee_id in (None, case.member.user_id)
+
+    def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
+        return Q(assignee=None) | Q(assignee=member.user_id)
+
+
+class NotApprovedByThem(Rule):
+    def allows(self, case: Eligibility) -> bool:
+        return not case.has_approved
+
+    def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
+        needing_several = [version.pk for version in pipelines.versions.values() if version.config["approvals"] > 1]
+        if not needing_several:
+            return _EVERY_ITEM
+        their_approval = Decision.objects.approvals().filter(item=OuterRef("pk"), reviewer=member.user_id)
+        return ~Q(Exists(their_approval), version__in=needing_several)
+
+
+PERMISSION_RULES = (InTeam(), HasReviewerRole(), SelfReview(), Escalation(), NamedReviewers())
+"""Whether a person may decide on an item. They are told the refusal of the first rule that does not allow it."""
+
+QUEUE_RULES = (AwaitsDecision(), NotAssignedToAnother(), NotApprovedByThem())
+"""Whether an item that they may decide on is also waiting for them."""
+
+
+def waiting_for(member: Membership, pipelines: PipelineCache) -> QuerySet[Item]:
+    """The items that wait for a decision which this person may make."""
+    conditions = [rule.condition(member, pipelines) for rule in (*PERMISSION_RULES, *QUEUE_RULES)]
+    return Item.objects.filter(*filter(None, conditions))
+
+
+def review_refusal(member: Membership, item: Item) -> str:
+    return Eligibility(member, item).refusal
+
+
+def reviewers_of(team: Team) -> QuerySet[Membership]:
+    """Everyone in the team who could decide on some item."""
+    return team.memberships.at_least(ROLE_TO_DECIDE)
+
+
+def may_be_assigned(member: Membership, item: Item) -> bool:
+    """Whether they could decide on the item once it was assigned to them."""
+    assigned = copy(item)
+    assigned.assignee_id = member.user_id
+    return member.is_active and not review_refusal(member, assigned)
+
+
+def blind_review_refusal(member: Membership, pipeline: Pipeline) -> str:
+    """Why they may not judge this pipeline's past drafts: what would keep them from an ordinary item of it."""
+    return review_refusal(member, Item(team_id=pipeline.team_id, pipeline=pipeline))
+
+
+def blind_review_items(member: Membership, pipeline: Pipeline) -> QuerySet[Item]:
+    """The items whose drafts they may judge in a pipeline that admits them. An escalation ends with its item."""
+    return pipeline.items.filter(SelfReview().condition(member, [pipeline]), state__in=CLOSED)
 
 
 def require(member: Membership, role: Role) -> None:
@@ -9,32 +222,25 @@ def require(member: Membership, role: Role) -> None:
         raise Forbidden(f"This needs the role {role.value} or higher; yours is {member.role}.")
 
 
-def review_refusal(member: Membership, item: Item) -> str:
-    """Why this person may not decide on or edit this item; empty when they may.
-
-    Access follows the pipeline's newest version, so that taking a reviewer off it works at once.
-    """
-    if not member.can_review:
-        return f"Only reviewers and admins decide; your role is {member.role}."
-    spec = item.pipeline.version.spec if item.pipeline else item.spec
-    if not spec.self_review and item.submitter_id == member.user_id:
-        return "This pipeline does not let you review what you submitted."
-    if item.escalated and member.is_admin:
-        return ""
-    if item.escalated and item.assignee_id != member.user_id:
-        return "This item is escalated. Only an admin, or the person it is assigned to, can decide."
-    if spec.reviewers and member.user.email.lower() not in spec.reviewers:
-        return "You are not one of this pipeline's reviewers."
-    return ""
-
-
 def require_reviewer(member: Membership, item: Item) -> None:
-    if refusal := review_refusal(member, item):
+    refusal = review_refusal(member, item)
+    if refusal:
         raise Forbidden(refusal)
 
 
 def require_handler(member: Membership, item: Item) -> None:
-    """Reviewers and admins may handle any item; a submitter only their own."""
     require(member, Role.SUBMITTER)
-    if not member.can_review and item.submitter_id != member.user_id:
+    if not Eligibility(member, item).may_handle:
         raise Forbidden("A submitter can do this only to their own items.")
+
+
+def require_assigner(member: Membership, item: Item) -> None:
+    require(member, _role_to_assign(item))
+
+
+def _role_to_assign(item: Item) -> Role:
+    return Role.ADMIN if item.escalated else Role.REVIEWER
+
+
+def _admits(policy: PipelineSpec, member: Membership) -> bool:
+    return not policy.reviewers or member.user.email.lower() in policy.reviewers

@@ -7,11 +7,11 @@ from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import OPEN, Critique, Item, Membership, Reason, Role, State, records
+from reviews.models import OPEN, Critique, Item, Membership, Reason, State, records
 
 from .drafting import advance
 from .editing import add_copy
-from .eligibility import require, require_handler, require_reviewer, review_refusal
+from .eligibility import may_be_assigned, require_assigner, require_handler, require_reviewer
 from .moves import expect, lock, lock_for, move, update
 
 
@@ -64,12 +64,11 @@ def can_recheck(item: Item) -> bool:
 def assign(member: Membership, item: Item, *, to: Membership | None, revision: int | None = None) -> Item:
     """Reserve the item's place in the queue for one person, or with None for everybody again."""
     item = lock_for(member, item)
-    require(member, Role.ADMIN if item.escalated else Role.REVIEWER)
+    require_assigner(member, item)
     expect(item, *OPEN, revision=revision)
-    item.assignee = to.user if to else None
-    if to and (to.team_id != item.team_id or not to.is_active or review_refusal(to, item)):
+    if to and not may_be_assigned(to, item):
         raise Invalid(f"{to.user} cannot review this item.", field="assignee")
-    update(item, assignee=item.assignee, claimed_by=None, claimed_until=None)
+    update(item, assignee=to.user if to else None, claimed_by=None, claimed_until=None)
     events.record(EventType.ITEM_ASSIGNED, item, actor=member.user, to=to.user.email if to else None)
     return item
 

@@ -1,28 +1,38 @@
-"""A team's pipelines and their versions, for one request."""
+"""A team's pipelines and their versions, read once for a request."""
 
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
-from reviews.models import Item, Membership, PipelineVersion, records
+from reviews.models import Item, Pipeline, PipelineVersion, Team
 
 
-class Shelf:
-    def __init__(self, member: Membership) -> None:
-        self.pipelines = {pipeline.pk: pipeline for pipeline in records.pipelines(member.team_id)}
-        self.versions = _versions(member.team.public_id, frozenset(each.current_id for each in self.pipelines.values()))
-        for pipeline in self.pipelines.values():
+class PipelineCache:
+    """Iterating gives each pipeline, with its newest version loaded."""
+
+    def __init__(self, team: Team) -> None:
+        self._pipelines = {pipeline.pk: pipeline for pipeline in Pipeline.objects.filter(team=team.pk).order_by()}
+        newest = frozenset(pipeline.current_id for pipeline in self)
+        self.versions = _versions(team.public_id, newest)
+        """Every version of every pipeline, by id."""
+        for pipeline in self:
+            assert pipeline.current_id
             pipeline.current = self.versions[pipeline.current_id]
 
-    def complete(self, item: Item) -> Item:
-        """Give an item what the screen reads of it: its pipeline, version and shown draft."""
-        if item.shown_id and not Item.shown.is_cached(item):
-            item.shown = records.revision_by_id(item.shown_id)
-        if item.pipeline_id in self.pipelines and item.version_id in self.versions:
-            item.pipeline, item.version = self.pipelines[item.pipeline_id], self.versions[item.version_id]
+    def __iter__(self) -> Iterator[Pipeline]:
+        return iter(self._pipelines.values())
+
+    def by_slug(self, slug: str) -> Pipeline | None:
+        return next((pipeline for pipeline in self if pipeline.slug == slug), None)
+
+    def attach_to(self, item: Item) -> Item:
+        """Give an item its pipeline and pinned version, which it would otherwise each read with a query."""
+        if item.pipeline_id in self._pipelines and item.version_id in self.versions:
+            item.pipeline = self._pipelines[item.pipeline_id]
+            item.version = self.versions[item.version_id]
         return item
 
 
 @lru_cache(maxsize=32)
-def _versions(team: str, newest: frozenset[int | None]) -> dict[Any, PipelineVersion]:
-    # Versions never change, and a new one changes the key. Each parses its settings once.
-    return PipelineVersion.objects.filter(pipeline__team__public_id=team).in_bulk()
+def _versions(team_public_id: str, newest: frozenset[int | None]) -> dict[int, PipelineVersion]:
+    # Versions never change, so the process may keep them. `newest` is only there to change the key when one is added.
+    return PipelineVersion.objects.filter(pipeline__team__public_id=team_public_id).in_bulk()

@@ -14,9 +14,12 @@ from .moves import lock, update
 def release_all(member: Membership, *, actor: User) -> int:
     """Drop this person's claims and assignments in their team, and return the number of items freed."""
     user = member.user
-    held = Item.objects.filter(Q(assignee=user) | Q(claimed_by=user) | Q(returns_to=user), team=member.team)
-    ids = list(held.filter(state__in=OPEN).order_by("id").values_list("id", flat=True))
-    for item in map(lock, ids):
+    theirs = Q(assignee=user) | Q(claimed_by=user) | Q(returns_to=user)
+    items = Item.objects.filter(theirs, team=member.team, state__in=OPEN)
+    # Locking in order of id keeps two releases from deadlocking.
+    ids = list(items.order_by("id").values_list("id", flat=True))
+    for item_id in ids:
+        item = lock(item_id)
         if item.claimed_by_id == user.pk:
             update(item, claimed_by=None, claimed_until=None)
         if item.returns_to_id == user.pk:

@@ -1,96 +1,139 @@
-"""One person's view of the review queue."""
+"""One person's review queue: which of the items that wait for them comes next."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+from django.core.cache import caches
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Min, Q, QuerySet
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 
-from reviews.models import OPEN, WORKING, Decision, Item, Membership, Pipeline, State, compiled
-from reviews.models.desk import Look
+from reviews.models import OPEN, WORKING, Decision, Item, Membership, Pipeline, State
+from reviews.models.review import ItemVisit
 
-from . import claims
-from .pipeline_cache import Shelf
-from .reach import SKIP, Reach, Tier
+from . import claims, eligibility
+from .pipeline_cache import PipelineCache
+
+REDRAFT_RESERVED_FOR = timedelta(minutes=5)
+"""How long a redraft waits for the person who rejected it before others get it."""
+SKIPPED_FOR = timedelta(hours=1)
+
+LONG_QUEUE = 1000
+RECOUNT_SECONDS = 5
+"""Counting reads the whole queue, so a long one is counted only this often."""
+
+MOST_URGENT_FIRST: tuple[Any, ...] = ("-priority", IsNull(F("due_at"), True), "due_at", "id")
+"""The index `item_review_queue` has the same order, so the next item is found without sorting."""
 
 
-@dataclass
-class Summary:
+class Totals(NamedTuple):
+    waiting: int
+    oldest_queued_at: datetime | None
+
+
+class Summary(NamedTuple):
     waiting: int
     oldest: timedelta | None
     done_today: int
 
 
-@dataclass
 class Queue:
-    member: Membership
-    pipeline: Pipeline | None = None
+    """Make one for each request. With `pipeline`, it keeps to that pipeline's items."""
 
-    @cached_property
-    def shelf(self) -> Shelf:
-        return Shelf(self.member)
+    def __init__(
+        self, member: Membership, pipeline: Pipeline | None = None, *, pipelines: PipelineCache | None = None
+    ) -> None:
+        self.member = member
+        self.pipeline = pipeline
+        self.pipelines = pipelines or PipelineCache(member.team)
 
-    @cached_property
-    def reach(self) -> Reach:
-        return Reach.of(self.member, self.shelf, self.pipeline)
+    def waiting(self) -> QuerySet[Item]:
+        """All that waits for them, including what others hold and what they have skipped."""
+        items = eligibility.waiting_for(self.member, self.pipelines)
+        return items.filter(pipeline=self.pipeline) if self.pipeline else items
 
-    @property
-    def mine(self) -> QuerySet[Item]:
-        return self.reach.waiting()
-
-    @property
     def available(self) -> QuerySet[Item]:
-        return self.reach.available()
+        """What they can be offered now."""
+        user = self.member.user_id
+        reservation_ended = Q(queued_at__lte=timezone.now() - REDRAFT_RESERVED_FOR)
+        not_reserved = Q(returns_to=None) | Q(returns_to=user) | Q(assignee=user) | reservation_ended
+        return self.waiting().filter(claims.claimable_by(self.member), not_reserved, ~self._skipped())
 
     def claim_next(self) -> Item | None:
         """The item they already hold, else a redraft of theirs, else the most urgent."""
-        tiers: list[Tier] = ["held", "redrafts", "any"] if self.reach.has_own() else ["any"]
-        for tier in tiers:
-            while item := self.reach.most_urgent(tier):
+        available = self.available().select_related("shown").order_by(*MOST_URGENT_FIRST)
+        preferred = [available.filter(condition) for condition in self._preferences()]
+        for candidates in (*preferred, available):
+            # A claim fails when someone else was quicker, and the query then finds the next item.
+            while item := candidates.first():
                 if claims.take(self.member, item):
-                    return self.shelf.complete(item)
+                    return self.pipelines.attach_to(item)
         return None
 
-    @transaction.atomic
-    def skip(self, item: Item) -> None:
-        """Skipping a redraft of one's own offers it to the others at once."""
-        Item.objects.filter(pk=item.pk, returns_to=self.member.user_id, state=State.IN_REVIEW).update(returns_to=None)
-        claims.release(self.member, item)
-        Look.objects.update_or_create(item=item, user=self.member.user, defaults={"skipped_at": timezone.now()})
-
-    def bring_back_skipped(self) -> None:
-        Look.objects.filter(user=self.member.user_id, skipped_at__isnull=False).update(skipped_at=None)
-
     def summary(self) -> Summary:
-        now, totals = timezone.now(), self.reach.totals()
-        midnight = timezone.localtime(now).replace(hour=0, minute=0, second=0, microsecond=0)
-        _, today = _decided_since(self.member.user_id, midnight) or (None, 0)
-        return Summary(totals.waiting, now - totals.since if totals.since else None, today)
+        now = timezone.localtime()
+        midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+        decided_today = Decision.objects.standing().filter(reviewer=self.member.user_id, created_at__gte=midnight)
+        totals = self._recent_totals()
+        oldest = now - totals.oldest_queued_at if totals.oldest_queued_at else None
+        return Summary(totals.waiting, oldest, decided_today.count())
 
     def why_empty(self) -> dict[str, int]:
-        """How many open items are out of this person's reach, by cause."""
+        """How many open items are not offered to this person, by cause."""
         items = self.pipeline.items if self.pipeline else self.member.team.items
         counts = items.filter(state__in=OPEN).aggregate(
             drafting=Count("pk", filter=Q(state__in=WORKING)),
             stalled=Count("pk", filter=Q(state__in=WORKING) & ~Q(detail="")),
             failed=Count("pk", filter=Q(state=State.FAILED)),
             awaiting=Count("pk", filter=Q(state=State.AWAITING_REVISION)),
-            in_review=Count("pk", filter=Q(state=State.IN_REVIEW, pending=None)),
+            in_review=Count("pk", filter=eligibility.AWAITS_DECISION),
         )
-        skips = Look.objects.filter(user=self.member.user_id, skipped_at__gt=timezone.now() - SKIP)
-        mine, skipped = self.mine.count(), self.mine.filter(pk__in=skips.values("item")).count()
+        waiting = self._totals.waiting
+        skipped = self.waiting().filter(self._skipped()).count() if waiting else 0
+        unfiltered = Queue(self.member, pipelines=self.pipelines)
         return counts | {
             "skipped": skipped,
-            "held": mine - skipped,
-            "for_others": counts["in_review"] - mine,
-            "filtered": self.reach._replace(pipeline=None).available().count() if self.pipeline else 0,
+            "held": waiting - skipped,
+            "for_others": counts["in_review"] - waiting,
+            "filtered": unfiltered.available().count() if self.pipeline else 0,
         }
 
+    def _preferences(self) -> list[Q]:
+        """Conditions for the items that go before more urgent ones: the one they hold, then their redrafts."""
+        user = self.member.user_id
+        # Usually there is neither. Two small indexes tell that, whereas each preference would read the whole queue.
+        if not Item.objects.filter(Q(claimed_by=user) | Q(returns_to=user), state=State.IN_REVIEW).exists():
+            return []
+        return [Q(claimed_by=user, claimed_until__gt=timezone.now()), Q(returns_to=user)]
 
-@compiled.first
-def _decided_since(reviewer: int, since: datetime) -> QuerySet[Decision, Any]:
-    decisions = Decision.objects.standing().filter(reviewer=reviewer, created_at__gte=since)
-    return decisions.order_by().values_list("reviewer").annotate(Count("id"))
+    def _skipped(self) -> Q:
+        skips = ItemVisit.objects.filter(user=self.member.user_id, skipped_at__gt=timezone.now() - SKIPPED_FOR)
+        return Q(pk__in=skips.values("item"))
+
+    @cached_property
+    def _totals(self) -> Totals:
+        return Totals(**self.waiting().aggregate(waiting=Count("pk"), oldest_queued_at=Min("queued_at")))
+
+    def _recent_totals(self) -> Totals:
+        cache = caches["process"]
+        key = f"queue-totals:{self.member.public_id}:{self.pipeline.pk if self.pipeline else 'all'}"
+        totals = cache.get(key)
+        if totals is None:
+            totals = self._totals
+            if totals.waiting >= LONG_QUEUE:
+                cache.set(key, totals, RECOUNT_SECONDS)
+        return totals
+
+
+@transaction.atomic
+def skip(member: Membership, item: Item) -> None:
+    """Keep an item out of this person's queue for a while, and offer it to the others at once."""
+    claims.release_redraft(member, item)
+    claims.release(member, item)
+    ItemVisit.objects.update_or_create(item=item, user=member.user, defaults={"skipped_at": timezone.now()})
+
+
+def bring_back_skipped(member: Membership) -> None:
+    ItemVisit.objects.filter(user=member.user_id, skipped_at__isnull=False).update(skipped_at=None)

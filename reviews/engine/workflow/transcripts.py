@@ -6,7 +6,7 @@ from typing import Any
 from agents import transcript as values
 from agents.recipe import Recipe
 from reviews.models import Action, Critique, Decision, Item, Revision, records
-from reviews.models.desk import FindingMark
+from reviews.models.review import FindingMark
 
 from . import comment_checks
 

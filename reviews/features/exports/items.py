@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Prefetch, QuerySet
 
-from reviews.models import Action, Decision, Item, State
+from reviews.models import Decision, Item, State
 from reviews.web.item_summary import ItemSummary
 
 from .lines import csv_line, json_line
@@ -32,11 +32,11 @@ def as_csv(items: QuerySet[Item]) -> Iterator[str]:
     for record in _records(items):
         spread = _spread(record["inputs"], record["metadata"])
         record["unapproved_draft"] = None if record["state"] == State.APPROVED else record["text"]
-        record["reviewers"], record["cost"] = ", ".join(record["reviewers"]), record["usage"]["cost"]
+        record["reviewers"] = ", ".join(record["reviewers"])
+        record["cost"] = record["usage"]["cost"]
         cells = [*map(record.get, LEADING), *(spread.pop(name, None) for name in columns), *map(record.get, TRAILING)]
-        yield csv_line(
-            [*cells, spread | {key: record[key] for key in ("approved_files", "proposal") if record[key]} or None]
-        )
+        other = spread | {key: record[key] for key in ("approved_files", "proposal") if record[key]}
+        yield csv_line([*cells, other or None])
 
 
 def _spread(*values: dict[str, Any]) -> dict[str, Any]:
@@ -45,13 +45,13 @@ def _spread(*values: dict[str, Any]) -> dict[str, Any]:
 
 def _records(items: QuerySet[Item]) -> Iterator[dict[str, Any]]:
     """The API's item, and what was approved."""
-    decisions = Prefetch("decisions", Decision.objects.standing().select_related("reviewer"), to_attr="standing")
-    for item in each(items.select_related("shown__parent").prefetch_related("pipeline", "version", decisions)):
+    approvals = Prefetch("decisions", Decision.objects.approvals().select_related("reviewer"), to_attr="approvals")
+    for item in each(items.select_related("shown__parent").prefetch_related("pipeline", "version", approvals)):
         approved = item.shown if item.state == State.APPROVED else None
         yield ItemSummary.of(item).model_dump(mode="json") | {
             "approved_text": approved.text if approved else None,
             "approved_files": approved.files if approved else None,
-            "reviewers": _approvers(item) if approved else [],
+            "reviewers": _approver_emails(item) if approved else [],
             "edited": bool(item.shown and item.shown.edited),
             "sample": bool(item.shown and item.shown.is_sample),
             "proposal": item.proposal or None,
@@ -59,12 +59,6 @@ def _records(items: QuerySet[Item]) -> Iterator[dict[str, Any]]:
         }
 
 
-def _approvers(item: Any) -> list[str]:
-    """Those whose approvals of the final draft no rejection followed."""
-    emails: list[str] = []
-    for decision in item.standing:
-        if decision.action != Action.APPROVE or decision.result_id != item.shown_id:
-            emails = []
-        elif decision.reviewer:
-            emails.append(decision.reviewer.email)
-    return list(dict.fromkeys(emails))
+def _approver_emails(item: Any) -> list[str]:
+    """`item` has the attribute `approvals` from the prefetch in `_records`."""
+    return [approval.reviewer.email for approval in item.approvals]

@@ -24,9 +24,7 @@ class Example(NamedTuple):
 
 
 def sources(items: QuerySet[Item]) -> QuerySet[Item]:
-    approvals = (
-        Decision.objects.standing().filter(result=OuterRef("shown"), action=Action.APPROVE).exclude(reviewer=None)
-    )
+    approvals = Decision.objects.approvals().filter(item=OuterRef("pk"))
     samples = Revision.objects.filter(item=OuterRef("pk"), provider=SAMPLE_PROVIDER)
     return items.filter(Exists(approvals), ~Exists(samples), state=State.APPROVED, kind=Item.Kind.DRAFT)
 
@@ -48,18 +46,21 @@ def _answer(text: str) -> list[dict[str, str]]:
 
 
 def _examples(items: QuerySet[Item]) -> Iterator[Example]:
-    related = Prefetch("revisions", Revision.objects.defer("trace")), Prefetch("decisions", Decision.objects.standing())
+    related = [
+        Prefetch("revisions", Revision.objects.defer("trace")),
+        Prefetch("decisions", Decision.objects.standing()),
+    ]
     for item in each(sources(items).prefetch_related("version", *related)):
         revisions = {revision.pk: revision for revision in item.revisions.all()}
         approved = revisions[item.shown_id or 0]
         # A draft made of files has no one answer, and one that the demo brought is no one's work.
         if approved.files or not approved.text.strip() or item.spec.provider == SAMPLE_PROVIDER:
             continue
-        if prompt := _prompt(item):
+        prompt = _prompt(item)
+        if prompt:
             texts = dict.fromkeys(revision.text for revision in _passed_over(item, revisions))
-            yield Example(
-                prompt, approved.text, [text for text in texts if text.strip() not in ("", approved.text.strip())]
-            )
+            worse = [text for text in texts if text.strip() not in ("", approved.text.strip())]
+            yield Example(prompt, approved.text, worse)
 
 
 def _passed_over(item: Item, revisions: dict[int, Revision]) -> Iterator[Revision]:
@@ -68,7 +69,8 @@ def _passed_over(item: Item, revisions: dict[int, Revision]) -> Iterator[Revisio
         if decision.action == Action.REJECT:
             yield revisions[decision.seen_id]
             yield revisions[decision.result_id]
-    revision, edited = revisions[item.shown_id or 0], False
+    revision = revisions[item.shown_id or 0]
+    edited = False
     while revision.origin in (Revision.Origin.HUMAN, Revision.Origin.RESTORED) and revision.parent_id:
         edited |= revision.origin == Revision.Origin.HUMAN
         revision = revisions[revision.parent_id]

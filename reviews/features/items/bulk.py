@@ -32,7 +32,8 @@ def apply(member: Membership, action: str, shown: Mapping[str, int], *, to: Memb
     items = Item.objects.filter(team=member.team_id).in_bulk(shown, field_name="public_id")
     results = []
     for public_id, revision in shown.items():
-        if (item := items.get(public_id)) is None:
+        item = items.get(public_id)
+        if item is None:
             results.append(Result(item="", title="Unknown item", done=False, message="It no longer exists.", undo=""))
             continue
         try:
@@ -44,7 +45,8 @@ def apply(member: Membership, action: str, shown: Mapping[str, int], *, to: Memb
 
 def undo(member: Membership, decision_ids: list[str]) -> list[Result]:
     results = []
-    for decision in Decision.objects.filter(item__team=member.team_id, public_id__in=decision_ids):
+    decisions = Decision.objects.filter(item__team=member.team_id, public_id__in=decision_ids)
+    for decision in decisions.select_related("item"):
         try:
             results.append(_result(workflow.undo(member, decision), "Back in review."))
         except Refused as refusal:
@@ -76,11 +78,13 @@ def _approve(member: Membership, item: Item, revision: int) -> Result:
         raise Conflict(f"{Reason(item.reason).label}. Open it to decide.")
     if any(critique.outcome != Critique.Outcome.PASS for critique in item.shown.standing_critiques.values()):
         raise Conflict("Not every check passed. Open it to decide.")
-    if (holder := claims.holder(item)) and holder != member.user:
+    holder = claims.holder(item)
+    if holder and holder != member.user:
         raise Conflict(f"{holder} is reviewing it.")
     unchecked = "" if item.reason == Reason.PASSED else " No check ran on it."
     item = workflow.decide(member, item, revision=revision, action=Action.APPROVE, undoable=True)
-    missing = item.spec.approvals - len(workflow.approvers(item))
+    needed = item.spec.approvals
+    missing = needed - len(item.decisions.approvers()) if needed > 1 else 0
     message = f"Your approval is counted; it needs {missing} more." if missing > 0 else "Approved."
     return _result(item, message + unchecked, undo=item.pending.public_id if item.pending else "")
 

@@ -10,8 +10,9 @@ from django.utils import timezone
 from reviews.core.errors import Conflict, Forbidden
 from reviews.core.statistics import Rate
 from reviews.engine.config.store import lock_team
+from reviews.engine.workflow import eligibility
 from reviews.engine.workflow.labels import label_of
-from reviews.models import CLOSED, Critique, Membership, Pipeline, Revision
+from reviews.models import Critique, Membership, Pipeline, Revision
 from reviews.models.learning import BlindReview
 
 HALF = 5
@@ -30,11 +31,6 @@ class Disagreement(NamedTuple):
     by_critic: list[tuple[str, Rate]]
 
 
-def may_review(member: Membership, pipeline: Pipeline) -> bool:
-    reviewers = pipeline.version.spec.reviewers
-    return member.can_review and (not reviewers or member.user.email.lower() in reviewers)
-
-
 def unseen_failures(member: Membership, pipeline: Pipeline) -> QuerySet[Revision]:
     """Drafts that a critic failed and no person has judged, newest first."""
     return _candidates(member, pipeline).filter(_said(Critique.Outcome.FAIL), label=None)
@@ -47,8 +43,9 @@ def waiting(member: Membership) -> QuerySet[BlindReview]:
 @transaction.atomic
 def draw(member: Membership, pipeline: Pipeline) -> None:
     """Give the person a new sample, unless they have one."""
-    if not may_review(member, pipeline):
-        raise Forbidden("You are not one of this pipeline's reviewers.")
+    refusal = eligibility.blind_review_refusal(member, pipeline)
+    if refusal:
+        raise Forbidden(refusal)
     lock_team(member.team)
     if waiting(member).exists():
         return
@@ -99,9 +96,7 @@ def disagreement(pipeline: Pipeline) -> Disagreement:
 
 def _candidates(member: Membership, pipeline: Pipeline) -> QuerySet[Any]:
     written = (Revision.Origin.MODEL, Revision.Origin.SUBMITTED)
-    items = pipeline.items.filter(state__in=CLOSED)
-    if not pipeline.version.spec.self_review:
-        items = items.exclude(submitter=member.user)
+    items = eligibility.blind_review_items(member, pipeline)
     found = Revision.objects.filter(item__in=items, origin__in=written)
     return found.filter(blind_review=None).alias(label=label_of()).order_by("-item")
 

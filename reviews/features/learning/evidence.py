@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agents.transcript import Finding
 from reviews.engine.workflow.labels import Label, counted
 from reviews.models import Action, Comment, Critique, Pipeline, Revision
-from reviews.models.desk import FindingMark
+from reviews.models.review import FindingMark
 
 from .samples import Sample, decided
 

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from reviews.core.event_types import EventType
 from reviews.engine.events import feed, notifications
+from reviews.engine.workflow.eligibility import ROLE_TO_DECIDE
 from reviews.models import WORKING, Event, Membership, Role, Team
 from reviews.models.notifications import Bookmark, Channel, Topic
 
@@ -30,7 +31,7 @@ IMPORT_QUIET_PERIOD = timedelta(minutes=30)
 IMPORT_MAX_WAIT = timedelta(hours=4)
 """Replaces `MAX_WAIT` for imported items."""
 
-READERS = {Topic.WAITING: Role.REVIEWER, Topic.OVERDUE: Role.REVIEWER, Topic.FAULTS: Role.ADMIN}
+READERS = {Topic.WAITING: ROLE_TO_DECIDE, Topic.OVERDUE: ROLE_TO_DECIDE, Topic.FAULTS: Role.ADMIN}
 """The least role that gets email on each topic."""
 
 

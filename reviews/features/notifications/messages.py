@@ -9,14 +9,16 @@ from django.urls import reverse
 
 from reviews.core.event_types import EventType
 from reviews.engine.events.notifications import Message, name_of
-from reviews.engine.workflow.reach import URGENCY
-from reviews.engine.workflow.review_queue import Queue
+from reviews.engine.workflow.eligibility import AWAITS_DECISION
+from reviews.engine.workflow.review_queue import MOST_URGENT_FIRST, Queue
 from reviews.models import OPEN, Event, Item, Membership, State, Team
 from reviews.models.insights import AutoApproval
 from reviews.models.notifications import Topic
 
 NAMED = 5
+"""A message names this many items, and counts the rest."""
 CHUNK = 900
+"""Ids in one query."""
 
 
 class Found(NamedTuple):
@@ -26,14 +28,14 @@ class Found(NamedTuple):
 
 def waiting(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
     if member:
-        found = _find(Queue(member).mine, events.exclude(actor=member.user))
+        found = _find(Queue(member).waiting(), events.exclude(actor=member.user))
     else:
-        found = _find(team.items.filter(state=State.IN_REVIEW, pending=None), events)
+        found = _find(team.items.filter(AWAITS_DECISION), events)
     return _about(found, f"waiting for {'you' if member else 'review'}", reverse("review"))
 
 
 def overdue(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
-    items = Queue(member).mine if member and not member.is_admin else team.items.filter(state__in=OPEN)
+    items = Queue(member).waiting() if member and not member.is_admin else team.items.filter(state__in=OPEN)
     return _about(_find(items, events), "overdue", reverse("items"))
 
 
@@ -53,11 +55,12 @@ WRITERS: dict[Topic, Callable[[Team, QuerySet[Event], Membership | None], Messag
 
 
 def _outages(team: Team, events: QuerySet[Event]) -> list[Message]:
-    slugs = {data["slug"] for data in events.filter(type=EventType.PROVIDER_PAUSED).values_list("data", flat=True)}
-    ids = {data["endpoint"] for data in events.filter(type=EventType.WEBHOOK_DISABLED).values_list("data", flat=True)}
+    providers = _named_in(events, EventType.PROVIDER_PAUSED, "slug")
+    endpoints = _named_in(events, EventType.WEBHOOK_DISABLED, "endpoint")
+    pipelines = _named_in(events, EventType.AUTO_APPROVAL_SUSPENDED, "slug")
     paused = [
         Message(f"The provider “{provider}” is paused", [provider.paused_reason, "Its items wait."], reverse("status"))
-        for provider in team.providers.filter(slug__in=slugs).exclude(paused_at=None)
+        for provider in team.providers.filter(slug__in=providers).exclude(paused_at=None)
     ]
     disabled = [
         Message(
@@ -65,20 +68,22 @@ def _outages(team: Team, events: QuerySet[Event]) -> list[Message]:
             [endpoint.disabled_reason, "Its deliveries are kept, and are sent when you enable it."],
             reverse("webhook", args=[endpoint.public_id]),
         )
-        for endpoint in team.endpoints.filter(public_id__in=ids).exclude(disabled_reason="")
+        for endpoint in team.endpoints.filter(public_id__in=endpoints).exclude(disabled_reason="")
     ]
-    stopped = {
-        data["slug"] for data in events.filter(type=EventType.AUTO_APPROVAL_SUSPENDED).values_list("data", flat=True)
-    }
     suspended = [
         Message(
             f"Auto-approval for “{each.pipeline}” is suspended",
             [each.cause, "Every draft goes to people."],
             reverse("auto_approval"),
         )
-        for each in AutoApproval.objects.filter(pipeline__team=team, pipeline__slug__in=stopped, state="suspended")
+        for each in AutoApproval.objects.filter(pipeline__team=team, pipeline__slug__in=pipelines, state="suspended")
     ]
     return paused + disabled + suspended
+
+
+def _named_in(events: QuerySet[Event], event_type: EventType, key: str) -> set[str]:
+    """The values under `key` in the data of the events of one type."""
+    return {data[key] for data in events.filter(type=event_type).values_list("data", flat=True)}
 
 
 def _item_faults(team: Team, events: QuerySet[Event]) -> list[Message]:
@@ -88,8 +93,8 @@ def _item_faults(team: Team, events: QuerySet[Event]) -> list[Message]:
         lines = _cut([f"{name_of(item)}. {item.detail}" for item in first], count)
         messages.append(Message(f"{count:,} item{pluralize(count)} failed", lines, f"{reverse('items')}?state=failed"))
     untrue = _find(team.items.all(), events.filter(type=EventType.ITEM_FALSE_CLAIM))
-    if count := untrue.total:
-        subject = f"An agent's claim proved false in {count:,} item{pluralize(count)}"
+    if untrue.total:
+        subject = f"An agent's claim proved false in {untrue.total:,} item{pluralize(untrue.total)}"
         messages.append(_listing(subject, untrue, reverse("items")))
     return messages
 
@@ -100,12 +105,13 @@ def _find(items: QuerySet[Item], events: QuerySet[Event]) -> Found:
     Not a subquery: just after an import, PostgreSQL's statistics are stale, and it would run that once for each item.
     """
     ids = sorted(set(events.values_list("item", flat=True)))
-    total, first = 0, list[Item]()
+    total = 0
+    first: list[Item] = []
     for start in range(0, len(ids), CHUNK):
         chunk = items.filter(pk__in=ids[start : start + CHUNK])
         total += chunk.count()
         if total and len(first) < NAMED:
-            first += chunk.select_related("pipeline").order_by(*URGENCY)[: NAMED - len(first)]
+            first += chunk.select_related("pipeline").order_by(*MOST_URGENT_FIRST)[: NAMED - len(first)]
     return Found(total, first)
 
 

@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from django.db.models import prefetch_related_objects
 from django.template import TemplateDoesNotExist
 from django.template.defaultfilters import pluralize
 from django.template.loader import get_template
 
 from agents import transcript
+from reviews.core.text import unseen
 from reviews.core.text.pieces import Highlight
+from reviews.engine import workflow
 from reviews.engine.workflow import comment_checks
-from reviews.models import Item, Reason
-from reviews.models.desk import FindingMark
+from reviews.models import Item, Reason, Revision
+from reviews.models.review import FindingMark
 
 
 class Label(NamedTuple):
@@ -47,7 +50,8 @@ class Check:
 
     @property
     def label(self) -> Label:
-        if self.outcome == "pass" and (count := len(self.findings)):
+        count = len(self.findings)
+        if self.outcome == "pass" and count:
             return Label(f"Passes, {count} suggestion{pluralize(count)}", "warn")
         return _LABELS[self.outcome]
 
@@ -61,7 +65,14 @@ class Check:
         return bool(found and (found.weakest_point or found.evidence or found.score is not None))
 
 
+class EditWarnings(NamedTuple):
+    ran: list[Check]
+    failed: list[Check]
+    invisible_characters: int
+
+
 _BUILT_IN = {comment_checks.SLUG: "Follows the comments"}
+# In the order that checks are listed.
 _LABELS = {
     "fail": Label("Fails", "fail", "x"),
     "error": Label("Could not run", "fail", "triangle-alert"),
@@ -70,20 +81,41 @@ _LABELS = {
 }
 
 
-def checks_of(item: Item, critiques: Iterable[transcript.Critique], marks: Iterable[FindingMark] = ()) -> list[Check]:
+def checks_of(
+    item: Item, critiques: Iterable[transcript.Critique], dismissals: Iterable[FindingMark] = ()
+) -> list[Check]:
     """One for each of the pipeline's critics and each built-in one that spoke, the worst first."""
     answers = {critique.critic: critique for critique in critiques}
     versions = item.version.critic_versions if item.version else {}
-    dismissals = [mark for mark in marks if mark.verdict == FindingMark.Verdict.DISMISSED]
+    dismissals = list(dismissals)
     checks = []
     for slug in dict.fromkeys([*item.spec.critics, *answers]):
         config = versions[slug].config if slug in versions else {"name": _BUILT_IN.get(slug)}
         check = Check(slug, config.get("name") or slug, config.get("kind") or slug, answers.get(slug))
-        for finding in sorted(check.critique.findings if check.critique else (), key=lambda each: each.severity):
+        findings = check.critique.findings if check.critique else ()
+        for finding in sorted(findings, key=lambda each: each.severity != "blocking"):
             key = f"{slug}:{finding.id}"
             check.findings.append(ShownFinding(finding, key, [mark for mark in dismissals if mark.key == key]))
         checks.append(check)
     return sorted(checks, key=lambda check: (list(_LABELS).index(check.outcome), not check.findings))
+
+
+def stored_checks(item: Item, draft: Revision) -> list[Check]:
+    """What the critics said of a draft, with the findings that reviewers dismissed."""
+    # Prefetched, because `workflow.can_recheck` reads the same critiques.
+    prefetch_related_objects([draft], "critiques")
+    critiques = [critique.value for critique in draft.standing_critiques.values()]
+    if not any(critique.findings for critique in critiques):
+        return checks_of(item, critiques)
+    dismissals = FindingMark.objects.filter(revision=draft.pk, verdict=FindingMark.Verdict.DISMISSED)
+    return checks_of(item, critiques, dismissals.select_related("author"))
+
+
+def warnings_about(item: Item, text: str) -> EditWarnings:
+    """What the free checks say of an edit."""
+    ran = [check for check in checks_of(item, workflow.free_checks(item, text)) if check.critique]
+    failed = [check for check in ran if check.outcome != "pass"]
+    return EditWarnings(ran, failed, unseen.count(text))
 
 
 def highlights(checks: list[Check]) -> list[Highlight]:
@@ -98,22 +130,24 @@ def highlights(checks: list[Check]) -> list[Highlight]:
 def verdict(reason: str, checks: list[Check]) -> Label:
     """Why the draft is before a person, and what is still wrong with it."""
     outcomes = [check.outcome for check in checks]
-    failed, errors, missing = (outcomes.count(outcome) for outcome in ("fail", "error", "missing"))
+    failed = outcomes.count("fail")
+    errors = outcomes.count("error")
+    missing = outcomes.count("missing")
     still = "still " if reason in (Reason.REWRITES_USED, Reason.NO_PROGRESS) else ""
-    faults = [
-        f"{count} check{pluralize(count)} {words}"
-        for count, words in (
-            (failed, f"{still}fail{pluralize(failed, 's,')}"),
-            (errors, "could not run"),
-            (missing, "not run"),
-        )
-        if count
-    ]
+    faults = []
+    if failed:
+        faults.append(f"{failed} check{pluralize(failed)} {still}fail{pluralize(failed, 's,')}")
+    if errors:
+        faults.append(f"{errors} check{pluralize(errors)} could not run")
+    if missing:
+        faults.append(f"{missing} check{pluralize(missing)} not run")
     if reason == Reason.PASSED and not faults:
         return Label(Reason.PASSED.label, "pass", "check")
+    # These reasons would only repeat or contradict the list of faults.
     said_by_faults = faults and reason in (Reason.PASSED, Reason.CRITIC_ERROR, Reason.CHECKS_FAILED)
     cause = Reason(reason).label if reason and not said_by_faults else ""
-    return Label(": ".join(filter(None, [cause, ", ".join(faults)])), "fail" if failed or errors else "warn")
+    text = ": ".join(filter(None, [cause, ", ".join(faults)]))
+    return Label(text, "fail" if failed or errors else "warn")
 
 
 @cache

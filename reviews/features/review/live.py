@@ -10,27 +10,32 @@ from django.views.decorators.http import require_POST
 
 from reviews.core import limits
 from reviews.engine.workflow import claims
+from reviews.engine.workflow.pipeline_cache import PipelineCache
 from reviews.engine.workflow.review_queue import Queue
 from reviews.models import Role
 from reviews.web.access import MemberRequest, requires
 
 from . import unsent
-from .actions import opened_at
-from .page import find, queue_of
+from .checks import warnings_about
+from .form_values import read_opened_at
+from .lookups import find_item, find_queue
 from .screen import Screen
 
 
 @requires(Role.SUBMITTER)
 @require_POST
 def autosave(request: MemberRequest, public_id: str) -> HttpResponse:
-    screen = Screen(request.member, find(request, public_id))
-    typed, opened = unsent.Typed.read(screen.item, request.POST), opened_at(request.POST)
+    member = request.member
+    item = find_item(request, public_id, PipelineCache(member.team))
+    typed = unsent.Typed.read(item, request.POST)
+    opened_at = read_opened_at(request.POST)
     with transaction.atomic():
         # An autosave that a decision has overtaken must not bring the sent text back.
-        if opened and screen.item.decisions.filter(reviewer=request.member.user, created_at__gt=opened).exists():
+        if opened_at and item.decisions.filter(reviewer=member.user, created_at__gt=opened_at).exists():
             return JsonResponse({"saved": False, "warnings": ""})
-        text = unsent.keep(request.member, screen.item, typed).text
-    warnings = screen.warnings(text) if text and screen.has_editor and len(text) <= limits.TEXT else None
+        text = unsent.keep(member, item, typed).text
+    can_check = text and len(text) <= limits.TEXT and Screen(member, item).can.use_editor
+    warnings = warnings_about(item, text) if can_check else None
     return JsonResponse({"saved": True, "warnings": render_to_string("review/warnings.html", {"warnings": warnings})})
 
 
@@ -38,17 +43,20 @@ def autosave(request: MemberRequest, public_id: str) -> HttpResponse:
 @require_POST
 def pulse(request: MemberRequest, public_id: str) -> HttpResponse:
     """Renew the claim, and say whether the page is out of date."""
-    screen = Screen(request.member, find(request, public_id))
-    screen.sit_down()
-    item = screen.item
+    member = request.member
+    pipelines = PipelineCache(member.team)
+    item = find_item(request, public_id, pipelines)
+    screen = Screen(member, item)
+    screen.claim()
+    in_queue = "queue" in request.POST and member.can_review
     return JsonResponse(
         {
-            "stamp": screen.stamp,
-            "news": screen.news,
-            "working": screen.is_working,
+            "stamp": screen.progress.stamp,
+            "message": screen.progress.change_message,
+            "working": screen.progress.is_working,
             "claim": item.claimed_until.isoformat() if item.claimed_until else "",
             "standing": render_to_string("review/standing.html", {"screen": screen, "item": item}),
-            "summary": _summary(queue_of(request)) if "queue" in request.POST and request.member.can_review else "",
+            "summary": _summary(find_queue(request, pipelines)) if in_queue else "",
         }
     )
 
@@ -57,14 +65,14 @@ def pulse(request: MemberRequest, public_id: str) -> HttpResponse:
 @require_POST
 def queue_pulse(request: MemberRequest) -> HttpResponse:
     """The stamp differs from the empty page's when there is work, or another reason for there being none."""
-    queue = queue_of(request)
-    return JsonResponse({"stamp": "work" if queue.reach.most_urgent("any") else str(queue.why_empty())})
+    queue = find_queue(request, PipelineCache(request.member.team))
+    return JsonResponse({"stamp": "work" if queue.available().exists() else str(queue.why_empty())})
 
 
 @requires(Role.VIEWER)
 @require_POST
 def leave(request: MemberRequest, public_id: str) -> HttpResponse:
-    item = find(request, public_id)
+    item = find_item(request, public_id)
     with suppress(ValueError, OverflowError):
         until = datetime.fromisoformat(request.POST.get("claim", ""))
         if until == item.claimed_until:

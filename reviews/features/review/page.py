@@ -1,117 +1,144 @@
 """Drawing the review screen: as a page, or as the part that htmx swaps."""
 
-from dataclasses import dataclass
-from datetime import timedelta
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.db import transaction
-from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import HttpResponse
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.words import storable
 from reviews.core.errors import Refused
-from reviews.engine.workflow.review_queue import Queue
-from reviews.models import Decision, Item, records
+from reviews.engine.workflow.pipeline_cache import PipelineCache
+from reviews.models import Decision, Item
 from reviews.web.access import MemberRequest
 
-from .actions import opened_at
-from .screen import PAST, Screen
-from .unsent import number
+from .command import Outcome
+from .form_values import read_number, read_opened_at
+from .lookups import find_item, find_queue
+from .progress import PAST_TENSE
+from .screen import Screen
 
-RECENT = timedelta(minutes=10)
-
-
-def find(request: MemberRequest, public_id: str) -> Item:
-    if item := records.find(request.member.team_id, public_id):
-        return item
-    raise Http404
+LAST_DECISION_SHOWN_FOR = timedelta(minutes=10)
 
 
-def queue_of(request: MemberRequest) -> Queue:
-    slug = storable(request.GET.get("pipeline", ""))
-    return Queue(request.member, get_object_or_404(request.member.team.pipelines, slug=slug) if slug else None)
+class LastDecision(NamedTuple):
+    """What the footer says of a person's last decision."""
+
+    decision: Decision
+    past_tense: str
+    undo_ms: int
+    """For how much longer it can be undone."""
 
 
-@dataclass
 class Page:
-    request: MemberRequest
-    queue: Queue | None
-    """None on an item's own page, where a decision does not bring the next item."""
+    def __init__(self, request: MemberRequest, *, in_queue: bool) -> None:
+        self.request = request
+        self.pipelines = PipelineCache(request.member.team)
+        self.queue = find_queue(request, self.pipelines) if in_queue else None
+        """None on an item's own page, where a decision does not bring the next item."""
+
+    def find(self, public_id: str) -> Item:
+        return find_item(self.request, public_id, self.pipelines)
 
     @property
     def query(self) -> str:
-        pipeline = self.queue and self.queue.pipeline
-        return f"?{urlencode({'pipeline': pipeline.slug})}" if pipeline else ""
+        """The query string that keeps the queue to one pipeline."""
+        if self.queue and self.queue.pipeline:
+            return "?" + urlencode({"pipeline": self.queue.pipeline.slug})
+        return ""
 
     def url(self, item: Item | None) -> str:
         if item is None:
             return reverse("review") + self.query
         return reverse("review_item" if self.queue else "item", args=[item.public_id]) + self.query
 
-    def next(self, **context: Any) -> HttpResponse:
+    def show_next(self, *, outcome: Outcome | None = None, refused: Refused | None = None) -> HttpResponse:
         assert self.queue
-        with transaction.atomic():  # One wait for the disk, for the claim and the note that they saw this draft.
+        # One transaction, so that the claim and the visit wait for the disk only once.
+        with transaction.atomic():
             item = self.queue.claim_next()
-            if screen := item and Screen(self.request.member, item):
-                _ = screen.last_seen
-        if screen:
-            return self._draw(screen, **context)
-        return self._render("empty", url=self.url(None), why=self.queue.why_empty(), **context)
+            screen = Screen(self.request.member, item) if item else None
+            if screen:
+                screen.record_visit()
+        if screen is None:
+            context = {"url": self.url(None), "why": self.queue.why_empty()}
+            return self._render("review/empty.html", context, outcome, refused)
+        return self._render("review/screen.html", self._screen_context(screen, timezone.now()), outcome, refused)
 
-    def show(self, item: Item, **context: Any) -> HttpResponse:
-        screen = Screen(self.request.member, (self.queue or Queue(self.request.member)).shelf.complete(item))
-        screen.sit_down()
-        return self._draw(screen, **context)
+    def show(self, public_id: str, *, outcome: Outcome | None = None, refused: Refused | None = None) -> HttpResponse:
+        screen = Screen(self.request.member, self.find(public_id))
+        screen.claim()
+        screen.record_visit()
+        # A button that leaves the same draft on the screen does not restart the clock of the review.
+        moved_on = outcome is not None and outcome.moves_on
+        continues = not moved_on and self._was_showing(screen.item)
+        opened_at = read_opened_at(self.request.POST) if continues else None
+        context = self._screen_context(screen, opened_at or timezone.now())
+        return self._render("review/screen.html", context, outcome, refused)
 
-    def _draw(self, screen: Screen, **context: Any) -> HttpResponse:
-        item, data = screen.item, self.request.POST
-        revision = item.shown.number if item.shown else 0
-        same_draft = data.get("item") == item.public_id and number(data, "revision", 0) == revision
-        tab = self.request.GET.get("tab") or ("edit" if screen.has_editor and screen.scratch.text else "draft")
-        # Without scripts nothing could stop a person from approving an edit that is out of sight.
-        if tab != "edit" and screen.has_editor and screen.scratch.text and not self.request.htmx:
-            tab = "edit"
-        return self._render(
-            "screen",
-            screen=screen,
-            item=item,
-            draft=screen.draft,
-            revision=revision,
-            url=self.url(item),
-            base_url=reverse("item", args=[item.public_id]),
-            tab="edit" if tab == "edit" and screen.has_editor else "draft",
-            opened=(same_draft and context.get("stays") and opened_at(data)) or timezone.now(),
-            **context,
-        )
+    def _was_showing(self, item: Item) -> bool:
+        """Whether the form that sent this request showed the item's present draft."""
+        form = self.request.POST
+        return form.get("item") == item.public_id and read_number(form, "revision", default=0) == _shown_number(item)
 
-    def _render(self, part: str, *, refused: Refused | None = None, **context: Any) -> HttpResponse:
-        request = self.request
+    def _screen_context(self, screen: Screen, opened_at: datetime) -> dict[str, Any]:
+        item = screen.item
+        return {
+            "screen": screen,
+            "item": item,
+            "draft": screen.draft,
+            "revision": _shown_number(item),
+            "url": self.url(item),
+            "base_url": reverse("item", args=[item.public_id]),
+            "tab": "edit" if self._opens_editor(screen) else "draft",
+            "opened": opened_at,
+        }
+
+    def _opens_editor(self, screen: Screen) -> bool:
+        asked_for = self.request.GET.get("tab")
+        if asked_for == "edit":
+            return screen.can.use_editor
+        # Only scripts can stop a person from approving an edit that is out of sight, so only htmx may hide one.
+        if asked_for and self.request.htmx:
+            return False
+        return screen.has_unsent_edit
+
+    def _render(
+        self, part: str, context: dict[str, Any], outcome: Outcome | None, refused: Refused | None
+    ) -> HttpResponse:
+        outcome = outcome or Outcome()
+        decision = outcome.decision or self._recent_decision(context.get("item"))
         context |= {
-            "part": f"review/{part}.html",
+            "part": part,
             "queue": self.queue,
             "query": self.query,
-            "summary": self.queue and self.queue.summary(),
-            "last": _report(context.get("decided") or self._last_decision(context.get("item"))),
+            "summary": self.queue.summary() if self.queue else None,
+            "last": _describe(decision) if decision else None,
+            "said": outcome.message,
             "refused": refused,
         }
-        if request.htmx:
-            return render(request, "review/swap.html", context)
-        return render(request, "review/page.html", context, status=refused.status if refused else 200)
+        if self.request.htmx:
+            return render(self.request, "review/swap.html", context)
+        return render(self.request, "review/page.html", context, status=refused.status if refused else 200)
 
-    def _last_decision(self, item: Item | None) -> Decision | None:
+    def _recent_decision(self, item: Item | None) -> Decision | None:
+        """Their last one, unless they undid it: in the queue on any item, else on this one."""
         member = self.request.member
-        recent = Decision.objects.filter(reviewer=member.user_id, created_at__gte=timezone.now() - RECENT)
-        here = recent.filter(item__team=member.team_id) if self.queue else recent.filter(item=item)
-        last = here.select_related("item", "undo").order_by("-created_at").first()
+        since = timezone.now() - LAST_DECISION_SHOWN_FOR
+        recent = Decision.objects.filter(reviewer=member.user_id, created_at__gte=since)
+        recent = recent.filter(item__team=member.team_id) if self.queue else recent.filter(item=item)
+        last = recent.select_related("item", "undo").order_by("-created_at").first()
         return None if hasattr(last, "undo") else last
 
 
-def _report(decision: Decision | None) -> dict[str, Any] | None:
-    """What the footer says of a person's last decision, and for how long it offers to undo it."""
-    if decision is None:
-        return None
-    left = decision.effective_at - timezone.now() if decision.item.pending_id == decision.pk else timedelta()
-    return {"decision": decision, "past": PAST[decision.action], "undo_ms": max(0, left // timedelta(milliseconds=1))}
+def _shown_number(item: Item) -> int:
+    return item.shown.number if item.shown else 0
+
+
+def _describe(decision: Decision) -> LastDecision:
+    is_pending = decision.item.pending_id == decision.pk
+    time_left = decision.effective_at - timezone.now() if is_pending else timedelta()
+    return LastDecision(decision, PAST_TENSE[decision.action], undo_ms=max(0, time_left // timedelta(milliseconds=1)))

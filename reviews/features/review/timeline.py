@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from reviews.core.event_types import EventType
 from reviews.models import Event, Item, Reason, WebhookDelivery
-from reviews.models.desk import FindingMark
+from reviews.models.review import FindingMark
 
 from .checks import checks_of
 
@@ -55,10 +55,13 @@ def timeline(item: Item) -> list[Entry]:
     entries += [Entry(event.created_at, "event", event, _words(event)) for event in events]
     deliveries = WebhookDelivery.objects.filter(event__item=item).select_related("endpoint", "event").defer("body")
     entries += [Entry(each.created_at, "delivery", each) for each in deliveries.prefetch_related("attempts")]
-    # A submitted draft is stored a moment before the event that announces its item.
-    return sorted(
-        entries, key=lambda e: (e.kind != "event" or e.record.type != EventType.ITEM_SUBMITTED, e.at), reverse=True
-    )
+    return sorted(entries, key=_position, reverse=True)
+
+
+def _position(entry: Entry) -> tuple[bool, datetime]:
+    """The submission is the first entry, although a submitted draft is stored a moment before it."""
+    is_submission = entry.kind == "event" and entry.record.type == EventType.ITEM_SUBMITTED
+    return not is_submission, entry.at
 
 
 def _words(event: Event) -> dict[str, str]:

@@ -6,14 +6,16 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.core.errors import Refused
-from reviews.engine.workflow import claims
+from reviews.engine.workflow import claims, review_queue
 from reviews.models import Item, Role
 from reviews.web.access import TEAM_SESSION_KEY, MemberRequest, requires
 
 from . import actions
-from .page import Page, find, queue_of
+from .actions.deciding import undo
+from .command import Outcome, ReviewCommand
+from .page import Page
 
-UNDONE = actions.Done(said="Undone. Nothing was sent.")
+UNDONE = Outcome(message="Undone. Nothing was sent.")
 
 
 @requires(Role.VIEWER)
@@ -26,7 +28,7 @@ def home(request: MemberRequest) -> HttpResponse:
 @requires(Role.REVIEWER)
 @require_safe
 def review(request: MemberRequest) -> HttpResponse:
-    return Page(request, queue_of(request)).next()
+    return Page(request, in_queue=True).show_next()
 
 
 @requires(Role.VIEWER)
@@ -34,60 +36,60 @@ def review(request: MemberRequest) -> HttpResponse:
 def review_item(request: MemberRequest, public_id: str) -> HttpResponse:
     """The queue's address while it shows an item, so that a reload or a new sign-in comes back to that item."""
     _enter_team_of(request, public_id)
-    return Page(request, queue_of(request) if request.member.can_review else None).show(find(request, public_id))
+    return Page(request, in_queue=request.member.can_review).show(public_id)
 
 
 @requires(Role.VIEWER)
 @require_safe
 def item(request: MemberRequest, public_id: str) -> HttpResponse:
     _enter_team_of(request, public_id)
-    return Page(request, None).show(find(request, public_id))
+    return Page(request, in_queue=False).show(public_id)
 
 
 @requires(Role.SUBMITTER)
 @require_POST
 def act(request: MemberRequest, public_id: str) -> HttpResponse:
-    press = actions.Press(request.member, find(request, public_id), request.POST)
-    in_queue = request.member.can_review and ("queue" in request.POST or press.name in ("skip", "next"))
-    page = Page(request, queue_of(request) if in_queue else None)
+    member = request.member
+    asks_for_queue = "queue" in request.POST or request.POST.get("do") in ("skip", "next")
+    page = Page(request, in_queue=member.can_review and asks_for_queue)
+    command = ReviewCommand(member, page.find(public_id), request.POST)
     try:
-        if press.name == "undo":
-            press.keep()
-            undone = actions.undo(request.member, press.argument)
-            claims.release(request.member, press.item)
+        if command.name == "undo":
+            command.keep_typed_text()
+            undone = undo(member, command.argument)
+            claims.release(member, command.item)
             return _answer(page, undone, UNDONE)
-        done = press.run()
+        outcome = actions.run(command)
     except Refused as refused:
-        return page.show(find(request, public_id), refused=refused, stays=True)
-    return _answer(page, None if done.moves_on and page.queue else press.item, done)
+        return page.show(public_id, refused=refused)
+    shows_next = outcome.moves_on and page.queue is not None
+    return _answer(page, None if shows_next else command.item, outcome)
 
 
 @requires(Role.REVIEWER)
 @require_POST
 def act_without_item(request: MemberRequest) -> HttpResponse:
     """The buttons of the empty queue."""
-    queue = queue_of(request)
-    page = Page(request, queue)
+    page = Page(request, in_queue=True)
     name, _, argument = request.POST.get("do", "").partition(":")
     if name == "unskip":
-        queue.bring_back_skipped()
-        return _answer(page, None, actions.Done())
+        review_queue.bring_back_skipped(request.member)
+        return _answer(page, None, Outcome())
     try:
-        return _answer(page, actions.undo(request.member, argument), UNDONE)
+        return _answer(page, undo(request.member, argument), UNDONE)
     except Refused as refused:
-        return page.next(refused=refused)
+        return page.show_next(refused=refused)
 
 
-def _answer(page: Page, item: Item | None, done: actions.Done) -> HttpResponse:
-    """Show `item` afresh, or the next one."""
-    request = page.request
-    if not request.htmx:
-        if done.said:
-            messages.success(request, done.said)
+def _answer(page: Page, item: Item | None, outcome: Outcome) -> HttpResponse:
+    """Show `item` afresh, or with None the next one."""
+    if not page.request.htmx:
+        if outcome.message:
+            messages.success(page.request, outcome.message)
         return redirect(page.url(item))
     if item is None:
-        return page.next(said=done.said, decided=done.decided)
-    return page.show(find(request, item.public_id), said=done.said, stays=not done.moves_on)
+        return page.show_next(outcome=outcome)
+    return page.show(item.public_id, outcome=outcome)
 
 
 def _enter_team_of(request: MemberRequest, public_id: str) -> None:
@@ -96,4 +98,5 @@ def _enter_team_of(request: MemberRequest, public_id: str) -> None:
         team = Item.objects.filter(public_id=public_id).values_list("team", flat=True).first()
         for member in request.memberships:
             if member.team_id == team and member != request.member:
-                request.member, request.session[TEAM_SESSION_KEY] = member, team
+                request.member = member
+                request.session[TEAM_SESSION_KEY] = team

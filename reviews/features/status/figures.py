@@ -1,5 +1,6 @@
 """How a team's work stands now."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -9,7 +10,8 @@ from django.utils import timezone
 from reviews.core.event_types import EventType
 from reviews.engine.providers import budgets
 from reviews.engine.steps.workers import live_workers
-from reviews.models import WORKING, State, Team, WebhookDelivery
+from reviews.engine.workflow.eligibility import AWAITS_DECISION
+from reviews.models import WORKING, Pipeline, State, Team, WebhookDelivery
 
 LISTED = 10
 """Rows of a list on the status page. The rest are a link away."""
@@ -21,14 +23,13 @@ def undelivered(team: Team) -> QuerySet[WebhookDelivery]:
 
 
 def figures(team: Team) -> dict[str, Any]:
-    waiting = Q(state=State.IN_REVIEW)
-    counts = team.items.filter(state__in=[*WORKING, State.IN_REVIEW, State.FAILED]).aggregate(
-        waiting=Count("id", waiting),
-        oldest=Min("queued_at", filter=waiting),
+    counts = team.items.filter(state__in=[*WORKING, Pipeline, State.IN_REVIEW, State.FAILED]).aggregate(
+        waiting=Count("id", AWAITS_DECISION),
+        oldest=Min("queued_at", filter=AWAITS_DECISION),
         drafting=Count("id", Q(state__in=WORKING)),
         failed=Count("id", Q(state=State.FAILED)),
     )
-    spending, pipelines = budgets.spending_today(team), list(team.pipelines.select_related("current"))
+    spending = budgets.spending_today(team)
     holds = team.items.filter(state__in=WORKING).exclude(detail="").values_list("detail").annotate(count=Count("id"))
     return counts | {
         "oldest": counts["oldest"] and timezone.now() - counts["oldest"],
@@ -41,9 +42,17 @@ def figures(team: Team) -> dict[str, Any]:
         "workers": list(live_workers().order_by("started_at")),
         "spent": sum((each.cost for each in spending.values()), Decimal(0)),
         "unpriced": sum(each.unpriced for each in spending.values()),
-        "spending": [
-            (pipeline, spending[key], pipeline and budgets.is_over_budget(pipeline, spending[key].cost))
-            for pipeline, key in [*((each, each.pk) for each in pipelines), (None, None)]
-            if key in spending
-        ],
+        "spending": _spending_rows(team, spending),
     }
+
+
+def _spending_rows(team: Team, spending: Mapping[int | None, Any]) -> list[tuple[Pipeline | None, Any, bool]]:
+    """Each pipeline that spent today, with whether it is over budget; then calls made outside any pipeline."""
+    rows: list[tuple[Pipeline | None, Any, bool]] = []
+    for pipeline in team.pipelines.select_related("current"):
+        if pipeline.pk in spending:
+            spent = spending[pipeline.pk]
+            rows.append((pipeline, spent, budgets.is_over_budget(pipeline, spent.cost)))
+    if None in spending:
+        rows.append((None, spending[None], False))
+    return rows

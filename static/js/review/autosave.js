@@ -2,7 +2,7 @@
 
 import { field, post, refresh, screen, tell } from "./server.js";
 
-const TYPED = ["revision", "draft", "base", "opened", "text", "comment", "note_text", "note_quote", "note_finding"];
+const TYPED = ["revision", "draft", "base", "opened", "text", "comment", "passage_comment", "passage_quote", "passage_finding"];
 const DELAY_MS = 500;
 
 let timer;

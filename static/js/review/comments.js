@@ -13,7 +13,7 @@ function selection() {
   const start = range.startContainer;
   const text = (start.closest ? start : start.parentElement).closest("[data-quotable]");
   if (!text) return null;
-  // A triple click on the last paragraph reaches past the draft.
+  // A triple click on the last paragraph extends past the draft.
   const overshoots = !text.contains(range.endContainer);
   if (overshoots) range.setEnd(text, text.childNodes.length);
   const quote = (overshoots ? range : selected).toString().trim();
@@ -32,7 +32,7 @@ function placeButton() {
 }
 
 function paintCommented() {
-  const found = [...document.querySelectorAll("#notes > li")].map((note) => ranges.get(note)).filter(Boolean);
+  const found = [...document.querySelectorAll("#passage-comments > li")].map((comment) => ranges.get(comment)).filter(Boolean);
   CSS.highlights?.set("commented", new Highlight(...found));
 }
 
@@ -45,13 +45,13 @@ export function commentOnSelection() {
   const editor = document.activeElement.id === "editor" && document.activeElement;
   const found = editor ? { quote: editor.value.slice(editor.selectionStart, editor.selectionEnd).trim() } : selection();
   if (!found?.quote || !byId("composer")) return false;
-  const note = byId("new-note").content.firstElementChild.cloneNode(true);
-  note.querySelector("blockquote").textContent = note.querySelector("[name=note_quote]").value = found.quote;
-  ranges.set(note, found.range);
-  byId("notes").append(note);
+  const comment = byId("new-passage-comment").content.firstElementChild.cloneNode(true);
+  comment.querySelector("blockquote").textContent = comment.querySelector("[name=passage_quote]").value = found.quote;
+  ranges.set(comment, found.range);
+  byId("passage-comments").append(comment);
   openComposer();
   paintCommented();
-  note.querySelector("textarea").focus();
+  comment.querySelector("textarea").focus();
   changed();
   return true;
 }
@@ -60,12 +60,12 @@ export function hasComment() {
   return [...screen().querySelectorAll("#composer textarea")].some((box) => box.value.trim());
 }
 
-function removeNote(note) {
-  const key = note.querySelector("[name=note_finding]").value;
+function removeComment(comment) {
+  const key = comment.querySelector("[name=passage_finding]").value;
   for (const part of document.querySelectorAll(`#checks [data-finding="${CSS.escape(key)}"] .row > *`)) {
     part.hidden = part.matches(".adopted");
   }
-  note.remove();
+  comment.remove();
   paintCommented();
   byId("comment").focus();
   changed();
@@ -92,7 +92,7 @@ document.addEventListener("scroll", placeButton, { capture: true, passive: true 
 document.addEventListener("mousedown", (event) => event.target.closest("#quote") && event.preventDefault());
 document.addEventListener("click", ({ target }) => {
   if (target.closest("#quote")) commentOnSelection();
-  else if (target.matches("[data-remove-note]")) removeNote(target.closest("li"));
+  else if (target.matches("[data-remove-comment]")) removeComment(target.closest("li"));
   else if (target.closest("mark, blockquote") && getSelection().isCollapsed) {
     partners(target)[0]?.scrollIntoView({ block: "nearest" });
   }

@@ -31,7 +31,7 @@ function whileTyping(event) {
   } else if (event.code === "KeyM" && event.ctrlKey && event.altKey) {
     if (commentOnSelection()) event.preventDefault();
   } else if (key === "Escape" && !target.closest("dialog")) {
-    if (!byId("notes")?.children.length && !hasComment()) byId("composer")?.classList.remove("open");
+    if (!byId("passage-comments")?.children.length && !hasComment()) byId("composer")?.classList.remove("open");
     const pane = screen().querySelector(".pane:not([hidden], .editor)");
     (pane ?? screen().querySelector(".tabs [aria-current]")).focus({ preventScroll: true });
   }

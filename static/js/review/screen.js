@@ -1,4 +1,4 @@
-// The review screen's life: arriving at an item, staying current, pressing a button, leaving.
+// The review screen's life: arriving at an item, staying current, sending a command, leaving.
 
 import { clearError } from "../app.js";
 import { changed, handOver, recover, save } from "./autosave.js";
@@ -11,7 +11,9 @@ const byId = (id) => document.getElementById(id);
 const SCROLLERS = ".column, #pane-draft, #editor";
 
 let pulseTimer;
-let pressing = false;
+// The command that is on its way to the server, if any.
+let command = null;
+// How the screen stood before it was last replaced, so that its tab and scroll positions can be kept.
 let before = null;
 
 const draftKey = () => `${field("item")?.value}:${field("draft")?.value}`;
@@ -22,11 +24,11 @@ async function pulse() {
   const form = screen();
   const seconds = Number(form.dataset.seconds);
   if (!seconds) return;
-  const answer = pressing ? null : await post(form.dataset.pulse, field("queue") ? { queue: 1 } : {});
+  const answer = command ? null : await post(form.dataset.pulse, field("queue") ? { queue: 1 } : {});
   if (!form.isConnected) return;
   clearTimeout(pulseTimer);
   pulseTimer = setTimeout(pulse, seconds * 1000);
-  if (!answer || pressing) return;
+  if (!answer || command) return;
   if (field("item")) {
     form.dataset.claim = answer.claim;
     byId("standing").innerHTML = answer.standing;
@@ -41,7 +43,7 @@ async function pulse() {
   }
   // A draft is never replaced under the eyes of someone who could approve it, or who is typing.
   if (!("deciding" in form.dataset || isBusy())) refresh();
-  else if (!answer.working || "deciding" in form.dataset) tell(answer.news, "Show it as it is now");
+  else if (!answer.working || "deciding" in form.dataset) tell(answer.message, "Show it as it is now");
 }
 
 function arrive() {
@@ -66,7 +68,7 @@ function arrive() {
     document.querySelector(".messages")?.remove();
     byId("spoken").textContent = [byId("said")?.textContent, form.querySelector("h1").textContent].join(". ");
   }
-  if (action === "adopt") form.querySelector("#notes > li:last-child textarea")?.focus();
+  if (action === "adopt") form.querySelector("#passage-comments > li:last-child textarea")?.focus();
   if (document.activeElement === document.body || (!stays && form.contains(document.activeElement))) {
     document.activeElement.blur();
     document.body.toggleAttribute("data-landed", true);
@@ -76,7 +78,7 @@ function arrive() {
   recover();
 }
 
-// Stop a press that would do something the reviewer does not see.
+// Stop a click that would do something the reviewer does not see.
 document.addEventListener("click", (event) => {
   const button = event.target.closest("#screen [name=do]");
   if (!button) return;
@@ -108,9 +110,9 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("htmx:beforeRequest", ({ detail }) => {
   if (detail.elt !== screen()) return;
-  pressing = { action: detail.requestConfig.parameters.do.split(":")[0], taken: handOver() };
+  command = { action: detail.requestConfig.parameters.do.split(":")[0], taken: handOver() };
   detail.xhr.addEventListener("loadend", () => {
-    pressing = false;
+    command = null;
     save();
   });
 });
@@ -124,14 +126,14 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
     return tellSignedOut();
   }
   if (target?.id !== "screen" || xhr.status !== 200) return;
-  const pressed = elt === screen();
-  if (!target.isConnected || (pressing && !pressed)) return event.preventDefault();
-  if (pressed) pressing.taken();
+  const isCommand = elt === screen();
+  if (!target.isConnected || (command && !isCommand)) return event.preventDefault();
+  if (isCommand) command.taken();
   clearError();
   before = {
-    action: pressed ? pressing.action : "",
+    action: isCommand ? command.action : "",
     draft: draftKey(),
-    tab: screen().dataset.tab === "draft" && !pressed ? "" : screen().dataset.tab,
+    tab: screen().dataset.tab === "draft" && !isCommand ? "" : screen().dataset.tab,
     scrolled: [...screen().querySelectorAll(SCROLLERS)].map((each) => each.scrollTop),
   };
 });

@@ -8,11 +8,11 @@ export const field = (name) => screen().querySelector(`[name="${name}"]`);
 let troubled = false;
 
 export function tell(message, linkText = "") {
-  const news = document.getElementById("news");
-  news.querySelector("span").textContent = message;
-  news.querySelector("a").textContent = linkText;
-  news.querySelector("a").hidden = !linkText;
-  news.hidden = false;
+  const notice = document.getElementById("live-notice");
+  notice.querySelector("span").textContent = message;
+  notice.querySelector("a").textContent = linkText;
+  notice.querySelector("a").hidden = !linkText;
+  notice.hidden = false;
 }
 
 export function tellSignedOut() {
@@ -51,7 +51,7 @@ export async function post(url, values) {
   return null;
 }
 
-/** Draw the screen again from the server. It gives way to a button that was pressed. */
+/** Draw the screen again from the server. It gives way to the request of a button. */
 export function refresh() {
   return htmx.ajax("GET", screen().dataset.url, { source: "#main", target: "#screen", swap: "outerHTML" });
 }

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 
 from reviews.core.errors import Invalid, Refused
 from reviews.core.text import drafts
+from reviews.engine.workflow import eligibility
 from reviews.features.learning import blind
 from reviews.features.learning.samples import earlier_comments
 from reviews.models import Role
@@ -30,7 +31,7 @@ def blind_review(request: MemberRequest) -> HttpResponse:
         {
             "pipeline": pipeline,
             "disagreement": blind.disagreement(pipeline),
-            "may_review": blind.may_review(member, pipeline),
+            "may_review": not eligibility.blind_review_refusal(member, pipeline),
             "unseen": blind.unseen_failures(member, pipeline).exists(),
         }
         for pipeline in member.team.pipelines.filter(archived=False).select_related("current", "team")

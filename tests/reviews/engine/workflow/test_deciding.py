@@ -114,7 +114,7 @@ def test_two_approvals_come_from_two_people_and_an_edit_restarts_the_count(world
 def test_one_rejection_outweighs_an_approval(world):
     world.pipeline(approvals=2)
     item = world.work(world.decide(world.decide(world.drafted()), "reject", "No.", by=world.colleague))
-    assert (item.shown.number, workflow.approvers(item)) == (2, [])
+    assert (item.shown.number, item.decisions.approvers()) == (2, [])
 
 
 def test_the_pipeline_says_who_may_review_and_a_change_applies_at_once(world):

@@ -11,7 +11,7 @@ from reviews.core.errors import Conflict
 from reviews.engine import workflow
 from reviews.engine.config.lifecycle import delete_provider
 from reviews.models import Event, ModelCall, Provider, Step
-from reviews.models.desk import FindingMark
+from reviews.models.review import FindingMark
 from tests.support.model_server import Status, cut_off, fails, out_of_quota, passes, refuses
 from tests.support.world import DRAFT
 

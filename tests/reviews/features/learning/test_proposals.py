@@ -10,8 +10,8 @@ from reviews.core.statistics import Confusion
 from reviews.features.learning import backtests, proposals, searching
 from reviews.features.learning.results import Results
 from reviews.models import Item, ModelCall
-from reviews.models.desk import FindingMark
 from reviews.models.learning import Proposal, Search
+from reviews.models.review import FindingMark
 from tests.support.deciding import ASSURING, PLAIN, decided, history
 from tests.support.model_server import Status, fails, passes
 

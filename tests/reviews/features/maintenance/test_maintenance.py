@@ -14,7 +14,7 @@ from reviews.features.maintenance.rotation import rotate
 from reviews.features.notifications import digests
 from reviews.models import Item, Provider, WebhookEndpoint
 from reviews.models.base import decrypt
-from reviews.models.desk import Scratch
+from reviews.models.review import UnsentEdit
 from tests.support.model_server import passes
 from tests.support.receiver import SECRET
 
@@ -35,7 +35,7 @@ def test_erasing_an_item_leaves_its_text_in_no_table(world, receiver, settings):
     for minutes in (0, 10, 20):
         with time_machine.travel(timezone.now() + timedelta(minutes=minutes)):
             digests.send_due()
-    Scratch.objects.create(item=item, user=world.colleague.user, comment="Who is Zebediah?")
+    UnsentEdit.objects.create(item=item, user=world.colleague.user, comment="Who is Zebediah?")
     world.work(world.decide(world.work(world.decide(item, "reject", "Call him Zebediah.")), text="Hi Zebediah"))
     holders = {"Item", "Revision", "Critique", "Comment", "ModelCall", "Event", "WebhookDelivery", "StoredAnswer"}
     assert tables_holding("Zebediah") >= holders

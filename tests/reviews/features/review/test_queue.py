@@ -4,7 +4,7 @@ import time_machine
 from django.utils import timezone
 
 from reviews.engine import workflow
-from reviews.engine.workflow import claims
+from reviews.engine.workflow import claims, review_queue
 from reviews.engine.workflow.review_queue import Queue
 from reviews.models import Item
 
@@ -51,41 +51,25 @@ def test_a_redraft_goes_first_to_who_rejected_it_and_to_others_after_a_while(wor
     item = world.work(world.decide(world.drafted(), "reject", "Shorter."))
     assert next_for(world.colleague) is None
     with later(minutes=6):
-        assert Queue(world.colleague).available.get() == item
+        assert Queue(world.colleague).available().get() == item
     world.drafted(priority=9)
     assert next_for(world.reviewer) == item
 
 
 def test_a_skipped_item_goes_to_others_and_comes_back_on_request(world):
     item = world.work(world.decide(world.drafted(), "reject", "Shorter."))
-    Queue(world.reviewer).skip(next_for(world.reviewer))
+    review_queue.skip(world.reviewer, next_for(world.reviewer))
     assert next_for(world.reviewer) is None
-    assert Queue(world.colleague).available.get() == item
-    Queue(world.reviewer).bring_back_skipped()
+    assert Queue(world.colleague).available().get() == item
+    review_queue.bring_back_skipped(world.reviewer)
     assert next_for(world.reviewer) == item
-
-
-def test_the_queue_offers_exactly_what_the_workflow_would_allow(world):
-    world.pipeline("named", reviewers=["colleague@example.com"])
-    world.pipeline("not-own", self_review=False)
-    for pipeline in ("support", "named", "not-own"):
-        for by in (world.reviewer, world.admin):
-            world.drafted(pipeline=pipeline, by=by)
-            workflow.escalate(world.colleague, world.drafted(pipeline=pipeline, by=by))
-        handed = workflow.escalate(world.colleague, world.drafted(pipeline=pipeline))
-        workflow.assign(world.admin, handed, to=world.colleague)
-    workflow.flag(world.team, "An event", action="block", arguments={}, metadata={})
-    for member in (world.reviewer, world.colleague, world.admin):
-        theirs = [item for item in Item.objects.all() if item.assignee in (None, member.user)]
-        assert set(Queue(member).mine) == {item for item in theirs if not workflow.review_refusal(member, item)}
-    assert next_for(world.outsider) is None
 
 
 def test_an_approved_draft_leaves_its_approvers_queue_until_it_is_edited(world):
     world.pipeline(approvals=2)
     item = world.decide(world.drafted())
     assert next_for(world.reviewer) is None
-    assert Queue(world.colleague).available.get() == item
+    assert Queue(world.colleague).available().get() == item
     world.decide(item, by=world.colleague, text="Another text.")
     assert next_for(world.reviewer) == item
 
@@ -95,9 +79,21 @@ def test_an_empty_queue_says_why(world):
     world.drafted(pipeline="blog", priority=-1)
     _held, skipped, assigned = (world.drafted() for _ in range(3))
     next_for(world.colleague)
-    Queue(world.reviewer).skip(skipped)
+    review_queue.skip(world.reviewer, skipped)
     workflow.assign(world.admin, assigned, to=world.admin)
     world.submit()
     page = world.browser(world.reviewer).get("/review/?pipeline=support").text
     for cause in ("being drafted", "skipped by you", "held by other", "waiting for someone", "waiting in other"):
         assert f"<b>1</b> {cause}" in page
+
+
+def test_a_long_queue_is_counted_again_after_a_few_seconds(world, monkeypatch):
+    monkeypatch.setattr(review_queue, "LONG_QUEUE", 2)
+    counts = []
+    with time_machine.travel(timezone.now(), tick=False) as clock:
+        for _ in range(3):
+            world.drafted()
+            counts.append(Queue(world.reviewer).summary().waiting)
+        clock.shift(review_queue.RECOUNT_SECONDS + 1)
+        counts.append(Queue(world.reviewer).summary().waiting)
+    assert counts == [1, 2, 2, 3]

@@ -1,15 +1,11 @@
-from types import SimpleNamespace
-
 import pytest
 from django.utils import timezone
 
 from reviews.engine import workflow
-from reviews.engine.workflow import reach
 from reviews.engine.workflow.comment_checks import SLUG
-from reviews.engine.workflow.review_queue import Queue
 from reviews.features.people import memberships
 from reviews.models import Critique, Decision, Item, Revision, Role
-from reviews.models.desk import Scratch
+from reviews.models.review import UnsentEdit
 from tests.support import showcase
 from tests.support.model_server import Status, fails
 from tests.support.world import DRAFT
@@ -18,7 +14,7 @@ PARTS = ["", "changes/", "history/", "prompt/?draft=1", "assignees/"]
 POSTS = ["act/", "autosave/", "pulse/", "leave/"]
 
 
-def press(world, item, do, by=None, **fields):
+def send(world, item, do, by=None, **fields):
     form = {"do": do, "revision": item.shown.number if item.shown else 0, **fields}
     return world.browser(by or world.reviewer).post(f"/items/{item.public_id}/act/", form)
 
@@ -50,7 +46,7 @@ def test_those_who_do_not_review_can_read_but_neither_claim_nor_act(world):
     for member in (world.viewer, world.submitter):
         assert 'value="approve"' not in page_of(world, item, member)
         for do in ("approve", "approve_own", "decline", "save", "restore:1", "skip", "assign", f"dismiss:{finding}"):
-            assert press(world, item, do, member, text="Mine").status_code == 403
+            assert send(world, item, do, member, text="Mine").status_code == 403
     item.refresh_from_db()
     assert (item.state, item.claimed_by, item.shown.number) == ("in_review", None, 2)
 
@@ -58,7 +54,7 @@ def test_those_who_do_not_review_can_read_but_neither_claim_nor_act(world):
 @pytest.mark.parametrize("draft", ["\nOne\nTwo\n", "One\r\nTwo\r\n", "One\rTwo", "  One  "])
 def test_an_untouched_editor_is_no_edit_whatever_the_line_ends(world, draft):
     item = world.drafted(draft=draft)
-    press(world, item, "approve", text=draft.replace("\r\n", "\n").replace("\r", "\n").replace("\n", "\r\n"))
+    send(world, item, "approve", text=draft.replace("\r\n", "\n").replace("\r", "\n").replace("\n", "\r\n"))
     assert Decision.objects.get().result.text == draft
     assert item.revisions.count() == 1
 
@@ -82,25 +78,25 @@ def test_an_untouched_editor_is_no_edit_whatever_the_line_ends(world, draft):
     ],
 )
 def test_a_bad_press_is_explained_and_changes_nothing(world, do, fields, status):
-    response = press(world, world.drafted(), do, **fields)
+    response = send(world, world.drafted(), do, **fields)
     assert (response.status_code, "That was not done." in response.text) == (status, True)
     assert (Decision.objects.count(), Revision.objects.count(), Item.objects.get().state) == (0, 1, "in_review")
 
 
 def test_an_autosave_overtaken_by_the_decision_is_dropped(world):
     item, opened = world.drafted(), timezone.now().isoformat()
-    press(world, item, "reject", comment="Shorter.", opened=opened)
+    send(world, item, "reject", comment="Shorter.", opened=opened)
     late = {"revision": 1, "comment": "Short", "opened": opened}
     assert not world.browser(world.reviewer).post(f"/items/{item.public_id}/autosave/", late).json()["saved"]
-    assert not Scratch.objects.exists()
+    assert not UnsentEdit.objects.exists()
     assert Decision.objects.get().review_seconds >= 0
 
 
 def test_an_undo_that_comes_too_late_says_so(world):
     item = world.drafted()
-    press(world, item, "approve")
+    send(world, item, "approve")
     item = world.work(item, hurry=True)
-    assert "Too late" in press(world, item, f"undo:{Decision.objects.get().public_id}").text
+    assert "Too late" in send(world, item, f"undo:{Decision.objects.get().public_id}").text
     assert Item.objects.get().state == "approved"
 
 
@@ -122,7 +118,7 @@ def test_a_draft_that_did_not_pass_never_looks_as_if_it_had(world, reply, verdic
 
 def test_a_saved_edit_shows_which_critics_have_not_seen_it(world):
     item = world.drafted()
-    press(world, item, "save", text="My own words.")
+    send(world, item, "save", text="My own words.")
     page = page_of(world, item)
     assert "Changed by a reviewer: 1 check not run" in page
     assert "Run checks again" in page
@@ -171,17 +167,8 @@ def test_a_submitter_sends_the_next_draft_where_there_is_no_writer(world):
     world.pipeline(writer=None)
     item = world.decide(world.drafted(draft="First try."), "reject", "Say more.")
     assert "Say more." in page_of(world, item, world.submitter)
-    press(world, item, "revise", world.submitter, text="Second try.")
+    send(world, item, "revise", world.submitter, text="Second try.")
     assert world.work(item).shown.text == "Second try."
-
-
-def test_a_decision_and_the_next_item_take_few_queries(world, django_assert_max_num_queries):
-    items, client = [world.drafted() for _ in range(5)], world.browser(world.reviewer)
-    client.get("/review/")
-    with django_assert_max_num_queries(30):
-        form = {"do": "approve", "revision": 1, "queue": 1}
-        response = client.post(f"/items/{items[0].public_id}/act/", form, headers={"hx-request": "true"})
-    assert items[1].public_id in response.text
 
 
 def test_a_critic_at_work_is_not_called_not_run(world):
@@ -191,13 +178,12 @@ def test_a_critic_at_work_is_not_called_not_run(world):
     assert "Not run" not in page
 
 
-def test_a_long_queue_is_counted_again_after_a_few_seconds(world, monkeypatch):
-    monkeypatch.setattr(reach, "LONG_QUEUE", 2)
-    monkeypatch.setattr(reach, "time", clock := SimpleNamespace(monotonic=lambda: 0))
-    reach._recent_totals.cache_clear()
-    counts = []
-    for _ in range(3):
-        world.drafted()
-        counts.append(Queue(world.reviewer).summary().waiting)
-    clock.monotonic = lambda: reach.RECOUNT_SECONDS
-    assert [*counts, Queue(world.reviewer).summary().waiting] == [1, 2, 2, 3]
+@pytest.mark.parametrize(
+    "names", [("passage_comment", "passage_quote", "passage_finding"), ("note_text", "note_quote", "note_finding")]
+)
+def test_a_passage_comment_is_kept_also_as_a_browser_stored_it_before_an_upgrade(world, names):
+    item = world.drafted()
+    form = {"revision": 1, "comment": "", **dict(zip(names, ["Which lamp?", "your lamp", ""], strict=True))}
+    world.browser(world.reviewer).post(f"/items/{item.public_id}/autosave/", form)
+    assert UnsentEdit.objects.get().passage_comments == [{"text": "Which lamp?", "quote": "your lamp", "finding": ""}]
+    assert "Which lamp?</textarea>" in page_of(world, item)

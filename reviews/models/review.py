@@ -1,5 +1,7 @@
 """What a reviewer leaves on an item short of a decision."""
 
+from typing import TypedDict
+
 from django.db import models
 from django.utils import timezone
 
@@ -7,40 +9,55 @@ from .items import Item, Revision
 from .teams import User
 
 
-class Look(models.Model):
-    """Which draft of an item a person has had on their screen."""
+class ItemVisit(models.Model):
+    """Which draft of an item a person has had on their screen, and whether they skipped it."""
 
-    item = models.ForeignKey(Item, models.CASCADE, related_name="looks", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="visits", db_index=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     revision = models.PositiveIntegerField(default=0)
+    """The number of the draft they saw last."""
     previous = models.PositiveIntegerField(default=0)
     """The draft they saw before that one; 0 for none."""
     skipped_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["item", "user"], name="one_look_per_person")]
-        indexes = [models.Index(fields=["user", "skipped_at"], name="look_skipped")]
+        constraints = [models.UniqueConstraint(fields=["item", "user"], name="one_visit_per_person")]
+        indexes = [models.Index(fields=["user", "skipped_at"], name="visit_skipped")]
 
 
-class Scratch(models.Model):
+class PassageComment(TypedDict):
+    """An unsent comment on a passage, or an adopted finding. The keys are fields of `Comment`."""
+
+    text: str
+    quote: str
+    finding: str
+
+
+class UnsentEdit(models.Model):
     """What a person has typed on an item and not yet sent."""
 
-    item = models.ForeignKey(Item, models.CASCADE, related_name="scratches", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="unsent_edits", db_index=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     text = models.TextField(blank=True)
     """Their edit; empty when there is none."""
     base = models.PositiveIntegerField(default=0)
     """The number of the draft that the edit started from."""
     comment = models.TextField(blank=True)
-    notes = models.JSONField(default=list)
-    """Comments on passages and adopted findings, each with `text`, `quote` and `finding`."""
+    """Their comment on the draft as a whole."""
+    passage_comments = models.JSONField(default=list)
+    """A list of `PassageComment`."""
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["item", "user"], name="one_scratch_per_person")]
+        constraints = [models.UniqueConstraint(fields=["item", "user"], name="one_unsent_edit_per_person")]
 
     @property
     def is_empty(self) -> bool:
-        return not (self.text or self.comment or self.notes)
+        return not (self.text or self.comment or self.passage_comments)
+
+    @property
+    def adopted_findings(self) -> set[str]:
+        """The keys of the findings that they have copied into their comments."""
+        return {comment["finding"] for comment in self.passage_comments}
 
 
 class FindingMark(models.Model):

@@ -1,0 +1,87 @@
+"""The buttons that make a decision, and the one that undoes it."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.words import storable
+from reviews.core.errors import Invalid, NotFound
+from reviews.engine import workflow
+from reviews.features.review import unsent
+from reviews.features.review.command import Outcome, ReviewCommand
+from reviews.models import Action, Decision, Item, Membership
+
+from . import findings
+
+LONGEST_REVIEW = timedelta(days=1)
+"""A page that was open for longer says nothing of how long the review took."""
+
+
+def approve(command: ReviewCommand) -> Outcome:
+    return _decide(command, Action.APPROVE)
+
+
+def reject(command: ReviewCommand) -> Outcome:
+    """The argument, if any, is the position of one of the pipeline's saved reasons."""
+    if not command.argument:
+        return _decide(command, Action.REJECT)
+    reasons = {str(position): reason for position, reason in enumerate(command.item.spec.rejection_reasons)}
+    if command.argument not in reasons:
+        raise Invalid("This pipeline has no such saved reason.", field="do")
+    return _decide(command, Action.REJECT, extra_comment=reasons[command.argument])
+
+
+def decline(command: ReviewCommand) -> Outcome:
+    return _decide(command, Action.DECLINE, extra_comment=command.dialog_text)
+
+
+def approve_own(command: ReviewCommand) -> Outcome:
+    """Approve one's own text for an item that was not in review."""
+    item = workflow.edit(command.member, command.item, revision=command.revision, text=command.typed.text or "")
+    assert item.shown
+    unsent.discard(command.member, item)
+    if item.shown.files:
+        # The writer may have changed the files since this page was drawn.
+        return Outcome(message="Your text is now the draft under review. Check its files, then approve.")
+    workflow.decide(command.member, item, revision=item.shown.number, action=Action.APPROVE, undoable=True)
+    return Outcome(moves_on=True)
+
+
+def undo(member: Membership, public_id: str) -> Item:
+    """Take back the decision with this id, which need not be about the item on the screen."""
+    decisions = Decision.objects.filter(item__team=member.team_id).select_related("item")
+    decision = decisions.filter(public_id=storable(public_id)).first()
+    if decision is None:
+        raise NotFound("There is no such decision.")
+    with transaction.atomic():
+        item = workflow.undo(member, decision)
+        unsent.restore_comments(member, decision)
+    return item
+
+
+def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") -> Outcome:
+    typed = command.typed
+    sends_edit = typed.edited and action != Action.DECLINE
+    item = workflow.decide(
+        command.member,
+        command.item,
+        revision=command.revision,
+        action=action,
+        comments=typed.comments(extra_comment),
+        text=typed.text if sends_edit else None,
+        undoable=True,
+        review_seconds=_review_seconds(command),
+    )
+    unsent.discard(command.member, item)
+    if typed.edited and not sends_edit:
+        unsent.keep(command.member, item, unsent.Typed(text=typed.text, edited=True, base=typed.base))
+    findings.record_adopted(command)
+    return Outcome(moves_on=True, decision=item.pending)
+
+
+def _review_seconds(command: ReviewCommand) -> float | None:
+    if command.opened_at is None:
+        return None
+    elapsed = timezone.now() - command.opened_at
+    return elapsed.total_seconds() if timedelta() <= elapsed < LONGEST_REVIEW else None

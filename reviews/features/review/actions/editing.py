@@ -1,0 +1,46 @@
+"""The buttons that change the draft, or the reviewer's unsent edit of it."""
+
+from reviews.core.text import unseen
+from reviews.engine import workflow
+from reviews.features.review import unsent
+from reviews.features.review.command import Outcome, ReviewCommand
+from reviews.features.review.form_values import normalize_newlines, read_number
+from reviews.models import State
+
+
+def save(command: ReviewCommand) -> Outcome:
+    if command.typed.edited or command.item.state != State.IN_REVIEW:
+        workflow.edit(command.member, command.item, revision=command.revision, text=command.typed.text or "")
+    drop_edit(command)
+    return Outcome(message="Your text is now the draft under review.")
+
+
+def revise(command: ReviewCommand) -> Outcome:
+    """Send the next draft of an item whose pipeline has no writer."""
+    shown = command.item.shown
+    workflow.revise(command.member, command.item, command.typed.text or "", files=shown.files if shown else {})
+    drop_edit(command)
+    return Outcome(message="Your next draft is sent.")
+
+
+def restore(command: ReviewCommand) -> Outcome:
+    """The argument is the number of an earlier draft."""
+    number = read_number({"number": command.argument}, "number")
+    workflow.restore(command.member, command.item, revision=command.revision, number=number)
+    return Outcome(message=f"Draft {number} is back, as a new draft.")
+
+
+def drop_edit(command: ReviewCommand) -> None:
+    """Their comments stay."""
+    unsent.keep(command.member, command.item, unsent.Typed(text=""))
+
+
+def remove_invisible_characters(command: ReviewCommand) -> None:
+    shown = command.item.shown
+    cleaned = unseen.remove(command.typed.text or "")
+    edited = shown is None or cleaned != normalize_newlines(shown.text)
+    unsent.keep(command.member, command.item, unsent.Typed(text=cleaned, edited=edited, base=command.typed.base))
+
+
+def discard_typed_text(command: ReviewCommand) -> None:
+    unsent.discard(command.member, command.item)

@@ -1,0 +1,41 @@
+"""What a reviewer asked for with a button of the review screen, and what came of it."""
+
+from typing import NamedTuple
+
+from django.http import QueryDict
+
+from reviews.models import Decision, Item, Membership
+
+from . import unsent
+from .form_values import normalize_newlines, read_number, read_opened_at
+
+
+class Outcome(NamedTuple):
+    moves_on: bool = False
+    """In the queue, the next item follows."""
+    message: str = ""
+    decision: Decision | None = None
+    """One that is in its undo window."""
+
+
+class ReviewCommand:
+    """One button, with all that the form held. The button's value is `name` or `name:argument`."""
+
+    def __init__(self, member: Membership, item: Item, data: QueryDict) -> None:
+        self.member = member
+        self.item = item
+        self.data = data
+        self.name, _, self.argument = data.get("do", "").partition(":")
+        self.typed = unsent.Typed.read(item, data)
+        self.opened_at = read_opened_at(data)
+        self.dialog_text = normalize_newlines(data.get(f"{self.name}_note", "")).strip()
+        """What was typed in this action's own dialog, such as the reason for declining."""
+
+    @property
+    def revision(self) -> int:
+        """The number of the draft that was under review when the page was drawn."""
+        return read_number(self.data, "revision")
+
+    def keep_typed_text(self) -> None:
+        if self.member.can_submit:
+            unsent.keep(self.member, self.item, self.typed)

@@ -1,0 +1,33 @@
+"""Reading single values that the review screen sends."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from reviews.core.errors import Invalid
+
+MAX_DIGITS = 9
+"""Any number of this length fits an integer column."""
+
+
+def normalize_newlines(text: str) -> str:
+    """Line feeds only, as a text area holds them. A form sends CRLF, whatever the draft had."""
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def read_number(data: Mapping[str, Any], name: str, default: int | None = None) -> int:
+    value = data.get(name, "")
+    if value.isascii() and value.isdecimal() and len(value) <= MAX_DIGITS:
+        return int(value)
+    if default is None:
+        raise Invalid("The page did not say which draft you mean. Reload it.", field=name)
+    return default
+
+
+def read_opened_at(data: Mapping[str, Any]) -> datetime | None:
+    """When the page first showed this draft."""
+    try:
+        return datetime.fromisoformat(data.get("opened", "")).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None

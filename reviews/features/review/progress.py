@@ -1,0 +1,89 @@
+"""Where an item has got to, and what an open page needs to notice that it has moved on."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+
+from django.utils import timezone
+
+from reviews.core.event_types import EventType
+from reviews.engine.workflow import claims
+from reviews.models import WORKING, Action, Decision, Event, Item, State, User, WebhookDelivery
+
+PAST_TENSE: dict[str, str] = {Action.APPROVE: "approved", Action.REJECT: "rejected", Action.DECLINE: "declined"}
+
+
+@dataclass
+class Progress:
+    item: Item
+
+    @property
+    def is_working(self) -> bool:
+        return self.item.state in WORKING
+
+    @property
+    def holder(self) -> User | None:
+        return claims.holder(self.item)
+
+    @property
+    def overdue_by(self) -> timedelta | None:
+        due_at = self.item.due_at
+        now = timezone.now()
+        return now - due_at if due_at and due_at < now else None
+
+    @cached_property
+    def escalation(self) -> Event | None:
+        if not self.item.escalated:
+            return None
+        return self.item.events.filter(type=EventType.ITEM_ESCALATED).select_related("actor").last()
+
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        """Those that were not undone, oldest first."""
+        item = self.item
+        if item.is_open and not item.pending_id and not item.rejections:
+            # Most items are in this state, in which the screen shows no decision.
+            return []
+        return list(item.decisions.standing().select_related("reviewer", "result"))
+
+    @property
+    def last_rejection(self) -> Decision | None:
+        return next((decision for decision in reversed(self.decisions) if decision.action == Action.REJECT), None)
+
+    @cached_property
+    def deliveries(self) -> list[WebhookDelivery]:
+        if self.item.state != State.APPROVED:
+            return []
+        sent = WebhookDelivery.objects.filter(event__item=self.item, event__type=EventType.ITEM_APPROVED)
+        return list(sent.select_related("endpoint").defer("body"))
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever the page would have to."""
+        item = self.item
+        detail = item.updated_at.timestamp() if self.is_working else [delivery.state for delivery in self.deliveries]
+        return str((item.state, item.shown_id, item.pending_id, item.assignee_id, item.escalated, detail))
+
+    @property
+    def pulse_seconds(self) -> int:
+        """How often the page asks whether the item has changed; 0 when it no longer can."""
+        if self.is_working or self.item.pending_id:
+            return 1
+        if any(delivery.state == WebhookDelivery.State.PENDING for delivery in self.deliveries):
+            return 3
+        return 10 if self.item.is_open else 0
+
+    @property
+    def change_message(self) -> str:
+        """What to tell someone whose page shows an older state."""
+        item = self.item
+        is_decided = item.pending_id or item.state in (State.APPROVED, State.DECLINED)
+        if is_decided and self.decisions:
+            last = self.decisions[-1]
+            return f"{last.reviewer or 'Redraft'} has {PAST_TENSE[last.action]} this item."
+        if item.state != State.IN_REVIEW or item.shown is None:
+            return f"This item has changed: it is now {item.get_state_display().lower()}."
+        message = f"This item has changed: draft {item.shown.number} is under review"
+        if item.assignee:
+            return f"{message}, assigned to {item.assignee}."
+        return f"{message}, escalated." if item.escalated else f"{message}."

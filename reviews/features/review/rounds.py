@@ -1,0 +1,39 @@
+"""The comments of earlier decisions, and whether the draft on the screen meets them."""
+
+from typing import Any, NamedTuple
+
+from reviews.engine.workflow import comment_checks
+from reviews.models import Comment, Decision
+
+from .checks import Check
+
+Answer = dict[str, Any]
+"""What the check of comments says of one: `met`, and a `note`."""
+
+
+class Round(NamedTuple):
+    decision: Decision
+    comments: list[tuple[Comment, Answer | None]]
+    answered: bool
+    """Whether the draft on the screen was written in answer to these comments."""
+
+
+def comment_rounds(decisions: list[Decision], checks: list[Check], *, answered: Decision | None) -> list[Round]:
+    """One for each decision that has comments, newest first."""
+    answers = _answers(checks)
+    rounds = []
+    for decision in reversed(decisions):
+        comments = [
+            (comment, answers.get(comment_checks.point(comment.text, comment.quote).strip()))
+            for comment in decision.comments.all()
+        ]
+        if comments:
+            rounds.append(Round(decision, comments, answered=decision == answered))
+    return rounds
+
+
+def _answers(checks: list[Check]) -> dict[str, Answer]:
+    critique = next((check.critique for check in checks if check.slug == comment_checks.SLUG), None)
+    if critique is None or critique.outcome == "error":
+        return {}
+    return {answer["point"].strip(): answer for answer in critique.evidence.get("checklist", ())}
