@@ -4,12 +4,20 @@
 class Fault(Exception):
     """An outside call failed. `str(fault)` gives the cause in plain words and holds no secret."""
 
+    def __init__(self, message: str, *, kind: str = "") -> None:
+        super().__init__(message)
+        self.kind = kind
+        """How a model server failed, such as "http-429" or "timeout", whatever its wording and the prompt.
+
+        Different items that fail with one kind point to an outage. It is empty when the prompt itself is the cause.
+        """
+
 
 class PassingFault(Fault):
     """A rate limit, server error or timeout: the same call may work later."""
 
-    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, *, kind: str = "", retry_after: float | None = None) -> None:
+        super().__init__(message, kind=kind)
         self.retry_after = retry_after
 
 

@@ -45,7 +45,7 @@ class OpenAIModel:
         if not self.name:
             raise LastingFault("No model is named. Set one on the pipeline, or a default model on the provider.")
         if not (self._api_key.isascii() and self._api_key.isprintable()):
-            raise ProviderFault("The API key has characters that no key has. Enter it again.")
+            raise ProviderFault("The API key has characters that no key has. Enter it again.", kind="key")
         size = _prompt_tokens(request)
         self._check_context(size, request.max_tokens)
         body = self._body(request)
@@ -58,7 +58,10 @@ class OpenAIModel:
         try:
             reply = self._read(answer, size)
         except (AttributeError, LookupError, TypeError):
-            raise PassingFault("The provider's answer is not a well-formed chat completion.") from None
+            cause = "The provider's answer is not a well-formed chat completion."
+            raise PassingFault(cause, kind="not-a-completion") from None
+        if reply.finish_reason == "error":
+            raise PassingFault("The provider failed in the middle of its reply.", kind="http-5xx")
         quirks = self._quirks
         if quirks.cuts_prompts and quirks.context_size and reply.input_tokens >= quirks.context_size:
             raise LastingFault(
@@ -110,10 +113,10 @@ class OpenAIModel:
                 for chunk in response.iter_bytes():
                     content += chunk
                     if len(content) > MAX_REPLY_BYTES:
-                        raise LastingFault("The provider's answer is too large to keep.")
+                        raise LastingFault("The provider's answer is too large to keep.", kind="not-a-completion")
                 status, headers = response.status_code, response.headers
         except openai.APIStatusError as error:
-            return ServerError.read(error.status_code, error.body, error.response.headers, secret=self._api_key)
+            return ServerError.read(error.status_code, error.body, error.response.headers, secrets=[self._api_key])
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             raise self._connection_fault(error) from None
         try:
@@ -125,19 +128,21 @@ class OpenAIModel:
             if not (isinstance(choices[0], dict) and choices[0].get("error")):
                 return data
             data = choices[0]
-        return ServerError.read(status, data, headers, secret=self._api_key)
+        return ServerError.read(status, data, headers, secrets=[self._api_key])
 
     def _connection_fault(self, error: Exception) -> Fault:
         cause = error.__cause__
         if isinstance(cause, Fault):
+            cause.kind = "connection"
             return cause
         if isinstance(error, httpx2.TimeoutException) or isinstance(cause, httpx2.TimeoutException):
             return PassingFault(
                 f"The call timed out: no complete answer within {self.settings.timeout:g} seconds. "
-                "If the model is merely slow, raise the provider's timeout or lower its calls at once."
+                "If the model is merely slow, raise the provider's timeout or lower its calls at once.",
+                kind="timeout",
             )
         host = urlsplit(self.settings.base_url).netloc
-        return PassingFault(f"The connection to {host} failed: {cause or error}")
+        return PassingFault(f"The connection to {host} failed: {cause or error}", kind="connection")
 
     def _read(self, data: dict[str, Any], estimated_input: int) -> Reply:
         choice = data["choices"][0]

@@ -3,6 +3,7 @@ from decimal import Decimal
 import pytest
 
 from agents import LastingFault, OpenAIModel, Outbound, PassingFault, ProviderFault, ProviderSettings, Request
+from agents.faults import Fault
 from agents.models.prices import estimate_tokens, price
 from agents.models.settings import PRESETS, guess_preset
 from agents.outbound import Blocked
@@ -105,6 +106,54 @@ def test_each_server_error_is_the_right_fault_in_plain_words(server, model, repl
     server.script("writer", reply)
     with pytest.raises(fault, match=words):
         model().complete(Request(HELLO, max_tokens=9))
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        (error(400, "Your API usage limits are reached"), "http-400"),
+        (Status(401), "key"),
+        (error(403, "API key expired"), "key"),
+        (Status(403, "<html>Blocked</html>"), "http-403"),
+        (Status(404), "http-404"),
+        (Status(429), "http-429"),
+        (out_of_quota(), "quota"),
+        (Status(500), "http-5xx"),
+        (Status(503), "http-5xx"),
+        (Status(200, "<html>Sign in</html>"), "not-a-completion"),
+        (Disconnect(), "connection"),
+        (Hang(), "timeout"),
+        (error(400, "Too big", type="exceed_context_size_error"), ""),
+        (error(403, "Flagged by moderation"), ""),
+    ],
+)
+def test_a_fault_has_a_kind_unless_its_prompt_is_the_cause(server, model, reply, kind):
+    server.script("writer", reply)
+    with pytest.raises(Fault) as raised:
+        model(timeout=0.2 if kind == "timeout" else 60).complete(Request(HELLO))
+    assert raised.value.kind == kind
+
+
+@pytest.mark.parametrize(
+    ("reply", "seconds"),
+    [
+        (Status(429, headers={"retry-after-ms": "1500", "Retry-After": "2"}), 2),
+        (Status(503, headers={"x-ms-retry-after-ms": "1500"}), 1.5),
+        (error(429, "Slow down", details=[{"@type": "google.rpc.RetryInfo", "retryDelay": "53.5s"}]), 53.5),
+        (error(429, "Rate limit reached. Please try again in 1m12.5s. Need more?"), 72.5),
+        (error(429, "Please try again in 250ms."), 0.25),
+        (error(429, "Please retry after 20 seconds."), 20),
+        (Status(429, headers={"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "6m0s"}), 360),
+        (Status(429, headers={"x-ratelimit-remaining-tokens": "9", "x-ratelimit-reset-tokens": "6m0s"}), None),
+        (Status(429, headers={"retry-after-ms": "9" * 400}), 86_400),
+        (Status(429, headers={"retry-after-ms": "nan"}), None),
+    ],
+)
+def test_a_wait_is_read_from_each_of_its_forms(server, model, reply, seconds):
+    server.script("writer", reply)
+    with pytest.raises(PassingFault) as raised:
+        model().complete(Request(HELLO))
+    assert raised.value.retry_after == seconds
 
 
 def test_a_rate_limit_is_not_retried_here_and_carries_its_wait(server, model):
