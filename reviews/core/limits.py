@@ -23,7 +23,8 @@ def is_storable(text: str) -> bool:
 
 def check(value: Any, *, field: str, limit: int = TEXT) -> None:
     """Refuse text or JSON that is too large or that a database cannot hold exactly."""
-    if (size := _measure(value, [field])) > limit:
+    size = _measure(value, [field])
+    if size > limit:
         raise Invalid(f"This has {size:,} characters; the limit is {limit:,}.", field=field)
 
 

@@ -74,7 +74,8 @@ class SecretSpec(Value):
     @field_validator("value")
     @classmethod
     def _fits_a_header(cls, value: str) -> str:
-        if not ((value := value.strip()) and value.isascii() and value.isprintable()):
+        value = value.strip()
+        if not (value and value.isascii() and value.isprintable()):
             raise ValueError("A secret has only plain ASCII characters, on one line, and is not empty.")
         return value
 

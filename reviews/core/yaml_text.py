@@ -65,12 +65,14 @@ def load(content: bytes) -> Any:
         raise Invalid(f"The file is larger than {MAX_BYTES:,} bytes.")
     try:
         loader = _Loader(_decode(content))
-        if (root := loader.get_single_node()) is None:
+        root = loader.get_single_node()
+        if root is None:
             return None
         _refuse_endless_aliases(root)
         return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
-        place = f"Line {mark.line + 1}, column {mark.column + 1}" if (mark := error.problem_mark) else "The file"
+        mark = error.problem_mark
+        place = f"Line {mark.line + 1}, column {mark.column + 1}" if mark else "The file"
         raise Invalid(f"{place} is not valid YAML: {error.problem}.{_likely_cause(content, mark)}") from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise Invalid(f"The file is not valid YAML: {str(error).splitlines()[0]}.") from None

@@ -19,7 +19,8 @@ def prepare_database() -> None:
     if not _unapplied():
         return
     with _migration_lock():
-        if not (plan := _unapplied()):
+        plan = _unapplied()
+        if not plan:
             return
         if not connection.introspection.django_table_names(only_existing=True):
             _create(plan)

@@ -1,6 +1,6 @@
 """The base of forms that filter a list by query parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from typing import Any
 from urllib.parse import urlencode
@@ -44,7 +44,7 @@ class FilterForm(forms.Form):
         if since and until and until < since:
             self.add_error("until", "The last day is before the first.")
 
-    def offer(self, name: str, choices: list[Any]) -> None:
+    def offer(self, name: str, choices: list[Any] | Callable[[], list[Any]]) -> None:
         self.fields[name].choices = choices  # type: ignore[attr-defined]
 
     def given(self) -> dict[str, Any]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.db.models import Count, Q, QuerySet
 
-from reviews.models import CLOSED, OPEN, WORKING, Item, Membership, Reason, State
+from reviews.models import CLOSED, OPEN, WORKING, Item, Membership, Pipeline, Reason, State
 
 from . import search
 from .filters import FilterForm
@@ -44,21 +45,23 @@ class ItemFilter(FilterForm):
     def __init__(self, member: Membership, parameters: Mapping[str, Any]) -> None:
         super().__init__(parameters)
         self.member = member
-        self.pipelines = {pipeline.slug: pipeline for pipeline in member.team.pipelines.all()}
-        # Deactivated people too, since items and saved links may still name them.
-        everyone = member.team.memberships.select_related("user").order_by("user__name", "user__email")
-        self.members = {person.public_id: person for person in everyone}
-        self.reviewers = [person for person in self.members.values() if person.is_active and person.can_review]
+        # The choices are read only when they are shown or one is given. Polling the counts usually needs neither.
+        self.offer("pipeline", self._pipeline_choices)
+        self.offer("assignee", self._assignee_choices)
 
-        pipelines = [(slug, pipeline.name) for slug, pipeline in self.pipelines.items()]
-        self.offer("pipeline", [("", "All pipelines"), *pipelines])
+    @cached_property
+    def pipelines(self) -> dict[str, Pipeline]:
+        return {pipeline.slug: pipeline for pipeline in self.member.team.pipelines.all()}
 
-        assignees = list(self.reviewers)
-        chosen = self.members.get(parameters.get("assignee", ""))
-        if chosen and chosen not in assignees:
-            assignees.append(chosen)
-        people = [(person.public_id, str(person.user)) for person in assignees]
-        self.offer("assignee", [("", "Anyone"), ("me", "Me"), ("none", "Nobody"), *people])
+    @cached_property
+    def members(self) -> dict[str, Membership]:
+        """By public id. It has deactivated people too, since items and saved links may still name them."""
+        everyone = self.member.team.memberships.select_related("user").order_by("user__name", "user__email")
+        return {person.public_id: person for person in everyone}
+
+    @cached_property
+    def reviewers(self) -> list[Membership]:
+        return [person for person in self.members.values() if person.is_active and person.can_review]
 
     def main_selects(self) -> list[forms.BoundField]:
         return [self["pipeline"], self["reason"], self["assignee"]]
@@ -101,6 +104,17 @@ class ItemFilter(FilterForm):
             includes_closed = any(state in CLOSED for state in states)
             counts[name] = ItemCount(number, at_least=includes_closed and uncounted_id is not None)
         return counts
+
+    def _pipeline_choices(self) -> list[tuple[str, str]]:
+        return [("", "All pipelines"), *((slug, pipeline.name) for slug, pipeline in self.pipelines.items())]
+
+    def _assignee_choices(self) -> list[tuple[str, str]]:
+        assignees = list(self.reviewers)
+        chosen = self.members.get(self.data.get("assignee", ""))
+        if chosen and chosen not in assignees:
+            assignees.append(chosen)
+        people = [(person.public_id, str(person.user)) for person in assignees]
+        return [("", "Anyone"), ("me", "Me"), ("none", "Nobody"), *people]
 
     def _in_any_state(self) -> QuerySet[Item]:
         given = self.given()

@@ -38,7 +38,8 @@ def choose_encoding(file: IO[bytes], asked: str) -> str:
         return encoding
     if sum(byte < 9 for byte in head) > max(8, len(head) // 4):
         raise Invalid("This is not a text file. Save it as CSV, xlsx or JSON.")
-    if not (line := _first_bad_line(file, "UTF-8")):
+    line = _first_bad_line(file, "UTF-8")
+    if not line:
         return "UTF-8"
     if _first_bad_line(file, WESTERN) or not _looks_western(file):
         raise Invalid(

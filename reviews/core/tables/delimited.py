@@ -47,14 +47,16 @@ def _dialect(sample: str, separators: str, names: Collection[str], header_row: i
     best, dialect = (-1, 0.0, 0), (separators[0], False)
     for separator in separators:
         rows = enumerate(csv.reader(text, delimiter=separator), 1)
-        if not (head := head_of((Line(*row) for row in rows), header_row)):
+        head = head_of((Line(*row) for row in rows), header_row)
+        if not head:
             continue
         header = find_header(head, names, header_row)
         width, body = len(header.cells), [line for line in head if line.number >= header.number]
         evenness = sum(len(line.cells) == width for line in body) / len(head) if width > 1 else 0
         if header_row == 0 and evenness < 1:
             width, evenness = 1, 0
-        if (score := (len(named_cells(header, names)), evenness, width)) > best:
+        score = (len(named_cells(header, names)), evenness, width)
+        if score > best:
             padded = (
                 width > 1 and all(cell.startswith(" ") for cell in header.cells[1:] if cell) and any(header.cells[1:])
             )

@@ -98,7 +98,8 @@ def _rows(lines: Iterator[Line], header: Line, headings: list[str], columns: lis
     width, heading_cells = len(columns), header.filled
     named = max((index + 1 for index, heading in enumerate(headings) if heading), default=width)
     for line in lines:
-        if not (filled := line.filled):
+        filled = line.filled
+        if not filled:
             continue
         cells, problem = line.cells + [""] * (width - len(line.cells)), line.problem
         values = {

@@ -24,7 +24,8 @@ class _NotAllowed(ValueError):
 
 def _fraction(text: str) -> float | str:
     """A number that a float would change, such as 19.90, stays as it was typed."""
-    return number if repr(number := float(text)) == text else text
+    number = float(text)
+    return number if repr(number) == text else text
 
 
 def _no_constant(text: str) -> None:
@@ -32,7 +33,8 @@ def _no_constant(text: str) -> None:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(values := dict(pairs)) < len(pairs):
+    values = dict(pairs)
+    if len(values) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
         raise _NotAllowed(f"the key {quoted(key)} stands twice in one object")
     return values

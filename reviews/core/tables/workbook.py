@@ -50,7 +50,8 @@ def _choose(sheets: dict[str, Any], names: Collection[str], header_row: int | No
     fitting = [title for title in filled if named_cells(find_header(heads[title], names, header_row), names)]
     if not filled:
         raise Invalid("The workbook is empty.")
-    if len(titles := fitting or filled) > 1:
+    titles = fitting or filled
+    if len(titles) > 1:
         raise Invalid(f"The workbook has several sheets with data: {listed(titles)}. Name one.", field="sheet")
     return titles[0]
 
@@ -77,7 +78,8 @@ def _lines(sheet: Any) -> Iterator[Line]:
 
 
 def _text(cell: Any) -> str:
-    match value := cell.value:
+    value = cell.value
+    match value:
         case None:
             return ""
         case str():

@@ -35,7 +35,8 @@ def for_pipeline(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) 
 def secrets_named(value: Any) -> Iterator[str]:
     """The secrets that a dumped spec refers to."""
     if isinstance(value, dict):
-        if isinstance(name := value.get("auth_secret"), str) and name:
+        name = value.get("auth_secret")
+        if isinstance(name, str) and name:
             yield name
         value = list(value.values())
     if isinstance(value, list | tuple):

@@ -167,7 +167,8 @@ def _test(request: MemberRequest, found: Provider, model: str) -> HttpResponse:
     trial: Trial | None = None
     try:
         limits.check(model, field="model", limit=200)
-        if not (model := model or found.spec.model):
+        model = model or found.spec.model
+        if not model:
             raise Invalid("To test it, name a model or give it a default one.")
         trial = trials.try_provider(request.member, found, model)
     except Refused as refusal:

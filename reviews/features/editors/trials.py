@@ -30,7 +30,7 @@ TRIAL = StepKind("trial", Lane.MODEL)
 
 MOST_AT_ONCE = 4
 """Unfinished trials in a team. They go before all items, so there must not be many."""
-PATIENCE = timedelta(minutes=10)
+MAX_WAIT = timedelta(minutes=10)
 KEPT = timedelta(days=1)
 
 _TASK = "Write one short sentence that tells a customer that their parcel has been sent."
@@ -58,7 +58,7 @@ def try_provider(member: Membership, provider: Provider, model: str) -> Trial:
 def _start(member: Membership, kind: str, request: dict[str, Any], item: Item | None = None) -> Trial:
     team = member.team
     lock_team(team)
-    if team.trials.filter(result__isnull=True, created_at__gt=timezone.now() - PATIENCE).count() >= MOST_AT_ONCE:
+    if team.trials.filter(result__isnull=True, created_at__gt=timezone.now() - MAX_WAIT).count() >= MOST_AT_ONCE:
         raise Conflict(f"{MOST_AT_ONCE} trials are running already. Try again when one has ended.")
     trial = team.trials.create(author=member.user, item=item, kind=kind, request=storable_json(request))
     queue.enqueue(TRIAL, priority=2 * limits.PRIORITY + 1, trial=trial.pk)
@@ -78,18 +78,23 @@ class TrialJob(Job):
     def prepare(self) -> None:
         self.row = Trial.objects.filter(pk=self.step.args["trial"])
         self.result: dict[str, Any] = {"error": "It did not get its turn within ten minutes. Try again."}
-        if trial := self.row.filter(created_at__gt=timezone.now() - PATIENCE).select_related("team").first():
+        if trial := self.row.filter(created_at__gt=timezone.now() - MAX_WAIT).select_related("team").first():
             self.trial = trial
             self.calls = Calls(trial.team, provider=trial.request["provider"], model=trial.request["model"])
             if trial.kind == "provider":
                 self.calls.probing = {trial.request["provider"]} & self.calls.providers.keys()
 
     def call(self) -> None:
-        if not (calls := self.calls):
+        calls = self.calls
+        if not calls:
             return
-        self.result, started = {}, time.monotonic()
+        self.result = {}
+        started = time.monotonic()
         try:
-            self._test(calls) if self.trial.kind == "provider" else self._try(calls)
+            if self.trial.kind == "provider":
+                self._test_provider(calls)
+            else:
+                self._try_critic(calls)
         except Fault as fault:
             self.result["error"] = str(fault)
         except Hold as hold:
@@ -118,12 +123,13 @@ class TrialJob(Job):
     def give_up(self, cause: str) -> None:
         Trial.objects.filter(pk=self.step.args["trial"]).update(result={"error": cause})
 
-    def _try(self, calls: Calls) -> None:
-        critic, case = parse_critic(self.trial.request["critic"]), Case.model_validate(self.trial.request["case"])
+    def _try_critic(self, calls: Calls) -> None:
+        critic = parse_critic(self.trial.request["critic"])
+        case = Case.model_validate(self.trial.request["case"])
         critique = run_critic(critic, case, calls.context("trial", critic=critic.slug))
         self.result["critique"] = critique.model_dump(mode="json")
 
-    def _test(self, calls: Calls) -> None:
+    def _test_provider(self, calls: Calls) -> None:
         context = calls.context("test")
         self.result["written"] = ChatWriter().write(Assignment(task=_TASK), context).text
         critique = run_critic(_CRITIC, Case(task=_TASK, draft=Draft(number=1, text=_FLAWED)), context)

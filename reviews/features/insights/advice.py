@@ -59,8 +59,10 @@ def _of_round(round: Round) -> tuple[str, str] | None:
 
 
 def _surely_below(rate: Rate, line: float) -> bool:
-    return (found := estimate(rate)) is not None and found.high < line
+    found = estimate(rate)
+    return found is not None and found.high < line
 
 
 def _surely_above(rate: Rate, line: float) -> bool:
-    return (found := estimate(rate)) is not None and found.low > line
+    found = estimate(rate)
+    return found is not None and found.low > line

@@ -43,7 +43,8 @@ class DraftsForm(_PipelineForm):
     def begin(self, member: Membership, critic: CriticSpec) -> Backtest:
         """One that is free starts at once. Any other waits until its estimate has been seen."""
         pipeline = self.cleaned_data["pipeline"]
-        if not (samples := samples_of(pipeline, self.cleaned_data["size"])):
+        samples = samples_of(pipeline, self.cleaned_data["size"])
+        if not samples:
             raise Invalid(f"No draft in “{pipeline}” has a label yet. Decide on some, or import labelled examples.")
         backtest = backtests.plan(pipeline, critic, samples, author=member.user)
         if backtests.is_free(backtest):

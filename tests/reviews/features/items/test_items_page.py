@@ -154,8 +154,8 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(world, client, django
     many(world, 60)
     for item in [world.submit(draft="Mine") for _ in range(3)]:
         workflow.assign(world.admin, item, to=world.colleague)
-    for url in ("/items/", "/items/?q=1&assignee=none", "/items/counts/"):
-        with django_assert_num_queries(8):
+    for url, queries in {"/items/": 8, "/items/?q=1&assignee=none": 8, "/items/counts/": 6}.items():
+        with django_assert_num_queries(queries):
             client.get(url)
 
 
