@@ -90,7 +90,7 @@ def _stalled(recipe: Recipe, drafts: list[Draft]) -> bool:
     if len(drafts) < 2:
         return False
     before, after = drafts[-2:]
-    old, new = _content(before), _content(after)
+    old, new = before.full_text, after.full_text
     if old == new:
         return True
     now = {critique.critic: critique for critique in _critiques(recipe, after) if critique.outcome != "error"}
@@ -138,7 +138,3 @@ def _missing(recipe: Recipe, draft: Draft) -> list[CriticSpec]:
 
 def _passes(recipe: Recipe, draft: Draft) -> bool:
     return not _missing(recipe, draft) and all(critique.outcome == "pass" for critique in _critiques(recipe, draft))
-
-
-def _content(draft: Draft) -> str:
-    return "\n".join((draft.text, *draft.files.values()))

@@ -43,17 +43,45 @@ class Critique(Value):
     def blocking(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.severity == "blocking")
 
+    @property
+    def false_claims(self) -> list[str]:
+        """What the writing agent reported and this critic disproved."""
+        return self.evidence.get("false_claims") or []
 
-class Draft(Value):
-    number: int
+
+class Content(Value):
+    """What a draft consists of, whoever wrote it and wherever it is kept."""
+
     text: str
+    files: dict[str, str] = {}
+    report: dict[str, Any] = {}
+    """What the writing agent claims about its own work."""
+
+    @property
+    def content(self) -> "Content":
+        """This part alone of a value that has more, such as a `Draft`."""
+        return Content.model_construct(**{name: getattr(self, name) for name in Content.model_fields})
+
+    @property
+    def full_text(self) -> str:
+        """The text and then each file."""
+        return "\n".join((self.text, *self.files.values()))
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text.strip() or self.files)
+
+    def edited(self, text: str) -> "Content":
+        """With a person's text. The files stay; the report does not, since it was about another text."""
+        return Content(text=text, files=self.files)
+
+
+class Draft(Content):
+    number: int
     origin: Origin = "model"
     purpose: Purpose = "first"
     """Why the writer was asked for it. A `redraft` answers a person's rejection; a `rewrite` answers critics."""
     parent: int | None = None
-    files: dict[str, str] = {}
-    report: dict[str, Any] = {}
-    """What the writing agent claims about its own work."""
     critiques: tuple[Critique, ...] = ()
     """At most one for each critic."""
 

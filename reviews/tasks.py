@@ -13,7 +13,8 @@ from reviews.engine.steps.runner import Runner
 from reviews.engine.steps.sweeper import Schedule
 from reviews.engine.steps.waking import TASK
 from reviews.engine.workflow import auto_approval, item_steps
-from reviews.engine.workflow.jobs import DraftJob, SettleJob
+from reviews.engine.workflow.deciding import SettleJob
+from reviews.engine.workflow.draft_job import DraftJob
 from reviews.features.editors import trials
 from reviews.features.imports import uploads
 from reviews.features.imports.jobs import CheckJob, ImportJob

@@ -1,9 +1,13 @@
 import gc
 
 import pytest
+from django.db.backends.signals import connection_created
 
+from tests.support import item_guard
 from tests.support.model_server import ModelServer
 from tests.support.receiver import Receiver
+
+connection_created.connect(item_guard.watch)
 
 
 @pytest.hookimpl(trylast=True)

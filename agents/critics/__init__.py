@@ -51,7 +51,7 @@ def _settle(spec: CriticSpec, critique: Critique, case: Case) -> Critique:
         return critique
     if critique.outcome == "fail" and not critique.blocking:
         raise LastingFault("The critic failed the draft without saying why.")
-    text = _plain("\n".join((case.draft.text, *case.draft.files.values())))
+    text = _plain(case.draft.full_text)
 
     def settled(finding: Finding) -> Finding:
         severity = finding.severity if spec.blocking else "suggestion"

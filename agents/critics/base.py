@@ -44,6 +44,8 @@ class CriticSpec(Kind):
     """It is quick and makes no outside call, so it runs before the others."""
     verifier: ClassVar[bool] = False
     """It checks facts, so its findings outweigh a model's opinion."""
+    checks_reports: ClassVar[bool] = False
+    """It tests what the writer reports, and so wants `Context.false_claim_rate`."""
 
     slug: Slug = Field(title="Slug", description="The short name by which pipelines refer to this critic.")
     name: str = Field("", max_length=200, title="Name", description="What reviewers see; the slug when empty.")

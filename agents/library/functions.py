@@ -26,7 +26,7 @@ class FunctionWriter(WriterSpec):
         if not isinstance(answer, str | Written):
             raise TypeError(f"A writer must return text or Written, not {type(answer).__name__}.")
         written = Written(text=answer) if isinstance(answer, str) else answer
-        if not (written.text.strip() or written.files):
+        if written.is_empty:
             raise LastingFault("The writer's draft was empty.")
         return written.model_copy(update={"trace": assignment.opening_trace() + written.trace})
 

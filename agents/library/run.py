@@ -16,7 +16,7 @@ from ..loop import next_action
 from ..models.base import Model
 from ..outbound import Outbound
 from ..recipe import Recipe
-from ..transcript import Comment, Critique, Draft, Rejection, Transcript, Usage
+from ..transcript import Comment, Content, Critique, Draft, Rejection, Transcript, Usage
 from ..writers.base import WriterSpec
 from .calls import LoggedModel, Retries
 from .functions import CriticFunction, FunctionCritic, FunctionWriter, WriterFunction
@@ -81,7 +81,7 @@ def reflect(
     context = Context(find_model, outbound or Outbound(), signing_secret, lambda name: (secrets or {}).get(name, ""))
     run = Run(recipe, dict(inputs or {}), context, Retries(retries, backoff))
     if draft is not None:
-        run.add(text=draft, origin="submitted")
+        run.add(Content(text=draft), origin="submitted")
     try:
         return run.until_decided(review)
     except Failed:
@@ -119,8 +119,8 @@ class Run:
         drafts, rejections = tuple(self.drafts.values()), tuple(self.rejections)
         return Transcript(inputs=self.inputs, drafts=drafts, rejections=rejections, usage=usage)
 
-    def add(self, **fields: Any) -> Draft:
-        draft = Draft(number=len(self.drafts) + 1, **fields)
+    def add(self, content: Content, **fields: Any) -> Draft:
+        draft = Draft(number=len(self.drafts) + 1, **dict(content), **fields)
         self.drafts[draft.number] = draft
         return draft
 
@@ -133,8 +133,8 @@ class Run:
             match review(result):
                 case Approve(text) if text is None or text == result.text:
                     return replace(result, state="approved")
-                case Approve(text):
-                    edit = self.add(text=text, files=ask.draft.files, origin="human", parent=ask.draft.number)
+                case Approve(str(text)):
+                    edit = self.add(ask.draft.edited(text), origin="human", parent=ask.draft.number)
                     return replace(result, state="approved", reason="unchecked", draft=edit, transcript=self.transcript)
                 case Decline():
                     return replace(result, state="declined")
@@ -166,9 +166,7 @@ class Run:
             seconds = time.monotonic() - start
             self.calls.append(Call("writer", writer.kind, seconds, used.input_tokens, used.output_tokens, used.cost))
         parent = action.base.number if action.base else None
-        draft = self.add(
-            **written.model_dump(include={"text", "files", "report"}), purpose=action.purpose, parent=parent
-        )
+        draft = self.add(written.content, purpose=action.purpose, parent=parent)
         self.traces[draft.number] = written.trace
 
     def _criticise(self, action: Criticise) -> None:

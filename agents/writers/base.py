@@ -8,7 +8,7 @@ from ..faults import LastingFault
 from ..models.base import Reply
 from ..prompts import enclosed, list_comments, list_findings, paragraphs
 from ..references import Document, References, quote_passages
-from ..transcript import Budget, Comment, Draft, Finding, Purpose, Usage
+from ..transcript import Budget, Comment, Content, Draft, Finding, Purpose, Usage
 from ..values import Kind, Value
 
 _ONLY_THE_TEXT = "Reply with the complete new text and nothing else: no preface, and no word about the feedback."
@@ -69,11 +69,7 @@ class Assignment(Value):
         return [{"kind": "references", "title": "References", "text": titles, "passages": passages}] if passages else []
 
 
-class Written(Value):
-    text: str
-    files: dict[str, str] = {}
-    report: dict[str, Any] = {}
-    """What the writing agent claims about its own work."""
+class Written(Content):
     trace: list[dict[str, Any]] = []
     """The steps that led to it, for the timeline. Each has `kind`, `title` and `text`."""
     usage: Usage | None = None

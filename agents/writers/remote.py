@@ -1,14 +1,14 @@
 """Any agent that answers over HTTP."""
 
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..context import Context
 from ..endpoint import Endpoint
 from ..faults import LastingFault
-from ..transcript import Usage
+from ..transcript import Content, Usage
 from .base import Assignment, WriterSpec, Written
 
 MAX_STEPS = 200
@@ -25,10 +25,10 @@ class _Usage(BaseModel):
     cost: Decimal | None = Field(None, ge=0, lt=10_000)
 
 
-class _Answer(BaseModel):
+class _Answer(Content):
+    model_config = ConfigDict(extra="ignore")
+
     text: str = ""
-    files: dict[str, str] = {}
-    report: dict[str, Any] = {}
     steps: list[_Step] = []
     usage: _Usage | None = None
 
@@ -55,13 +55,11 @@ class RemoteWriter(Endpoint, WriterSpec):
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"]))
             raise LastingFault(f"The answer of {self.host} is not valid at {field}: {first['msg']}.") from None
-        if not (answer.text.strip() or answer.files):
+        if answer.is_empty:
             raise LastingFault(f"The answer of {self.host} has no text and no files.")
         steps = [{"kind": "step", **step.model_dump()} for step in answer.steps[:MAX_STEPS]]
         return Written(
-            text=answer.text,
-            files=answer.files,
-            report=answer.report,
+            **dict(answer.content),
             trace=assignment.opening_trace() + steps,
             usage=Usage(calls=1, **answer.usage.model_dump()) if answer.usage else None,
         )

@@ -6,11 +6,13 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from ninja import Query, Router, Status
 
+from agents.transcript import Content
+from agents.words import storable
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid, NotFound, Refused
 from reviews.engine import workflow
 from reviews.engine.workflow.eligibility import require
-from reviews.models import WORKING, Comment, Item, Membership, Pipeline, Role, State, compiled, records
+from reviews.models import WORKING, Comment, Item, Membership, Pipeline, Role, State
 from reviews.web.item_summary import ItemSummary
 
 from .auth import ApiRequest
@@ -92,11 +94,11 @@ def get_item(
     """With `wait`, the answer comes when no model is at work on the item (`drafted`), or when no reviewer is either
     (`decided`). If the time runs out first, it is the item as it then is, so check `state`.
     """
-    item = _find(request, id)
+    item = _find(_items(request), id)
     if wait:
         unfinished = Item.objects.filter(pk=item.pk, state__in=UNFINISHED[until])
         wait_until(lambda: not unfinished.exists(), wait, request, response)
-        item = _find(request, id)
+        item = _find(_items(request), id)
     return ItemOut.of(item)
 
 
@@ -105,7 +107,7 @@ def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
     """Approve, reject or decline. It takes effect at once, and needs the role reviewer."""
     item = workflow.decide(
         request.auth,
-        _find(request, id),
+        _target(request, id),
         revision=body.revision,
         action=body.action,
         comments=[Comment(text=body.comment or "")],
@@ -117,40 +119,40 @@ def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
 @router.post("/items/{id}/revisions", response={201: ItemOut})
 def submit_revision(request: ApiRequest, id: str, body: RevisionIn) -> Status[ItemOut]:
     """Send the next draft of an item that is `awaiting_revision`. The critics check it before a person sees it."""
-    item = workflow.revise(request.auth, _find(request, id), body.text, files=body.files, report=body.report)
+    item = workflow.revise(request.auth, _target(request, id), Content(**dict(body)))
     return Status(201, ItemOut.of(item))
 
 
 @router.post("/items/{id}/cancel", response=ItemOut)
 def cancel_item(request: ApiRequest, id: str) -> ItemOut:
     """Withdraw an item that is still open."""
-    return ItemOut.of(workflow.cancel(request.auth, _find(request, id)))
+    return ItemOut.of(workflow.cancel(request.auth, _target(request, id)))
 
 
 @router.post("/items/{id}/retry", response=ItemOut)
 def retry_item(request: ApiRequest, id: str) -> ItemOut:
     """Resume a failed item, or run again the critics that could not run."""
-    return ItemOut.of(workflow.retry(request.auth, _find(request, id)))
+    return ItemOut.of(workflow.retry(request.auth, _target(request, id)))
 
 
 def _items(request: ApiRequest) -> QuerySet[Item]:
     return Item.objects.filter(team=request.auth.team).select_related("pipeline", "shown")
 
 
-@compiled.first
-def _pipeline_named(team: int, slug: str) -> QuerySet[Pipeline]:
-    return Pipeline.objects.filter(team=team, slug=slug).select_related("current").defer("current__config")
+def _find(items: QuerySet[Item], id: str) -> Item:
+    try:
+        return items.get(public_id=storable(id))
+    except Item.DoesNotExist:
+        raise NotFound("There is no such item.", field="id") from None
 
 
-def _find(request: ApiRequest, id: str) -> Item:
-    item = records.find(request.auth.team_id, id) if limits.is_storable(id) else None
-    if item is None:
-        raise NotFound("There is no such item.", field="id")
-    return item
+def _target(request: ApiRequest, id: str) -> Item:
+    """The item of a transition, which reads it again under its lock, and so needs no more of it than this."""
+    return _find(request.auth.team.items.only("team"), id)
 
 
 def _pipeline(member: Membership, slug: str) -> Pipeline:
-    pipeline = _pipeline_named(member.team_id, slug)
+    pipeline = member.team.pipelines.select_related("current").defer("current__config").filter(slug=slug).first()
     if pipeline is None:
         raise Invalid(f"There is no pipeline “{slug}”.", field="pipeline")
     return pipeline

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from agents.values import Slug, Value
 from reviews.engine.workflow import Submission, Submitted
-from reviews.models import Action, Comment, Critique, Decision, Item, Revision, State, records
+from reviews.models import Action, Comment, Critique, Decision, Item, Revision, State
 from reviews.web.item_summary import ItemSummary
 
 BATCH = 1000
@@ -140,10 +140,10 @@ class DecisionOut(BaseModel):
     effective_at: datetime
 
     @classmethod
-    def of(cls, decision: Decision, comments: Iterable[Comment]) -> "DecisionOut":
+    def of(cls, decision: Decision, revision: int, comments: Iterable[Comment]) -> "DecisionOut":
         return cls(
             action=Action(decision.action),
-            revision=decision.result.number,
+            revision=revision,
             reviewer=decision.reviewer.email if decision.reviewer else None,
             comments=[CommentOut(text=comment.text, quote=comment.quote) for comment in comments],
             effective_at=decision.effective_at,
@@ -156,14 +156,17 @@ class ItemOut(ItemSummary):
 
     @classmethod
     def of(cls, item: Item) -> "ItemOut":
-        decisions = [decision for decision in records.decisions(item.pk) if decision.pk != item.pending_id]
+        standing = item.decisions.standing().select_related("reviewer")
+        decisions = [decision for decision in standing if decision.pk != item.pending_id]
         # Revisions first: one that is stored meanwhile must not be shown without its critiques.
-        revisions, critiques = records.revisions(item.pk), records.standing_critiques(item.pk)
-        comments = records.comments(item.pk) if decisions else {}
+        revisions = list(item.revisions.all())
+        critiques = Critique.objects.standing_by_revision(item) if revisions else {}
+        comments = Comment.objects.by_decision(item) if decisions else {}
+        numbers = {revision.pk: revision.number for revision in revisions}
         return cls(
             **cls.values_of(item),
             revisions=[RevisionOut.of(revision, critiques[revision.pk].values()) for revision in revisions],
-            decisions=[DecisionOut.of(decision, comments[decision.pk]) for decision in decisions],
+            decisions=[DecisionOut.of(each, numbers[each.result_id], comments[each.pk]) for each in decisions],
         )
 
 

@@ -18,6 +18,7 @@ from django.utils import timezone
 from reviews.core import yaml_text
 from reviews.core.event_types import EventType
 from reviews.core.specs import SAMPLE_PROVIDER
+from reviews.engine import workflow
 from reviews.engine.config import file, store
 from reviews.features.people import memberships
 from reviews.models import (
@@ -38,8 +39,6 @@ from reviews.models import (
     User,
 )
 from reviews.models.insights import Candidate
-from reviews.models.search import SearchText, searchable
-from reviews.models.writing import insert_all
 
 WEEKS, REPLIES, PATCHES, SEED = 8, 160, 32, 1
 TOKEN_PRICE = Decimal("0.000004")
@@ -52,14 +51,8 @@ APOLOGY = "We are so very sorry, and we apologise again."
 NO_GROVELLING = "Don't say “so very sorry”. One plain apology is enough."
 LINK = "The tracking link is on your order page."
 CLAIM = "The report says that every test passes, but one fails."
-LINKS: dict[type, list[str]] = {
-    Critique: ["revision"],
-    ModelCall: ["item"],
-    Event: ["item"],
-    Decision: ["item", "seen", "result"],
-    Comment: ["decision"],
-    Candidate: ["item"],
-}
+RECORDS: list[Any] = [Critique, ModelCall, Event, Decision, Comment, Candidate]
+"""In an order in which each can point at those before it."""
 
 
 @transaction.atomic
@@ -103,7 +96,7 @@ class History:
     def __init__(self, team: Team, reviewer: User, chance: random.Random) -> None:
         self.team, self.reviewer, self.chance = team, reviewer, chance
         self.rows: defaultdict[type, list[Any]] = defaultdict(list)
-        self.shown: list[tuple[Item, Revision]] = []
+        self.final_drafts: list[Revision] = []
 
     def reply(self, version: PipelineVersion, moment: datetime, *, miss_rate: float) -> None:
         """The first rewrite usually mends a promised date, the second hardly ever, and no critic minds grovelling."""
@@ -150,19 +143,9 @@ class History:
             self.rows[Candidate].append(judged)
 
     def store(self) -> None:
-        insert_all(self.rows[Item], with_ids=True)
-        for number in sorted({draft.number for draft in self.rows[Revision]}):
-            Revision.objects.bulk_create(draft for draft in self.rows[Revision] if draft.number == number)
-        for model, links in LINKS.items():
-            for row in self.rows[model]:
-                # What it points at has an id only now.
-                for name in links:
-                    setattr(row, name, getattr(row, name))
-            insert_all(self.rows[model], with_ids=model is Decision)
-        for item, draft in self.shown:
-            item.shown = draft
-        insert_all([SearchText(item=item, text=searchable(item, draft.text)) for item, draft in self.shown])
-        Item.objects.bulk_update(self.rows[Item], ["shown"], batch_size=200)
+        workflow.add_closed_samples(self.final_drafts, self.rows[Revision])
+        for model in RECORDS:
+            model.objects.bulk_create(self.rows[model])
 
     def _add(self, model: type, /, **fields: Any) -> Any:
         self.rows[model].append(row := model(created_at=self.now, **fields))
@@ -234,7 +217,7 @@ class History:
             return
         item.state, item.closed_at = State.APPROVED if action == Action.APPROVE else State.DECLINED, self.now
         item.reason = item.reason if result is seen else Reason.EDITED
-        self.shown.append((item, result))
+        self.final_drafts.append(result)
         if action == Action.DECLINE:
             self._event(EventType.ITEM_DECLINED, self.reviewer, revision=seen.number, comments=[])
             return

@@ -2,11 +2,13 @@
 
 from agents.triage import Matcher
 from reviews.core.specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, as_config
+from reviews.engine import workflow
 from reviews.engine.config.routers import save_router
 from reviews.engine.providers.sample.router_script import EVENTS
 from reviews.engine.steps import execution
+from reviews.engine.workflow.item_steps import DRAFT
 from reviews.features.routers import receiving
-from reviews.models import Item, Step, Team, writing
+from reviews.models import Item, Step, Team
 from reviews.models.routers import Router
 from reviews.tasks import job_for
 
@@ -34,8 +36,8 @@ def _send(router: Router, texts: list[str]) -> None:
     questions = [event.question_id for event in events if event.question_id]
     for step in Step.objects.filter(kind="triage", args__question__in=questions).order_by("rank"):
         execution.run(job_for(step))
-    drafts = Step.objects.filter(kind="draft", item__reaction__router=router, failures=0, held_by="")
+    drafts = Step.objects.filter(kind=DRAFT.name, item__reaction__router=router, failures=0, held_by="")
     while draft := drafts.first():
         execution.run(job_for(draft))
     for item in Item.objects.filter(reaction__router=router):
-        writing.change(item, metadata=item.metadata | {"sample": True})
+        workflow.mark_as_sample(item)

@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 from django.db import models
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
@@ -57,12 +59,23 @@ class Undo(Record):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
 
 
+class CommentQuerySet(models.QuerySet["Comment"]):
+    def by_decision(self, item: Item) -> defaultdict[int, list["Comment"]]:
+        """An item's comments, by the id of their decision."""
+        found: defaultdict[int, list[Comment]] = defaultdict(list)
+        for comment in self.filter(decision__item=item):
+            found[comment.decision_id].append(comment)
+        return found
+
+
 class Comment(Record):
     decision = models.ForeignKey(Decision, models.CASCADE, related_name="comments")
     text = models.TextField()
     quote = models.TextField(blank=True)
     finding = models.CharField(max_length=80, blank=True)
     """`critic slug:finding id`, when the reviewer adopted a finding."""
+
+    objects = CommentQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from functools import cached_property
 
 from django.db import models
@@ -44,8 +45,14 @@ class Reason(models.TextChoices):
     FLAGGED = "flagged", "Flagged by a router"
 
 
+class ItemQuerySet(models.QuerySet["Item"]):
+    def with_versions(self) -> "ItemQuerySet":
+        """With the pinned version and the pipeline's newest. Their settings stay behind: a process parses each once."""
+        return self.select_related("version", "pipeline__current").defer("version__config", "pipeline__current__config")
+
+
 class Item(Public):
-    """One piece of work. Only `reviews.workflow` changes its state."""
+    """One piece of work. Only `reviews.engine.workflow` writes this row."""
 
     class Kind(models.TextChoices):
         DRAFT = "draft"
@@ -103,6 +110,8 @@ class Item(Public):
     queued_at = models.DateTimeField(null=True)
     """When it last entered the review queue."""
     closed_at = models.DateTimeField(null=True)
+
+    objects = ItemQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -165,6 +174,12 @@ class Item(Public):
         )
 
 
+class RevisionQuerySet(models.QuerySet["Revision"]):
+    def latest_number(self) -> int:
+        """0 before the first draft."""
+        return self.order_by("-number").values_list("number", flat=True).first() or 0
+
+
 class Revision(Record):
     class Origin(models.TextChoices):
         MODEL = "model"
@@ -187,9 +202,15 @@ class Revision(Record):
     trace = models.JSONField(default=list)
     """The writer's steps."""
 
+    objects = RevisionQuerySet.as_manager()
+
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["item", "number"], name="revision_number_is_unique")]
+
+    @property
+    def content(self) -> transcript.Content:
+        return transcript.Content.model_construct(text=self.text, files=self.files, report=self.report)
 
     @property
     def is_sample(self) -> bool:
@@ -209,6 +230,15 @@ class Revision(Record):
         return {critique.critic: critique for critique in self.critiques.all()}
 
 
+class CritiqueQuerySet(models.QuerySet["Critique"]):
+    def standing_by_revision(self, item: Item) -> defaultdict[int, dict[str, "Critique"]]:
+        """`Revision.standing_critiques` of all of an item's revisions in one query, by each revision's id."""
+        found: defaultdict[int, dict[str, Critique]] = defaultdict(dict)
+        for critique in self.filter(revision__item=item):
+            found[critique.revision_id][critique.critic] = critique
+        return found
+
+
 class Critique(Record):
     class Outcome(models.TextChoices):
         PASS = "pass"
@@ -225,6 +255,8 @@ class Critique(Record):
     score = models.FloatField(null=True)
     error = models.TextField(blank=True)
     evidence = models.JSONField(default=dict)
+
+    objects = CritiqueQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

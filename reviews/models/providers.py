@@ -21,6 +21,15 @@ def environment_spec() -> ProviderSpec | None:
     )
 
 
+class ProviderQuerySet(models.QuerySet["Provider"]):
+    def by_slug(self, team: Team) -> dict[str, "Provider"]:
+        """A team's providers. `default` is always there, if need be unsaved: the environment can define it."""
+        stored = {provider.slug: provider for provider in self.filter(team=team)}
+        for provider in stored.values():
+            provider.team = team
+        return {DEFAULT_PROVIDER: Provider(team=team, slug=DEFAULT_PROVIDER)} | stored
+
+
 class Provider(HoldsSecrets, models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="providers")
     slug = models.SlugField(max_length=64)
@@ -33,6 +42,8 @@ class Provider(HoldsSecrets, models.Model):
     """When one waiting step may try the paused provider again."""
     next_call_at = models.DateTimeField(null=True)
     """The earliest start of a call that keeps within its requests per minute."""
+
+    objects = ProviderQuerySet.as_manager()
 
     stored_key = Encrypted()
 

@@ -9,7 +9,7 @@ from .teams import Team
 
 
 class Step(models.Model):
-    """Work still to do. The row is deleted in the transaction that stores its result."""
+    """Work still to do. The row is deleted in the transaction that stores its last result."""
 
     kind = models.CharField(max_length=32)
     lane = models.CharField(max_length=16)

@@ -1,9 +1,12 @@
 import io
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import openpyxl
 import pytest
 from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 
 @pytest.fixture
@@ -44,3 +47,17 @@ def workbook():
 @pytest.fixture
 def admin(world):
     return world.browser(world.admin)
+
+
+@pytest.fixture
+def assert_queries():
+    """As `django_assert_num_queries`, without the savepoints that only a test's own transaction causes."""
+
+    @contextmanager
+    def expect(number):
+        with CaptureQueriesContext(connection) as captured:
+            yield
+        queries = [query["sql"][:200] for query in captured if "SAVEPOINT" not in query["sql"]]
+        assert len(queries) == number, "\n".join(queries)
+
+    return expect

@@ -36,6 +36,7 @@ class CodeCritic(CriticSpec):
     """Runs the draft's code in a sandbox, and checks what its writer claims about it."""
 
     verifier: ClassVar[bool] = True
+    checks_reports: ClassVar[bool] = True
 
     kind: Literal["code"] = "code"
     module: str = Field(

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import transaction
 
 from reviews.core.event_types import WEBHOOK_EVENTS, EventType
-from reviews.models import Event, Item, Team, User, writing
+from reviews.models import Event, Item, Team, User
 
 from . import webhooks
 
@@ -13,7 +13,7 @@ logger = logging.getLogger("reviews.events")  # Operators filter their logs by t
 
 def record(type: EventType, item: Item, *, actor: User | None = None, **data: Any) -> Event:
     """Add to an item's timeline, and store its webhooks, in the caller's transaction."""
-    event = writing.insert(Event(team_id=item.team_id, item=item, type=type, actor=actor, data=data))
+    event = Event.objects.create(team_id=item.team_id, item=item, type=type, actor=actor, data=data)
     if type in WEBHOOK_EVENTS:
         webhooks.announce(event)
     transaction.on_commit(lambda: logger.info(type, extra={"item": item.public_id}))

@@ -11,7 +11,7 @@ from django.utils import timezone
 from reviews.core.event_types import EventType
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Lane, StepKind
-from reviews.models import Event, Item, Step, Team, User, WebhookDelivery, WebhookEndpoint, compiled, writing
+from reviews.models import Event, Item, Step, Team, User, WebhookDelivery, WebhookEndpoint
 
 DELIVER = StepKind("deliver", Lane.DELIVERY)
 
@@ -24,14 +24,14 @@ def announce(event: Event) -> None:
     An event without an item goes only to the endpoints of the whole team.
     """
     pipeline_id = event.item.pipeline_id if event.item else None
-    for endpoint in _endpoints(event.team_id):
+    for endpoint in WebhookEndpoint.objects.filter(team=event.team_id):
         if event.type in endpoint.events and endpoint.pipeline_id in (None, pipeline_id):
             deliver(event, endpoint)
 
 
 def deliver(event: Event, endpoint: WebhookEndpoint) -> WebhookDelivery:
     body = json.dumps(payload(event), ensure_ascii=False)
-    delivery = writing.insert(WebhookDelivery(endpoint=endpoint, event=event, body=body))
+    delivery = WebhookDelivery.objects.create(endpoint=endpoint, event=event, body=body)
     _enqueue([(delivery.pk, endpoint.pk)])
     return delivery
 
@@ -93,11 +93,6 @@ def waiting_steps(endpoint: WebhookEndpoint) -> QuerySet[Step]:
 
 def hurry(steps: QuerySet[Step], **changes: Any) -> None:
     queue.reschedule(steps, run_at=timezone.now(), **changes)
-
-
-@compiled.rows
-def _endpoints(team: int) -> QuerySet[WebhookEndpoint]:
-    return WebhookEndpoint.objects.filter(team=team)
 
 
 def _approved_content(item: Item, number: int) -> dict[str, Any]:

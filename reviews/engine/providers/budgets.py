@@ -54,9 +54,9 @@ def hold_for(item: Item) -> Hold | None:
     assert pipeline
     budget = pipeline.version.spec.daily_budget
     if pipeline.paused:
-        reason = f"Waiting: the pipeline “{pipeline}” is paused."
+        cause = f"The pipeline “{pipeline}” is paused."
     elif not item.known_cost and is_over_budget(pipeline):
-        reason = f"Waiting: “{pipeline}” has spent its daily budget of ${budget:f}. Work resumes tomorrow."
+        cause = f"“{pipeline}” has spent its daily budget of ${budget:f}. Work resumes tomorrow."
     else:
         return None
-    return Hold(reason, key=hold_key(pipeline), until=timezone.now() + RECHECK)
+    return Hold(cause, key=hold_key(pipeline), until=timezone.now() + RECHECK)

@@ -4,12 +4,9 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
-from django.db.models import F, QuerySet, Value
-from django.db.models.functions import Coalesce
 
 from agents.context import Context
 from agents.faults import Fault, LastingFault, ProviderFault
@@ -18,7 +15,7 @@ from agents.models.openai import OpenAIModel
 from agents.words import storable
 from reviews.core.outbound import outbound
 from reviews.core.specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER
-from reviews.models import Item, ModelCall, Provider, Team, compiled, writing
+from reviews.models import Item, ModelCall, Provider, Team
 
 from . import pausing, throttle
 from .sample.model import SampleModel
@@ -55,9 +52,7 @@ class Calls:
         """
         self.patient, self.timeout = patient, timeout
         self.team, self.item, self.defaults = team, item, (provider, model)
-        self.providers = {row.slug: row for row in _providers(team.pk)}
-        for row in self.providers.values():
-            row.team = team
+        self.providers = {row.slug: row for row in team.providers.all()}
         if DEFAULT_PROVIDER not in self.providers and Provider(team=team, slug=DEFAULT_PROVIDER).from_environment:
             self.providers[DEFAULT_PROVIDER] = team.providers.get_or_create(slug=DEFAULT_PROVIDER)[0]
         self.probing = {
@@ -99,9 +94,9 @@ class Calls:
             raise ProviderFault(str(error)) from None
 
     def save(self) -> None:
-        if self.item and self.log:
-            _charge(self.item, self.log)
-        writing.insert_all(self.log)
+        for call in self.log:
+            call.pk = None  # An id from a transaction that was rolled back may be taken by now.
+        ModelCall.objects.bulk_create(self.log)
         for slug, reason in self.faults.items():
             pausing.pause(self.providers[slug], reason)
         for slug in self.probing & {call.provider for call in self.log if not call.error} - set(self.faults):
@@ -158,28 +153,3 @@ class _Logged:
         )
         self.made.append(call)
         self.calls.log.append(call)
-
-
-def _charge(item: Item, log: list[ModelCall]) -> None:
-    costs = [call.cost for call in log if call.cost is not None]
-    unpriced = sum(call.cost is None and not call.error for call in log)
-    tokens = sum(call.input_tokens for call in log), sum(call.output_tokens for call in log)
-    _add_usage(item.pk, len(log), unpriced, *tokens, sum(costs, Decimal(0)), priced=bool(costs))
-
-
-@compiled.update
-def _add_usage(
-    item: int, calls: int, unpriced: int, input_tokens: int, output_tokens: int, cost: Decimal, *, priced: bool
-) -> tuple[QuerySet[Item], dict[str, Any]]:
-    return Item.objects.filter(pk=item), {
-        "calls": F("calls") + calls,
-        "unpriced_calls": F("unpriced_calls") + unpriced,
-        "input_tokens": F("input_tokens") + input_tokens,
-        "output_tokens": F("output_tokens") + output_tokens,
-        **({"known_cost": Coalesce("known_cost", Value(Decimal(0))) + cost} if priced else {}),
-    }
-
-
-@compiled.rows
-def _providers(team: int) -> QuerySet[Provider]:
-    return Provider.objects.filter(team=team)

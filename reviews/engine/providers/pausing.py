@@ -23,7 +23,7 @@ def hold_key(team_id: int, slug: str) -> str:
 
 def hold(provider: Provider, reason: str) -> Hold:
     return Hold(
-        f"Waiting: the provider “{provider}” is paused. {reason}",
+        f"The provider “{provider}” is paused. {reason}",
         key=hold_key(provider.team_id, provider.slug),
         until=provider.probe_at or timezone.now() + FIRST_PROBE,
     )
@@ -31,8 +31,8 @@ def hold(provider: Provider, reason: str) -> Hold:
 
 def missing(team: Team, slug: str) -> Hold:
     advice = " Add it, or set OPENAI_API_KEY or OPENAI_BASE_URL." if slug == DEFAULT_PROVIDER else ""
-    reason = f"Waiting: no provider “{slug}” is set up.{advice}"
-    return Hold(reason, key=hold_key(team.pk, slug), until=timezone.now() + FIRST_PROBE)
+    cause = f"No provider “{slug}” is set up.{advice}"
+    return Hold(cause, key=hold_key(team.pk, slug), until=timezone.now() + FIRST_PROBE)
 
 
 @transaction.atomic

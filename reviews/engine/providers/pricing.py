@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from agents.critics.base import CriticSpec
 from agents.models.prices import price
-from reviews.core.specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER, PipelineSpec
+from reviews.core.specs import SAMPLE_PROVIDER, PipelineSpec
 from reviews.models import Provider, Team
 
 from .calls import resolve
@@ -14,9 +14,7 @@ class PriceList:
     """The prices of one pipeline's writer and critics. It stores nothing."""
 
     def __init__(self, team: Team, spec: PipelineSpec) -> None:
-        # The environment can define `default` before it has a row.
-        self._providers = {DEFAULT_PROVIDER: Provider(team=team, slug=DEFAULT_PROVIDER)}
-        self._providers |= {row.slug: row for row in team.providers.all()}
+        self._providers = Provider.objects.by_slug(team)
         self._defaults = spec.provider, spec.model
         self.unpriced: list[str] = []
         """The models that were asked for and have no price, each once."""

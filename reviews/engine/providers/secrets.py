@@ -6,13 +6,12 @@ from functools import cached_property
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.faults import LastingFault
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import Team, User, compiled
+from reviews.models import Team, User
 from reviews.models.providers import Secret
 
 
@@ -36,16 +35,11 @@ def rotate_signing_secret(team: Team, *, actor: User | None = None) -> Secret:
     return secret
 
 
-@compiled.rows
-def _secrets(team: int) -> QuerySet[Secret]:
-    return Secret.objects.filter(team=team)
-
-
 class Keyring:
     """A team's secrets, read from the database once and decrypted when asked for."""
 
     def __init__(self, team: Team) -> None:
-        self._named = {secret.name: secret for secret in _secrets(team.pk)}
+        self._named = {secret.name: secret for secret in team.secrets.all()}
         self._signing = self._named.pop(Secret.SIGNING) if Secret.SIGNING in self._named else signing_secret(team)
 
     @cached_property

@@ -28,6 +28,10 @@ MINUTE = timedelta(seconds=61)
 """A second more, because requests do not all take equally long to arrive."""
 
 
+class NoRoom(Hold):
+    lead = "Waiting for its turn"
+
+
 def hold_key(provider: Provider) -> str:
     return f"limit:{provider.pk}"
 
@@ -109,8 +113,8 @@ class _Call:
         return start
 
     def _hold(self, limit: str, until: datetime) -> Hold:
-        reason = f"Waiting for its turn: the provider “{self.provider}” is limited to {limit}."
-        return Hold(reason, key=hold_key(self.provider), until=until)
+        cause = f"The provider “{self.provider}” is limited to {limit}."
+        return NoRoom(cause, key=hold_key(self.provider), until=until)
 
     def _renew(self, ticket: int) -> None:
         while not self.over.wait(settings.REDRAFT_LEASE_SECONDS / 3):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from django.db import InterfaceError, OperationalError, transaction
+from django.utils import timezone
 
 from reviews.models import Step
 
@@ -17,48 +18,62 @@ logger = logging.getLogger(__name__)
 MAX_TAKEOVERS = 8
 
 
-def run(job: Job) -> None:
-    """When the database is away this raises, the lease runs out, and the step is taken over."""
+def run(job: Job, may_go_on: Callable[[Job], bool] = lambda job: True) -> None:
+    """Take turns until the job ends or waits. `may_go_on` can make it hand its step back between two turns.
+
+    When the database is away this raises, the lease runs out, and the step is taken over.
+    """
     with suppress(Obsolete):
         if job.step.takeovers >= MAX_TAKEOVERS:
             _give_up(job, f"A worker stopped {MAX_TAKEOVERS} times during this step.")
             return
-        try:
-            job.prepare()
-            release_connection()
-            job.call()
-            conclude(job)
-        except (InterfaceError, OperationalError, Obsolete):
-            raise
-        except Exception as error:
-            logger.exception("A %s step raised", job.step.kind, extra=job.log_fields)
-            with suppress(Exception), transaction.atomic():
-                job.lock()
-                job.record()
-            _give_up(job, f"Redraft hit an internal error ({type(error).__name__}). The server's log has the details.")
+        while _take_turn(job):
+            if not may_go_on(job):
+                queue.put_back(job.step, Later(timezone.now()))
+                return
 
 
-def conclude(job: Job) -> None:
-    """Store what the job did, unless its step was cancelled or taken over meanwhile."""
-    _end(job, job.finish, record=True)
-
-
-def _give_up(job: Job, cause: str) -> None:
-    _end(job, lambda: job.give_up(cause), record=False)
-
-
-def _end(job: Job, finish: Callable[[], Later | None], *, record: bool) -> None:
-    step = job.step
+def conclude(job: Job) -> bool:
+    """Store what the turn did, unless the step was cancelled or taken over. Returns whether another turn follows."""
     with transaction.atomic():
         job.lock()
-        if record:
+        job.record()
+        return _finish(job.step, job.finish)
+
+
+def _take_turn(job: Job) -> bool:
+    try:
+        job.prepare()
+        release_connection()
+        job.call()
+        return conclude(job)
+    except (InterfaceError, OperationalError, Obsolete):
+        raise
+    except Exception as error:
+        logger.exception("A %s step raised", job.step.kind, extra=job.log_fields)
+        with suppress(Exception), transaction.atomic():
+            job.lock()
             job.record()
-        later = finish() if queue.remove(step.pk, step.fence) else None
-        if later:
-            step.run_at, step.held_by, step.worker = later.at, later.held_by, ""
-            step.failures += later.failed
-            step.save(force_insert=True)
-    if later and later.held_by:
-        # The others that wait for the same thing need not each wake up to learn this.
-        others = Step.objects.filter(held_by=later.held_by, worker="", run_at__lt=later.at)
-        queue.reschedule(others, run_at=later.at)
+        _give_up(job, f"Redraft hit an internal error ({type(error).__name__}). The server's log has the details.")
+        return False
+
+
+@transaction.atomic
+def _give_up(job: Job, cause: str) -> None:
+    job.lock()
+    _finish(job.step, lambda: job.give_up(cause))
+
+
+def _finish(step: Step, store_result: Callable[[], Later | None]) -> bool:
+    if not queue.confirm(step):
+        return False
+    later = store_result()
+    if later is None:
+        queue.remove(step)
+    elif later.goes_on:
+        # The result is stored, so the next turn starts with a clean record.
+        step.failures, step.takeovers, step.held_by = 0, 0, ""
+        return True
+    else:
+        queue.put_back(step, later)
+    return False

@@ -36,6 +36,12 @@ class Later:
     at: datetime
     failed: bool = False
     held_by: str = ""
+    goes_on: bool = False
+
+    @classmethod
+    def at_once(cls) -> "Later":
+        """The same job goes on under the same lease, unless more urgent work is waiting for its thread."""
+        return cls(timezone.now(), goes_on=True)
 
     @classmethod
     def retry(cls, seconds: float, *, at_least: float | None = None) -> "Later":
@@ -47,8 +53,12 @@ class Later:
 class Hold(Postponed):
     """The work waits for something, such as a paused provider. That is not a failure and is never given up."""
 
-    def __init__(self, reason: str, *, key: str, until: datetime) -> None:
-        super().__init__(reason)
+    lead = "Waiting"
+
+    def __init__(self, cause: str, *, key: str, until: datetime) -> None:
+        """`cause` is a sentence. `queue.release(key)` ends the wait before `until`."""
+        super().__init__(f"{self.lead}: {cause[:1].lower()}{cause[1:]}")
+        self.cause = cause
         self.later = Later(until, held_by=key)
 
 
@@ -57,13 +67,13 @@ class Obsolete(Exception):
 
 
 class Job:
-    """One run of a step: `prepare`, `call`, then `lock`, `record` and `finish` in one transaction.
+    """A step's work, in turns. A turn is `prepare`, `call`, then `lock`, `record` and `finish` in one transaction.
 
     A crash may repeat `prepare` and `call`. `finish` takes effect once.
     """
 
     deadline: ClassVar[timedelta] = timedelta(hours=1)
-    """The lease is renewed for this long; after that another worker may take the step."""
+    """A turn's lease is renewed for this long; after that another worker may take the step."""
 
     def __init__(self, step: Step) -> None:
         self.step = step
@@ -83,7 +93,7 @@ class Job:
         """Store what is true even when the step was cancelled or taken over, such as what it cost."""
 
     def finish(self) -> Later | None:
-        """Store the result."""
+        """Store the result. None ends the step."""
         raise NotImplementedError
 
     def give_up(self, cause: str) -> Later | None:

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from reviews.models import Step
 
-from . import execution, queue, waking
+from . import execution, queue
 from .connections import release_connection
 from .job import Job, Lane
 
@@ -60,7 +60,7 @@ class Runner:
         try:
             while not self.stopping.is_set() and (job := self._claim(lane)):
                 count += 1
-                self._run(lane, job)
+                self._run(job)
         except Error as error:
             logger.warning("The database is unavailable (%s). The step will be taken up again.", error)
             connection.close()
@@ -124,11 +124,18 @@ class Runner:
                 self._running[job] = timezone.now() + job.deadline
             return job
 
-    def _run(self, lane: Lane, job: Job) -> None:
-        token = waking.draining.set(lane)
+    def _may_go_on(self, job: Job) -> bool:
+        """Between two turns a job gives way to more urgent work, unless an idle thread can take that."""
+        lane = Lane(job.step.lane)
+        if self.stopping.is_set() or (not self.idle(lane) and queue.has_more_urgent(job.step)):
+            return False
+        with self._lock:
+            self._running[job] = timezone.now() + job.deadline
+        return True
+
+    def _run(self, job: Job) -> None:
         try:
-            execution.run(job)
+            execution.run(job, self._may_go_on)
         finally:
-            waking.draining.reset(token)
             with self._lock:
                 del self._running[job]

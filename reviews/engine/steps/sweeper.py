@@ -31,18 +31,16 @@ Schedule = dict[Callable[[], object], float]
 
 def sweep(runner: Runner) -> None:
     """Send one message for each due step that this worker has an idle thread for, so messages never pile up."""
-    waiting = [
-        lane
-        for lane in Lane
-        if (idle := runner.idle(lane))
-        for _ in range(queue.count_due(lane, at_most=idle, skip_groups=runner.full_groups()))
-    ]
+    waiting: list[Lane] = []
+    for lane in Lane:
+        due = queue.due(lane, skip_groups=runner.full_groups())
+        waiting += [lane] * len(due.values_list("pk")[: runner.idle(lane)])
     now = runner.swept_at = timezone.now()
     runner.unanswered_since = (runner.unanswered_since or now) if waiting else None
     # When no message comes back the broker is down, or this worker's connection to it is. Work goes on without it.
     deaf = runner.unanswered_since and now - runner.unanswered_since > DEAF_AFTER
-    for lane in waiting:
-        if deaf:
+    if deaf:
+        for lane in waiting:
             threading.Thread(target=_drain_directly, args=[runner, lane], name="direct", daemon=True).start()
     for lane in waiting[:1] if deaf else waiting:
         wake(lane)

@@ -8,7 +8,6 @@ import logging
 import threading
 import time
 from contextlib import suppress
-from contextvars import ContextVar
 from functools import cache
 from queue import Full, Queue
 
@@ -22,8 +21,6 @@ logger = logging.getLogger(__name__)
 TASK = "redraft.drain"
 RECONNECT_SECONDS = 2
 
-draining: ContextVar[Lane | None] = ContextVar("draining", default=None)
-"""The lane whose next step this thread is about to look for anyway."""
 
 has_local_worker = False
 _outbox: Queue[Lane] = Queue(maxsize=256)
@@ -31,10 +28,8 @@ _starting = threading.Lock()
 
 
 def wake(lane: Lane) -> None:
-    if draining.get() == lane:
-        draining.set(None)
     # The in-memory broker reaches only this process.
-    elif settings.REDIS_URL or has_local_worker:
+    if settings.REDIS_URL or has_local_worker:
         with _starting:
             _start_publisher()
         with suppress(Full):

@@ -1,16 +1,16 @@
-"""The last move of an approval, by people or automatic. Each function expects a locked item."""
+"""The last move of an approval, by people or automatic."""
 
 import hashlib
 from collections.abc import Sequence
 
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import Action, Decision, Item, Reason, Revision, State, User, records
+from reviews.models import Action, Decision, Reason, Revision, State, User
 
-from .moves import move, update
+from .moves import LockedItem, move, update
 
 
-def conclude(item: Item, decision: Decision, people: Sequence[User]) -> None:
+def conclude(item: LockedItem, decision: Decision, people: Sequence[User]) -> None:
     approved = decision.result
     move(item, State.APPROVED)
     events.record(
@@ -25,10 +25,10 @@ def conclude(item: Item, decision: Decision, people: Sequence[User]) -> None:
     )
 
 
-def approve_automatically(item: Item, draft: Revision) -> None:
+def approve_automatically(item: LockedItem, draft: Revision) -> None:
     """The item never enters the queue, so nobody is told that it is ready."""
     update(item, shown=draft, reason=Reason.PASSED)
     decision = Decision.objects.create(
-        item=item, reviewer=None, action=Action.APPROVE, seen=draft, result=draft, latest=records.latest_number(item.pk)
+        item=item, reviewer=None, action=Action.APPROVE, seen=draft, result=draft, latest=item.revisions.latest_number()
     )
     conclude(item, decision, [])

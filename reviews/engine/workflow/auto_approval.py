@@ -4,9 +4,10 @@ import random
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from agents.transcript import Transcript
 from reviews.core.errors import Conflict, Forbidden, NotFound
 from reviews.core.event_types import EventType
 from reviews.core.miss_rate import CLOSER_LOOK, Evidence, window
@@ -15,7 +16,6 @@ from reviews.engine import events
 from reviews.models import (
     Action,
     Decision,
-    Event,
     Item,
     Membership,
     Pipeline,
@@ -24,10 +24,10 @@ from reviews.models import (
     Revision,
     State,
     User,
-    compiled,
 )
 from reviews.models.insights import AutoApproval, Candidate
-from reviews.models.writing import change, insert
+
+from .moves import LockedItem
 
 ON, OFF, SUSPENDED = AutoApproval.State.ON, AutoApproval.State.OFF, AutoApproval.State.SUSPENDED
 KNOWN_AFTER = 5
@@ -64,23 +64,23 @@ def waiting(version: PipelineVersion) -> QuerySet[Candidate]:
     return Candidate.objects.filter(version=version, decided_at=None, missed=None, item__state=State.IN_REVIEW)
 
 
-def admits(item: Item, draft: Revision) -> bool:
-    """Whether a locked item, whose `draft` has passed every check, skips people. If not, it may become evidence."""
-    if not _is_candidate(item):
+def admits(item: LockedItem, draft: Revision, transcript: Transcript) -> bool:
+    """Whether an item, whose `draft` has passed every check, skips people. If not, it may become evidence."""
+    if not _is_candidate(item, transcript):
         return False
     version, spot_check = item.pinned, False
     setting = _running(version.pipeline_id)
     if setting and setting.version_id == version.pk and _has_known_source(item):
         backlog = waiting(version).filter(spot_check=True).count()
         if setting.closer_look:
-            change(setting, closer_look=setting.closer_look - 1)
+            _change(setting, closer_look=setting.closer_look - 1)
             spot_check = True
         elif backlog < setting.most_waiting:
             spot_check = chance.random() < setting.sample_rate
             if not spot_check:
-                change(setting, approved=setting.approved + 1)
+                _change(setting, approved=setting.approved + 1)
                 return True
-    candidate = Candidate(
+    Candidate.objects.create(
         item=item,
         draft=draft.number,
         version=version,
@@ -88,23 +88,22 @@ def admits(item: Item, draft: Revision) -> bool:
         submitter_id=item.submitter_id,
         spot_check=spot_check,
     )
-    insert(candidate)
     return False
 
 
-def learn_from(item: Item, decision: Decision) -> None:
+def learn_from(item: LockedItem, decision: Decision) -> None:
     """Count a person's decision as it takes effect. Only the first on an item says whether the critics missed."""
-    candidate = _undecided(item.pk)
+    candidate = Candidate.objects.filter(item=item, missed=None).first()
     if candidate is None:
         return
     missed = decision.action != Action.APPROVE or decision.result.number != candidate.draft
-    change(candidate, missed=missed, decided_at=timezone.now())
+    _change(candidate, missed=missed, decided_at=timezone.now())
     setting = _running(item.pinned.pipeline_id)
     if setting and setting.version_id == item.version_id:
         if objection := evidence_for(item.pinned, setting.tolerance).objection:
             _suspend(setting, objection)
         elif missed:
-            change(setting, closer_look=CLOSER_LOOK)
+            _change(setting, closer_look=CLOSER_LOOK)
 
 
 @transaction.atomic
@@ -116,7 +115,7 @@ def configure(
     values = {"tolerance": tolerance, "sample_rate": sample_rate, "most_waiting": most_waiting}
     if all(getattr(setting, name) == value for name, value in values.items()):
         return
-    change(setting, **values)
+    _change(setting, **values)
     _audit(EventType.AUTO_APPROVAL_CHANGED, setting, member.user, **_terms(setting))
     if setting.state == ON and (objection := evidence_for(setting.pipeline.version, tolerance).objection):
         _suspend(setting, objection)
@@ -132,7 +131,7 @@ def turn_on(member: Membership, pipeline: Pipeline) -> None:
     if refusal := obstacle(version) or evidence.objection:
         raise Conflict(refusal)
     earned_for = {"version": version, "default_models": _default_models(version)}
-    change(setting, state=ON, cause="", changed_at=timezone.now(), closer_look=0, approved=0, **earned_for)
+    _change(setting, state=ON, cause="", changed_at=timezone.now(), closer_look=0, approved=0, **earned_for)
     shown = {"decisions": evidence.rate.total, "misses": evidence.rate.hits, "upper_bound": f"{evidence.bound:.1%}"}
     _audit(EventType.AUTO_APPROVAL_TURNED_ON, setting, member.user, version=version.number, **shown, **_terms(setting))
 
@@ -141,7 +140,7 @@ def turn_on(member: Membership, pipeline: Pipeline) -> None:
 def turn_off(member: Membership, pipeline: Pipeline) -> None:
     setting = _lock_for(member, pipeline)
     if setting.state != OFF:
-        change(setting, state=OFF, cause="", changed_at=timezone.now())
+        _change(setting, state=OFF, cause="", changed_at=timezone.now())
         _audit(EventType.AUTO_APPROVAL_TURNED_OFF, setting, member.user)
 
 
@@ -153,34 +152,14 @@ def suspend_outdated() -> None:
                 _running(setting.pipeline_id)
 
 
-def _is_candidate(item: Item) -> bool:
+def _is_candidate(item: Item, transcript: Transcript) -> bool:
     # An item that was ever queued has been rejected, edited, escalated or checked again by someone.
     if item.queued_at or item.assignee_id or item.escalated or obstacle(item.pinned):
         return False
-    return _unblemished(item.pk, has_writer=bool(item.spec.writer)) is not None
-
-
-@compiled.first
-def _unblemished(item: int, *, has_writer: bool) -> QuerySet[Item, tuple[int]]:
-    found = Item.objects.filter(~Exists(Event.objects.filter(item=item, type=EventType.ITEM_FALSE_CLAIM)), pk=item)
+    if any(critique.false_claims for draft in transcript.drafts for critique in draft.critiques):
+        return False
     # What a pipeline's writer has earned does not extend to text that was handed in.
-    handed_in = Revision.objects.filter(item=item).exclude(origin=Revision.Origin.MODEL)
-    return (found.filter(~Exists(handed_in)) if has_writer else found).values_list("pk")
-
-
-@compiled.first
-def _undecided(item: int) -> QuerySet[Candidate]:
-    return Candidate.objects.filter(item=item, missed=None)
-
-
-@compiled.first
-def _lock_if_on(pipeline: int) -> QuerySet[AutoApproval]:
-    return AutoApproval.objects.select_for_update().filter(pipeline=pipeline, state=ON)
-
-
-@compiled.rows
-def _stored_providers(pipeline: int) -> QuerySet[Provider]:
-    return Provider.objects.filter(team__pipelines=pipeline).select_related("team")
+    return not item.spec.writer or all(draft.origin == "model" for draft in transcript.drafts)
 
 
 def _has_known_source(item: Item) -> bool:
@@ -200,8 +179,10 @@ def _providers(version: PipelineVersion) -> set[str]:
 def _default_models(version: PipelineVersion) -> str:
     """The default model of each provider that the version may leave the choice to."""
     slugs = _providers(version) - ({version.spec.provider} if version.spec.model else set())
-    stored = {row.slug: row for row in _stored_providers(version.pipeline_id)} if slugs else {}
-    specs = {slug: (stored.get(slug) or Provider(team=version.pipeline.team, slug=slug)).spec for slug in sorted(slugs)}
+    if not slugs:
+        return ""
+    providers = Provider.objects.by_slug(version.pipeline.team)
+    specs = {slug: providers[slug].spec for slug in sorted(slugs & providers.keys())}
     return ", ".join(f"{slug}: {spec.model}" for slug, spec in specs.items() if spec)
 
 
@@ -220,7 +201,7 @@ def _settings() -> QuerySet[AutoApproval]:
 
 def _running(pipeline_id: int) -> AutoApproval | None:
     """The pipeline's setting, locked, if it is on and may stay on."""
-    setting = _lock_if_on(pipeline_id)
+    setting = AutoApproval.objects.select_for_update().filter(pipeline=pipeline_id, state=ON).first()
     if setting and (cause := _outdated(setting)):
         _suspend(setting, cause)
         return None
@@ -236,8 +217,14 @@ def _lock_for(member: Membership, pipeline: Pipeline) -> AutoApproval:
 
 
 def _suspend(setting: AutoApproval, cause: str) -> None:
-    change(setting, state=SUSPENDED, cause=cause, changed_at=timezone.now())
+    _change(setting, state=SUSPENDED, cause=cause, changed_at=timezone.now())
     _audit(EventType.AUTO_APPROVAL_SUSPENDED, setting, None, cause=cause)
+
+
+def _change(row: AutoApproval | Candidate, **changes: Any) -> None:
+    for name, value in changes.items():
+        setattr(row, name, value)
+    row.save(update_fields=list(changes))
 
 
 def _terms(setting: AutoApproval) -> dict[str, Any]:

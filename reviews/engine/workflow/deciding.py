@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,14 +11,15 @@ from reviews.core import limits
 from reviews.core.errors import Conflict, Forbidden, Invalid
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import Action, Comment, Decision, Item, Membership, Reason, State, Undo, records, writing
+from reviews.engine.steps.job import Later
+from reviews.models import Action, Comment, Critique, Decision, Item, Membership, Reason, State, Undo
 
-from . import auto_approval, item_steps
+from . import auto_approval, claims, item_steps
 from .approving import conclude
 from .drafting import advance
 from .editing import add_edit, check_text
 from .eligibility import Eligibility, require_reviewer
-from .moves import expect, lock_for, move, update
+from .moves import LockedItem, expect, lock_for, move, update
 
 
 @transaction.atomic
@@ -57,20 +59,37 @@ def decide(
         action=action,
         seen=seen,
         result=result,
-        latest=records.latest_number(item.pk),
+        latest=item.revisions.latest_number(),
         review_seconds=review_seconds,
         effective_at=timezone.now() + window,
     )
-    writing.insert(decision)
+    decision.save()
     for comment in comments:
         comment.decision = decision
-    writing.insert_all(comments)
+    Comment.objects.bulk_create(comments)
     if window:
         update(item, pending=decision, claimed_by=None, claimed_until=None)
         item_steps.enqueue(item_steps.SETTLE, item, run_at=decision.effective_at)
     else:
         _take_effect(item, decision)
     return item
+
+
+@transaction.atomic
+def approve_from_list(member: Membership, item: Item, *, revision: int) -> Item:
+    """Overruling a check takes a person who has read its findings, so a list approves only what nothing failed."""
+    item = lock_for(member, item)
+    require_reviewer(member, item)
+    expect(item, State.IN_REVIEW, revision=revision)
+    assert item.shown
+    if item.reason not in (Reason.PASSED, Reason.UNCHECKED):
+        raise Conflict(f"{Reason(item.reason).label}. Open it to decide.")
+    if any(critique.outcome != Critique.Outcome.PASS for critique in item.shown.standing_critiques.values()):
+        raise Conflict("Not every check passed. Open it to decide.")
+    holder = claims.holder(item)
+    if holder and holder != member.user:
+        raise Conflict(f"{holder} is reviewing it.")
+    return decide(member, item, revision=revision, action=Action.APPROVE, undoable=True)
 
 
 @transaction.atomic
@@ -91,11 +110,17 @@ def undo(member: Membership, decision: Decision) -> Item:
     return item
 
 
-def settle(item: Item) -> None:
-    """End the undo window of a locked item."""
-    for decision in records.decisions(item.pk):
-        if decision.pk == item.pending_id:
-            _take_effect(item, decision)
+class SettleJob(item_steps.ItemJob):
+    """Lets a decision take effect when its undo window ends."""
+
+    def finish(self) -> None:
+        if self.locked.pending:
+            _take_effect(self.locked, self.locked.pending)
+
+    def give_up(self, cause: str) -> Later:
+        # A person's decision is never dropped.
+        self.step.takeovers = 0
+        return Later.retry(60)
 
 
 def _check(item: Item, action: Action, comments: Sequence[Comment], text: str | None) -> None:
@@ -113,22 +138,22 @@ def _check(item: Item, action: Action, comments: Sequence[Comment], text: str | 
         check_text(text)
 
 
-def _take_effect(item: Item, decision: Decision) -> None:
+def _take_effect(item: LockedItem, decision: Decision) -> None:
     auto_approval.learn_from(item, decision)
     if decision.action == Action.APPROVE:
         _approve(item, decision)
         return
-    comments = [{"text": comment.text, "quote": comment.quote} for comment in records.comments(item.pk)[decision.pk]]
-    facts = {"actor": decision.reviewer, "revision": decision.result.number, "comments": comments}
+    comments = [{"text": comment.text, "quote": comment.quote} for comment in decision.comments.all()]
+    facts: dict[str, Any] = {"actor": decision.reviewer, "revision": decision.result.number, "comments": comments}
     if decision.action == Action.DECLINE:
         move(item, State.DECLINED)
-        events.record(EventType.ITEM_DECLINED, item, **facts)  # type: ignore[arg-type]
+        events.record(EventType.ITEM_DECLINED, item, **facts)
     else:
-        events.record(EventType.ITEM_REJECTED, item, **facts)  # type: ignore[arg-type]
+        events.record(EventType.ITEM_REJECTED, item, **facts)
         _send_back(item, decision)
 
 
-def _approve(item: Item, decision: Decision) -> None:
+def _approve(item: LockedItem, decision: Decision) -> None:
     assert decision.reviewer
     approved = decision.result
     people = item.decisions.approvers() if item.spec.approvals > 1 else [decision.reviewer]
@@ -141,7 +166,7 @@ def _approve(item: Item, decision: Decision) -> None:
     conclude(item, decision, people)
 
 
-def _send_back(item: Item, decision: Decision) -> None:
+def _send_back(item: LockedItem, decision: Decision) -> None:
     update(item, rejections=item.rejections + 1, returns_to=decision.reviewer)
     if item.rejections >= item.spec.max_rejections and not item.escalated:
         move(item, State.IN_REVIEW, reason=Reason.REJECTIONS_USED, escalated=True, assignee=None, returns_to=None)

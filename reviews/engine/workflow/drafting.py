@@ -1,41 +1,42 @@
-"""The transitions that the loop makes. Each expects a locked item."""
+"""The transitions that the loop makes."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from agents.context import Context
-from agents.critics import run_critic
-from agents.critics.base import CriticSpec
-from agents.faults import LastingFault
-from agents.loop import AskHuman, Criticise, Write, next_action
-from agents.models.base import Model
-from agents.transcript import Critique, Draft, Transcript
-from agents.writers.base import Written
+from agents.loop import Action, AskHuman, Criticise, Write
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import Item, Reason, Revision, State, records
+from reviews.models import ModelCall, Reason, State
 
 from . import auto_approval, item_steps
 from .approving import approve_automatically
-from .moves import add_revision, move, present, store_critiques, update
-from .transcripts import recipe_for, transcript_of
-
-INLINE_CHARACTERS = 5000
-"""Free checks of a longer draft can take seconds, which is too long to hold the write lock."""
+from .moves import LockedItem, move, present, update
+from .rounds import Round
 
 
-def advance(item: Item) -> None:
-    """Do what the loop asks next. Free checks of a short draft run here and now; anything slow becomes a step."""
-    transcript = transcript_of(item)
-    match next_action(recipe_for(item, transcript), transcript):
-        case Criticise(draft=draft, critics=critics) if is_short(draft) and all(critic.free for critic in critics):
-            add_critiques(item, draft.number, check_for_free(item, transcript, draft, critics))
-            advance(item)
-        case Criticise() | Write() as action:
-            move(item, State.DRAFTING if isinstance(action, Write) else State.CHECKING)
-            item_steps.enqueue(item_steps.DRAFT, item)
+def advance(item: LockedItem) -> None:
+    """Hand an item that has no step to the loop."""
+    round = Round(item)
+    action = round.next_action()
+    round.save(item)
+    follow(item, round, action)
+    if needs_worker(action):
+        item_steps.enqueue(item_steps.DRAFT, item)
+
+
+def needs_worker(action: Action) -> bool:
+    return isinstance(action, Write | Criticise)
+
+
+def follow(item: LockedItem, round: Round, action: Action) -> None:
+    """Put the item in the state that the loop's next action calls for."""
+    match action:
+        case Write():
+            move(item, State.DRAFTING)
+        case Criticise():
+            move(item, State.CHECKING)
         case AskHuman(reason=reason, draft=draft):
-            revision = records.revision(item.pk, draft.number)
-            if reason == Reason.PASSED and auto_approval.admits(item, revision):
+            revision = round.revisions[draft.number]
+            if reason == Reason.PASSED and auto_approval.admits(item, revision, round.transcript):
                 approve_automatically(item, revision)
             else:
                 present(item, revision, reason)
@@ -43,52 +44,24 @@ def advance(item: Item) -> None:
             move(item, State.AWAITING_REVISION)
 
 
-def is_short(draft: Draft) -> bool:
-    return len(draft.text) + sum(map(len, draft.files.values())) <= INLINE_CHARACTERS
-
-
-def check_for_free(item: Item, transcript: Transcript, draft: Draft, critics: Iterable[CriticSpec]) -> list[Critique]:
-    """Run those of `critics` that make no outside call. Nothing is stored."""
-    free = [critic for critic in critics if critic.free]
-    try:
-        case = item.pinned.recipe.case(transcript, draft)
-    except LastingFault as fault:
-        return [Critique(critic=critic.slug, outcome="error", error=str(fault)) for critic in free]
-    return [run_critic(critic, case, Context(model=_no_model)) for critic in free]
-
-
-def _no_model(provider: str, name: str) -> Model:
-    raise LastingFault("A free check cannot call a model.")
-
-
-def add_draft(item: Item, action: Write, written: Written, *, provider: str, model: str) -> None:
-    add_revision(
+def charge(item: LockedItem, calls: Sequence[ModelCall]) -> None:
+    """Add model calls to the item's usage."""
+    costs = [call.cost for call in calls if call.cost is not None]
+    update(
         item,
-        parent=records.revision(item.pk, action.base.number) if action.base else None,
-        origin=Revision.Origin.MODEL,
-        purpose=action.purpose,
-        provider=provider,
-        model=model[:200],
-        text=written.text,
-        files=written.files,
-        report=written.report,
-        trace=written.trace,
+        calls=item.calls + len(calls),
+        unpriced_calls=item.unpriced_calls + sum(call.cost is None and not call.error for call in calls),
+        input_tokens=item.input_tokens + sum(call.input_tokens for call in calls),
+        output_tokens=item.output_tokens + sum(call.output_tokens for call in calls),
+        known_cost=(item.known_cost or 0) + sum(costs) if costs else item.known_cost,
     )
 
 
-def add_critiques(item: Item, number: int, critiques: list[Critique]) -> None:
-    if critiques:
-        store_critiques(item, records.revision(item.pk, number), critiques)
-    for critique in critiques:
-        if claims := critique.evidence.get("false_claims"):
-            events.record(EventType.ITEM_FALSE_CLAIM, item, revision=number, critic=critique.critic, claims=claims)
-
-
-def wait(item: Item, reason: str) -> None:
+def wait(item: LockedItem, reason: str) -> None:
     if item.detail != reason:
         update(item, detail=reason)
 
 
-def fail(item: Item, cause: str) -> None:
+def fail(item: LockedItem, cause: str) -> None:
     move(item, State.FAILED, detail=cause)
     events.record(EventType.ITEM_FAILED, item, cause=cause)

@@ -2,16 +2,16 @@
 
 from django.db import transaction
 
-from agents.transcript import Critique, Draft
+from agents.transcript import Content, Critique, Draft
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid
 from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.models import OPEN, WORKING, Item, Membership, Reason, Revision, State, User
 
-from .drafting import check_for_free, is_short
 from .eligibility import require_reviewer
-from .moves import add_revision, expect, lock_for, present, store_critiques, update
+from .moves import LockedItem, add_revision, expect, lock_for, present, store_critiques, update
+from .rounds import check_for_free, is_short
 from .transcripts import transcript_of
 
 
@@ -51,28 +51,44 @@ def check_text(text: str) -> None:
 
 def free_checks(item: Item, text: str) -> list[Critique]:
     """What the free checks say of `text` as this item's draft. Nothing is stored."""
-    draft = Draft(number=0, text=text, origin="human", files=item.shown.files if item.shown else {})
-    return check_for_free(item, transcript_of(item), draft, item.pinned.recipe.critics)
+    return _check_edit(item, _edit_of(item.shown, text))
 
 
-def add_edit(item: Item, author: User, text: str, *, base: Revision | None) -> Revision:
+def add_edit(item: LockedItem, author: User, text: str, *, base: Revision | None) -> Revision:
     """Store an edit of `base`. Its free checks warn, and never block a person; a long one's are left as not run."""
-    files = base.files if base else {}
-    edited = add_revision(item, parent=base, origin=Revision.Origin.HUMAN, author=author, text=text, files=files)
-    if is_short(draft := Draft(number=edited.number, text=text, origin="human", files=files)):
-        store_critiques(item, edited, check_for_free(item, transcript_of(item), draft, item.pinned.recipe.critics))
+    content = _edit_of(base, text)
+    edited = add_revision(item, content, parent=base, origin=Revision.Origin.HUMAN, author=author)
+    if is_short(content):
+        store_critiques(item, edited, _check_edit(item, content))
     return edited
 
 
-def add_copy(item: Item, author: User, source: Revision) -> Revision:
+def add_copy(item: LockedItem, author: User, source: Revision) -> Revision:
     """Make `source` the newest draft, with the critiques it had."""
-    copied = {name: getattr(source, name) for name in ("text", "files", "report", "provider", "model")}
-    copy = add_revision(item, parent=source, origin=Revision.Origin.RESTORED, author=author, **copied)
+    copy = add_revision(
+        item,
+        source.content,
+        parent=source,
+        origin=Revision.Origin.RESTORED,
+        author=author,
+        provider=source.provider,
+        model=source.model,
+    )
     store_critiques(item, copy, [critique.value for critique in source.standing_critiques.values()])
     return copy
 
 
-def _lock_editable(member: Membership, item: Item) -> Item:
+def _edit_of(base: Revision | None, text: str) -> Content:
+    return base.content.edited(text) if base else Content(text=text)
+
+
+def _check_edit(item: Item, content: Content) -> list[Critique]:
+    critics = [critic for critic in item.pinned.recipe.critics if critic.free]
+    draft = Draft(number=0, origin="human", **dict(content))
+    return check_for_free(item, transcript_of(item), draft, critics) if critics else []
+
+
+def _lock_editable(member: Membership, item: Item) -> LockedItem:
     item = lock_for(member, item)
     require_reviewer(member, item)
     if item.kind == Item.Kind.FLAG:
@@ -80,7 +96,7 @@ def _lock_editable(member: Membership, item: Item) -> Item:
     return item
 
 
-def _show(member: Membership, item: Item, revision: Revision) -> None:
+def _show(member: Membership, item: LockedItem, revision: Revision) -> None:
     events.record(EventType.ITEM_EDITED, item, actor=member.user, revision=revision.number)
     if item.state == State.IN_REVIEW:
         update(item, shown=revision, reason=Reason.EDITED)

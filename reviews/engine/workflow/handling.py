@@ -7,12 +7,12 @@ from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import OPEN, Critique, Item, Membership, Reason, State, records
+from reviews.models import OPEN, Critique, Item, Membership, Reason, State
 
 from .drafting import advance
 from .editing import add_copy
 from .eligibility import may_be_assigned, require_assigner, require_handler, require_reviewer
-from .moves import expect, lock, lock_for, move, update
+from .moves import LockedItem, expect, lock, lock_for, move, update
 
 
 @transaction.atomic
@@ -46,7 +46,7 @@ def recheck(member: Membership, item: Item, *, revision: int | None = None) -> I
     expect(item, State.IN_REVIEW, revision=revision)
     if not can_recheck(item):
         raise Conflict("There is nothing to run again on this draft.")
-    if item.shown and item.shown.number != records.latest_number(item.pk):
+    if item.shown and item.shown.number != item.revisions.latest_number():
         # The loop checks only the newest draft, and the best one may be older.
         add_copy(item, member.user, item.shown)
     return _resume(member, item)
@@ -95,7 +95,7 @@ def mark_overdue() -> None:
                 events.record(EventType.ITEM_OVERDUE, item, due_at=item.due_at.isoformat())
 
 
-def _resume(member: Membership, item: Item) -> Item:
+def _resume(member: Membership, item: LockedItem) -> Item:
     update(item, errors_cleared_at=timezone.now())
     events.record(EventType.ITEM_RETRIED, item, actor=member.user)
     advance(item)

@@ -6,7 +6,7 @@ from reviews.engine.steps import queue
 from reviews.engine.steps.job import Job, Lane, Obsolete, StepKind
 from reviews.models import Item, Step
 
-from .moves import lock
+from .moves import LockedItem, lock
 
 DRAFT = StepKind("draft", Lane.MODEL)
 SETTLE = StepKind("settle", Lane.QUICK)
@@ -24,6 +24,8 @@ def enqueue(kind: StepKind, item: Item, *, run_at: datetime | None = None) -> No
 
 
 class ItemJob(Job):
+    locked: LockedItem
+
     def lock(self) -> None:
         """The item and then its step, as in every transition."""
         try:

@@ -1,46 +1,33 @@
-"""The moves that transitions are made of. Each expects a locked item."""
+"""The lock on an item, and the moves that transitions are made of."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NewType
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import transcript
 from reviews.core.errors import Conflict, NotFound
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import (
-    CLOSED,
-    Critique,
-    Item,
-    Membership,
-    Reason,
-    Revision,
-    SearchText,
-    State,
-    User,
-    compiled,
-    records,
-    writing,
-)
+from reviews.models import CLOSED, Critique, Item, Membership, Reason, Revision, SearchText, State, User
 from reviews.models.search import searchable
 
-
-def lock(item_id: int) -> Item:
-    item = records.item(item_id, locked=True)
-    if item.shown_id:
-        item.shown = records.revision_by_id(item.shown_id)
-    return item
+LockedItem = NewType("LockedItem", Item)
+"""An item that was read under its row lock, in the transaction that is still open. Only such an item may be changed."""
 
 
-def lock_for(member: Membership, item: Item) -> Item:
+def lock(item_id: int) -> LockedItem:
+    # `shown` and `pending` are not joined: after waiting for the lock, PostgreSQL rereads the row but not its joins.
+    return LockedItem(Item.objects.with_versions().select_for_update(of=["self"], no_key=True).get(pk=item_id))
+
+
+def lock_for(member: Membership, item: Item) -> LockedItem:
     if item.team_id != member.team_id:
         raise NotFound("There is no such item.")
     return lock(item.pk)
 
 
-def expect(item: Item, *states: State, revision: int | None = None) -> None:
+def expect(item: LockedItem, *states: State, revision: int | None = None) -> None:
     """Refuse unless the item is in one of `states`, with no decision pending, and showing `revision` if given."""
     if item.pending:
         raise Conflict(f"{item.pending.reviewer} has just decided on this item.")
@@ -53,39 +40,36 @@ def expect(item: Item, *states: State, revision: int | None = None) -> None:
         raise Conflict(f"Draft {revision} is not the one under review; draft {shown} is.", field="revision")
 
 
-def update(item: Item, **changes: Any) -> None:
-    writing.change(item, **changes)
+def update(item: LockedItem, **changes: Any) -> None:
+    for name, value in changes.items():
+        setattr(item, name, value)
+    item.save(update_fields=[*changes, "updated_at"])
     if shown := changes.get("shown"):
-        _set_search_text(item.pk, searchable(item, shown.text))
+        SearchText.objects.filter(item=item).update(text=searchable(item, shown.text))
 
 
-@compiled.update
-def _set_search_text(item: int, text: str) -> tuple[QuerySet[SearchText], dict[str, Any]]:
-    return SearchText.objects.filter(item=item), {"text": text}
-
-
-def move(item: Item, state: State, **changes: Any) -> None:
+def move(item: LockedItem, state: State, **changes: Any) -> None:
     """Enter a state, dropping what belonged to the last one."""
-    cleared = {"reason": "", "detail": "", "pending": None, "claimed_by": None, "claimed_until": None}
+    cleared: dict[str, Any] = {"reason": "", "detail": "", "pending": None, "claimed_by": None, "claimed_until": None}
     if state in CLOSED:
-        cleared |= {"reason": item.reason, "returns_to": None, "closed_at": timezone.now()}  # type: ignore[dict-item]
+        cleared |= {"reason": item.reason, "returns_to": None, "closed_at": timezone.now()}
     update(item, state=state, **cleared | changes)
 
 
-def present(item: Item, revision: Revision, reason: str, *, actor: User | None = None, **changes: Any) -> None:
+def present(item: LockedItem, revision: Revision, reason: str, *, actor: User | None = None, **changes: Any) -> None:
     """Put a draft before the reviewers."""
     move(item, State.IN_REVIEW, shown=revision, reason=Reason(reason), queued_at=timezone.now(), **changes)
     events.record(EventType.ITEM_READY, item, actor=actor, revision=revision.number, reason=reason)
 
 
-def add_revision(item: Item, **fields: Any) -> Revision:
-    return writing.insert(Revision(item=item, number=records.latest_number(item.pk) + 1, **fields))
+def add_revision(item: LockedItem, content: transcript.Content, **fields: Any) -> Revision:
+    number = item.revisions.latest_number() + 1
+    return Revision.objects.create(item=item, number=number, **dict(content), **fields)
 
 
-def store_critiques(item: Item, revision: Revision, critiques: Iterable[transcript.Critique]) -> None:
+def store_critiques(item: LockedItem, revision: Revision, critiques: Iterable[transcript.Critique]) -> None:
     versions = item.pinned.critic_versions
-    rows = [
+    Critique.objects.bulk_create(
         Critique(revision=revision, critic_version=versions.get(critique.critic), **critique.model_dump(mode="json"))
         for critique in critiques
-    ]
-    writing.insert_all(rows)
+    )

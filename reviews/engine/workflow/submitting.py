@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import Field
 
+from agents.transcript import Content
 from agents.values import Value
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid, Missing, NotFound, Problem, Refused, path
@@ -19,12 +20,11 @@ from reviews.engine import events
 from reviews.engine.steps import queue
 from reviews.models import Event, Item, Membership, Pipeline, Reason, Revision, Role, SearchText, State, Team
 from reviews.models.search import searchable
-from reviews.models.writing import insert_all, new
 
 from . import item_steps
 from .drafting import advance
 from .eligibility import require, require_handler
-from .moves import add_revision, expect, lock_for, present
+from .moves import LockedItem, add_revision, expect, lock_for, present
 
 
 class Submission(Value):
@@ -39,6 +39,10 @@ class Submission(Value):
     @property
     def has_draft(self) -> bool:
         return self.draft is not None or bool(self.files)
+
+    @property
+    def content(self) -> Content:
+        return Content.model_construct(text=self.draft or "", files=self.files, report=self.report)
 
     @property
     def fingerprint(self) -> str:
@@ -104,7 +108,7 @@ def check_submission(pipeline: Pipeline, submission: Submission) -> None:
     if missing := [entry.name for entry in version.inputs if entry.required and is_blank(inputs.get(entry.name))]:
         raise Missing.of([Problem(path(["inputs", name]), "This is required.") for name in missing])
     if submission.has_draft or submission.report:
-        _check_draft(submission.draft or "", submission.files, submission.report, field="draft")
+        _check_content(submission.content, field="draft")
     elif version.spec.writer is None:
         raise Missing("This pipeline has no writer, so send the draft to review.", field="draft")
 
@@ -116,11 +120,10 @@ def prepare(pipeline: Pipeline, submission: Submission) -> Item:
     names = [version.spec.title_input, "title", "subject", *(entry.name for entry in version.inputs), *inputs]
     title = next((inputs[name] for name in names if not is_blank(inputs.get(name))), submission.draft)
     due = version.spec.due_minutes
-    item = new(
-        Item,
+    return Item(
         team_id=pipeline.team_id,
-        pipeline_id=pipeline.pk,
-        version_id=version.pk,
+        pipeline=pipeline,
+        version=version,
         external_id=submission.external_id or "",
         title=_title(title or submission.external_id or pipeline.name),
         inputs=inputs,
@@ -130,28 +133,17 @@ def prepare(pipeline: Pipeline, submission: Submission) -> Item:
         state=State.CHECKING if submission.has_draft else State.DRAFTING,
         due_at=timezone.now() + timedelta(minutes=due) if due else None,
     )
-    item._state.fields_cache.update(pipeline=pipeline, version=version)
-    return item
 
 
 @transaction.atomic
-def revise(
-    member: Membership,
-    item: Item,
-    text: str,
-    *,
-    files: dict[str, str] | None = None,
-    report: dict[str, Any] | None = None,
-) -> Item:
+def revise(member: Membership, item: Item, content: Content) -> Item:
     """Take the submitter's next draft after a rejection in a pipeline without a writer."""
     item = lock_for(member, item)
     require_handler(member, item)
-    content: dict[str, Any] = {"text": text, "files": files or {}, "report": report or {}}
-    _check_draft(**content, field="text")
+    _check_content(content, field="text")
     expect(item, State.AWAITING_REVISION)
-    add_revision(
-        item, parent=item.shown, origin=Revision.Origin.SUBMITTED, purpose="redraft", author=member.user, **content
-    )
+    origin = Revision.Origin.SUBMITTED
+    add_revision(item, content, parent=item.shown, origin=origin, purpose="redraft", author=member.user)
     advance(item)
     return item
 
@@ -159,16 +151,17 @@ def revise(
 @transaction.atomic
 def flag(team: Team, text: str, *, action: str, arguments: dict[str, Any], metadata: dict[str, Any]) -> Item:
     """Put a router's proposed action in the review queue. Approving it sends the webhook."""
-    item = Item.objects.create(
+    created = Item.objects.create(
         team=team,
         kind=Item.Kind.FLAG,
         title=_title(f"{action}: {text}"),
         proposal={"action": action, "arguments": arguments},
         metadata=metadata,
     )
+    item = LockedItem(created)  # Nobody else can see it before the commit.
     SearchText.objects.create(item=item)
     events.record(EventType.ITEM_SUBMITTED, item)
-    present(item, add_revision(item, origin=Revision.Origin.SUBMITTED, text=text), Reason.FLAGGED)
+    present(item, add_revision(item, Content(text=text), origin=Revision.Origin.SUBMITTED), Reason.FLAGGED)
     return item
 
 
@@ -196,36 +189,26 @@ def _clash(item: Item) -> Conflict:
 
 
 def _store(fresh: list[tuple[Item, Submission]]) -> None:
-    # One time for all rows, which is then made ready for the database once.
-    items, now = [item for item, _ in fresh], timezone.now()
-    for item in items:
-        item.created_at = now
-    insert_all(items, with_ids=True)
-    insert_all([new(SearchText, item_id=item.pk, text=searchable(item)) for item in items])
-    drafts = [
-        Revision(
-            item=item,
-            number=1,
-            origin=Revision.Origin.SUBMITTED,
-            author=item.submitter,
-            text=submission.draft or "",
-            files=submission.files,
-            report=submission.report,
-        )
-        for item, submission in fresh
-        if item.state == State.CHECKING
-    ]
-    insert_all(drafts)
-    submitted = {"type": EventType.ITEM_SUBMITTED, "created_at": now}
-    insert_all([new(Event, team_id=i.team_id, item_id=i.pk, actor_id=i.submitter_id, **submitted) for i in items])
+    items = Item.objects.bulk_create(item for item, _ in fresh)
+    SearchText.objects.bulk_create(SearchText(item_id=item.pk, text=searchable(item)) for item in items)
+    Revision.objects.bulk_create(
+        Revision(item=item, number=1, origin=Revision.Origin.SUBMITTED, author=item.submitter, **dict(sent.content))
+        for item, sent in fresh
+        if sent.has_draft
+    )
+    Event.objects.bulk_create(
+        Event(type=EventType.ITEM_SUBMITTED, team_id=item.team_id, item_id=item.pk, actor_id=item.submitter_id)
+        for item in items
+    )
     queue.enqueue_all([item_steps.build(item_steps.DRAFT, item) for item in items])
 
 
-def _check_draft(text: str, files: dict[str, str], report: dict[str, Any], *, field: str) -> None:
-    limits.check(text, field=field)
-    limits.check(files, field="files")
-    limits.check(report, field="report", limit=limits.METADATA)
-    if not (text.strip() or files):
+def _check_content(content: Content, *, field: str) -> None:
+    """`field` is what the caller's request calls the text."""
+    limits.check(content.text, field=field)
+    limits.check(content.files, field="files")
+    limits.check(content.report, field="report", limit=limits.METADATA)
+    if content.is_empty:
         raise Invalid("A draft cannot be empty.", field=field)
 
 

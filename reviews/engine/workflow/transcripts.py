@@ -1,28 +1,29 @@
 """An item's stored records as the values that the loop reads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from agents import transcript as values
 from agents.recipe import Recipe
-from reviews.models import Action, Critique, Decision, Item, Revision, records
+from reviews.models import Action, Comment, Critique, Decision, Item, Revision
 from reviews.models.review import FindingMark
 
 from . import comment_checks
 
 
-def transcript_of(item: Item) -> values.Transcript:
-    revisions = records.revisions(item.pk)
-    critiques = records.standing_critiques(item.pk) if revisions else {}
+def transcript_of(item: Item, revisions: Collection[Revision] | None = None) -> values.Transcript:
+    """`revisions` are all of the item's, for a caller that has read them already."""
+    if revisions is None:
+        revisions = list(item.revisions.defer("trace"))
+    critiques = Critique.objects.standing_by_revision(item) if revisions else {}
     numbers = {revision.pk: revision.number for revision in revisions}
-    decisions = records.decisions(item.pk) if item.rejections else []
-    rejections = [decision for decision in decisions if decision.action == Action.REJECT]
-    comments = records.comments(item.pk) if rejections else {}
+    rejections = list(item.decisions.standing().filter(action=Action.REJECT)) if item.rejections else []
+    comments = Comment.objects.by_decision(item) if rejections else {}
     dismissed = _dismissed(rejections) if rejections else set()
     return values.Transcript(
         inputs=inputs_of(item),
         drafts=tuple(
-            _draft(each, numbers.get(each.parent_id or 0), _standing(item, critiques[each.pk].values(), dismissed))
+            as_draft(each, numbers.get(each.parent_id or 0), _standing(item, critiques[each.pk].values(), dismissed))
             for each in revisions
         ),
         rejections=tuple(
@@ -74,16 +75,14 @@ def _standing(
         yield value
 
 
-def _draft(revision: Revision, parent: int | None, critiques: Iterable[values.Critique]) -> values.Draft:
+def as_draft(revision: Revision, parent: int | None, critiques: Iterable[values.Critique] = ()) -> values.Draft:
     return values.Draft.model_validate(
         {
             "number": revision.number,
-            "text": revision.text,
+            **dict(revision.content),
             "origin": "human" if revision.origin == Revision.Origin.RESTORED else revision.origin,
             "purpose": revision.purpose,
             "parent": parent,
-            "files": revision.files,
-            "report": revision.report,
             "critiques": tuple(critiques),
         }
     )

@@ -79,10 +79,10 @@ def _run(attempt: Attempt) -> Attempt:
     try:
         calls = Calls(item.team, provider=item.spec.provider, model=item.spec.model)
         context = calls.context(PURPOSE)
-        waiting = replace(context, model=lambda provider, name: _Waiting(context.model(provider, name), calls))
+        waiting = replace(context, model=lambda provider, name: _Waiting(context.model(provider, name)))
         run = Run(item.pinned.recipe, inputs_of(item), waiting, RETRIES)
-        if submission.draft is not None or submission.files:
-            run.add(text=submission.draft or "", files=submission.files, report=submission.report, origin="submitted")
+        if submission.has_draft:
+            run.add(submission.content, origin="submitted")
         try:
             _loop(attempt, run)
         finally:
@@ -99,9 +99,7 @@ def _loop(attempt: Attempt, run: Run) -> None:
     except Fault as fault:
         attempt.reason, attempt.cause = "failed", str(fault)
     except Hold as hold:
-        raise Conflict(
-            f"The comparison stopped. {str(hold).removeprefix('Waiting: ').replace('the', 'The', 1)}"
-        ) from None
+        raise Conflict(f"The comparison stopped. {hold.cause}") from None
     else:
         attempt.reason = result.reason
         attempt.cause = " ".join(critique.error for critique in result.draft.critiques if critique.error)
@@ -127,13 +125,10 @@ class _Waiting:
     """Waits for its turn within a provider's limits, where a step would be put off."""
 
     model: Model
-    calls: Calls
 
     def complete(self, request: Request) -> Reply:
         while True:
             try:
                 return self.model.complete(request)
-            except Hold as hold:
-                if hold.later.held_by not in map(throttle.hold_key, self.calls.providers.values()):
-                    raise
+            except throttle.NoRoom as hold:
                 time.sleep(max(throttle.POLL_SECONDS, (hold.later.at - timezone.now()).total_seconds()))

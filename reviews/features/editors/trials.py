@@ -98,7 +98,7 @@ class TrialJob(Job):
         except Fault as fault:
             self.result["error"] = str(fault)
         except Hold as hold:
-            self.hold = hold if hold.later.held_by in map(throttle.hold_key, calls.providers.values()) else None
+            self.hold = hold if isinstance(hold, throttle.NoRoom) else None
             self.result["error"] = " ".join(calls.faults.values()) or f"It was not run. {hold}"
         answered = [call for call in calls.log if not call.error]
         costs = [call.cost for call in answered if call.cost is not None]

@@ -3,19 +3,13 @@
 from collections.abc import Mapping
 from typing import TypedDict
 
-from django.db import transaction
-
-from reviews.core.errors import Conflict, Refused
+from reviews.core.errors import Refused
 from reviews.engine import workflow
-from reviews.engine.workflow import claims
-from reviews.engine.workflow.eligibility import require_reviewer
-from reviews.engine.workflow.moves import expect, lock_for
-from reviews.models import Action, Critique, Decision, Item, Membership, Reason, State
+from reviews.models import Decision, Item, Membership, Reason
 
 LIMIT = 200
 ACTIONS = {"approve": "approved", "assign": "assigned", "retry": "retried", "cancel": "cancelled"}
 """Each with its past tense."""
-_NOTHING_FAILED = (Reason.PASSED, Reason.UNCHECKED)
 
 
 class Result(TypedDict):
@@ -67,22 +61,9 @@ def _act(member: Membership, action: str, item: Item, revision: int, to: Members
             return _result(workflow.cancel(member, item, revision=revision), "Cancelled.")
 
 
-@transaction.atomic
 def _approve(member: Membership, item: Item, revision: int) -> Result:
-    """Overruling a check takes a person who has read its findings, so a list cannot do it."""
-    item = lock_for(member, item)
-    require_reviewer(member, item)
-    expect(item, State.IN_REVIEW, revision=revision)
-    assert item.shown
-    if item.reason not in _NOTHING_FAILED:
-        raise Conflict(f"{Reason(item.reason).label}. Open it to decide.")
-    if any(critique.outcome != Critique.Outcome.PASS for critique in item.shown.standing_critiques.values()):
-        raise Conflict("Not every check passed. Open it to decide.")
-    holder = claims.holder(item)
-    if holder and holder != member.user:
-        raise Conflict(f"{holder} is reviewing it.")
+    item = workflow.approve_from_list(member, item, revision=revision)
     unchecked = "" if item.reason == Reason.PASSED else " No check ran on it."
-    item = workflow.decide(member, item, revision=revision, action=Action.APPROVE, undoable=True)
     needed = item.spec.approvals
     missing = needed - len(item.decisions.approvers()) if needed > 1 else 0
     message = f"Your approval is counted; it needs {missing} more." if missing > 0 else "Approved."

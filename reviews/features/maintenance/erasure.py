@@ -3,18 +3,19 @@
 Deleting an item takes with it every row that points at it. `_erase_copies` lists the other places that hold its text.
 """
 
+from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
-from django.db import connection, transaction
-from django.db.models import Q
+from django.db import connection
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from reviews.core.event_types import EventType
-from reviews.engine import events
+from reviews.engine import events, workflow
 from reviews.engine.events.notifications import name_of
-from reviews.engine.workflow.moves import lock
-from reviews.models import Item, ModelCall, User, WebhookDelivery
+from reviews.models import CLOSED, Item, ModelCall, User, WebhookDelivery
 from reviews.models.imports import Import
 from reviews.models.notifications import Notification
 from reviews.models.requests import StoredAnswer
@@ -27,11 +28,9 @@ TELLING = 20
 
 def erase(item: Item, *, actor: User | None = None) -> None:
     """Remove an item in any state, leaving only a line with its id in the audit log."""
-    with transaction.atomic():
-        item = lock(item.pk)
-        _erase_copies(item)
-        events.audit(EventType.ITEM_ERASED, item.team, actor=actor, id=item.public_id)
-        item.delete()
+    with workflow.removing(item) as locked:
+        _erase_copies(locked)
+        events.audit(EventType.ITEM_ERASED, locked.team, actor=actor, id=locked.public_id)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -65,7 +64,13 @@ def apply_retention() -> None:
     cutoff = timezone.now() - timedelta(days=settings.REDRAFT_RETENTION_DAYS)
     undelivered = WebhookDelivery.objects.exclude(state=WebhookDelivery.State.DELIVERED).exclude(event__item=None)
     old = Item.objects.filter(closed_at__lt=cutoff).exclude(pk__in=undelivered.values("event__item"))
-    for rows in (old, ModelCall.objects.filter(item=None, created_at__lt=cutoff)):
-        # In small transactions, so that nobody waits for the database meanwhile.
-        while batch := list(rows.order_by("pk").values_list("pk", flat=True)[:BATCH]):
-            rows.model.objects.filter(pk__in=batch).delete()
+    for batch in _batches(old.filter(state__in=CLOSED)):
+        workflow.remove_closed(batch)
+    for batch in _batches(ModelCall.objects.filter(item=None, created_at__lt=cutoff)):
+        ModelCall.objects.filter(pk__in=batch).delete()
+
+
+def _batches(rows: QuerySet[Any]) -> Iterator[list[int]]:
+    """Ids for the caller to delete, few at a time, so that nobody waits long for the database meanwhile."""
+    while batch := list(rows.order_by("pk").values_list("pk", flat=True)[:BATCH]):
+        yield batch

@@ -159,9 +159,8 @@ class TriageJob(Job):
 
 def _record_failure(router: Router, error: Exception, now: datetime, wait_seconds: float) -> None:
     """Store why the model is failing, and when it may be tried again."""
-    message = storable(str(error)).removeprefix("Waiting: ")
     retry_after = min(getattr(error, "retry_after", None) or 0, wait_seconds)
-    router.failure = message[:1].upper() + message[1:]
+    router.failure = storable(error.cause if isinstance(error, Hold) else str(error))
     router.failing_since = router.failing_since or now
     router.failed_at = now
     router.probe_at = now + timedelta(seconds=max(PROBE_SECONDS, retry_after))

@@ -62,7 +62,9 @@ def _ask(spec: RouterSpec, calls: Calls, line: Tried) -> None:
     try:
         line.verdict = ask(spec, calls.context(PURPOSE).model("", ""), line.text)
         line.call = calls.log[-1]
-    except (Fault, Hold) as fault:
-        line.error = str(fault).removeprefix("Waiting: ")
+    except Hold as hold:
+        line.error = hold.cause
+    except Fault as fault:
+        line.error = str(fault)
     finally:
         connection.close()

@@ -1,5 +1,6 @@
 """The buttons that change the draft, or the reviewer's unsent edit of it."""
 
+from agents.transcript import Content
 from reviews.core.text import unseen
 from reviews.engine import workflow
 from reviews.features.review import unsent
@@ -18,7 +19,8 @@ def save(command: ReviewCommand) -> Outcome:
 def revise(command: ReviewCommand) -> Outcome:
     """Send the next draft of an item whose pipeline has no writer."""
     shown = command.item.shown
-    workflow.revise(command.member, command.item, command.typed.text or "", files=shown.files if shown else {})
+    rejected = shown.content if shown else Content(text="")
+    workflow.revise(command.member, command.item, rejected.edited(command.typed.text or ""))
     drop_edit(command)
     return Outcome(message="Your next draft is sent.")
 

@@ -1,5 +1,6 @@
 import json
 
+from agents.transcript import Content
 from reviews.engine import workflow
 from reviews.engine.workflow.comment_checks import SLUG
 from tests.support.model_server import passes, prompt_of
@@ -55,4 +56,4 @@ def test_the_check_can_be_turned_off(world):
 def test_a_pipeline_without_any_model_waits_for_none(world):
     world.pipeline(writer="none", critics=["house-rules"], provider="default")
     item = world.decide(world.drafted(draft="First."), "reject", "Again.")
-    assert world.work(workflow.revise(world.submitter, item, "Second.")).reason == "passed"
+    assert world.work(workflow.revise(world.submitter, item, Content(text="Second."))).reason == "passed"

@@ -9,6 +9,7 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 
+from agents.transcript import Content
 from reviews.core.errors import Conflict, Forbidden, Invalid, NotFound
 from reviews.engine import workflow
 from reviews.models import Decision, Item, WebhookDelivery
@@ -181,7 +182,7 @@ def test_a_late_item_is_announced_once(world):
 def test_ones_own_text_keeps_the_files_of_the_newest_draft(world):
     world.pipeline(writer="none")
     item = world.decide(world.drafted(draft="First.", files={"a.py": "rejected"}), "reject", "Mend it.")
-    item = workflow.revise(world.submitter, item, "Second.", files={"a.py": "mended"})
+    item = workflow.revise(world.submitter, item, Content(text="Second.", files={"a.py": "mended"}))
     assert workflow.edit(world.reviewer, item, revision=1, text="Mine.").shown.files == {"a.py": "mended"}
 
 

@@ -7,6 +7,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from agents.transcript import Content
 from reviews.core.errors import Conflict
 from reviews.engine import workflow
 from reviews.engine.config.lifecycle import delete_provider
@@ -202,7 +203,7 @@ def test_without_a_writer_a_rejection_waits_for_the_submitter(world):
     assert item.reason == "checks_failed"
     item = world.decide(item, "reject", "No promises.")
     assert item.state == "awaiting_revision"
-    item = world.work(workflow.revise(world.submitter, item, "It ships today."))
+    item = world.work(workflow.revise(world.submitter, item, Content(text="It ships today.")))
     assert (item.reason, item.shown.number, item.shown.origin) == ("passed", 2, "submitted")
 
 

@@ -7,10 +7,12 @@ from django.urls import reverse
 from django.utils import timezone
 from scipy.stats import binomtest
 
+from agents.transcript import Critique
 from reviews.core.errors import Conflict, Forbidden, NotFound
 from reviews.core.miss_rate import CLOSER_LOOK, Evidence, window
 from reviews.engine import workflow
 from reviews.engine.workflow import auto_approval
+from reviews.engine.workflow.moves import store_critiques
 from reviews.features.maintenance.erasure import erase
 from reviews.features.notifications import messages
 from reviews.models import Decision, Event, Item, Role, WebhookDelivery
@@ -164,9 +166,12 @@ def test_a_miss_sends_its_redraft_and_the_next_drafts_to_people(world):
 
 
 def test_an_item_with_a_false_claim_reaches_a_person(world):
+    world.pipeline(writer=None, critics=["house-rules", "tone"])
     earn(world)
-    item = world.submit()
-    Event.objects.create(team=world.team, item=item, type="item.false_claim")
+    item = world.submit(draft="Hello.")
+    store_critiques(
+        item, item.revisions.get(), [Critique(critic="earlier", outcome="pass", evidence={"false_claims": ["Done."]})]
+    )
     assert world.work(item).state == "in_review"
 
 

@@ -14,7 +14,7 @@ from scipy import stats
 from agents.transcript import Critique
 from reviews.demo.history import add_history
 from reviews.engine import workflow
-from reviews.engine.workflow import drafting
+from reviews.engine.workflow.moves import store_critiques
 from reviews.features.insights import counting, tallies
 from reviews.features.insights.advice import advise
 from reviews.features.insights.false_claims import false_claim_rate
@@ -122,7 +122,7 @@ def test_false_claims_are_held_against_their_submitter(world):
     def report(by, untrue):
         item = world.submit(pipeline="agents", by=by, draft="Done.")
         evidence = {"reported": True, "false_claims": ["The tests pass."] * untrue}
-        drafting.add_critiques(item, 1, [Critique(critic="house-rules", outcome="pass", evidence=evidence)])
+        store_critiques(item, item.revisions.get(), [Critique(critic="house-rules", outcome="pass", evidence=evidence)])
         return world.work(item)
 
     agent = world.member("agent", Role.SUBMITTER)

@@ -143,7 +143,7 @@ def test_other_successes_do_not_use_up_the_retries_of_a_refused_delivery(world, 
         Step.objects.update(run_at=timezone.now() + timedelta(hours=8))
         endpoints.send_test(endpoint)
         receiver.status, runner = 200, Runner(job_for)
-        runner._run(Lane.DELIVERY, runner._claim(Lane.DELIVERY))
+        runner._run(runner._claim(Lane.DELIVERY))
         receiver.status = 500
         world.work()
     assert refused.attempts.count() == 2

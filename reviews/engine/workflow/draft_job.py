@@ -1,0 +1,155 @@
+"""The job that takes an item through a round: write, check, rewrite, until a person is due."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import timedelta
+from functools import cached_property
+
+from django.conf import settings
+from django.db import connections
+
+from agents.critics import run_critic
+from agents.critics.base import CriticSpec
+from agents.faults import LastingFault, PassingFault
+from agents.loop import Action, Criticise, Write
+from agents.transcript import Critique
+from agents.words import storable
+from reviews.engine.providers import budgets
+from reviews.engine.providers.calls import Calls
+from reviews.engine.steps.job import Hold, Later, Obsolete
+from reviews.models import Item, ModelCall, Step
+
+from . import drafting
+from .item_steps import ItemJob
+from .rounds import Round
+
+FalseClaimRate = Callable[[Item, int], float | None]
+"""For an item and a draft's number: how often the reports of whoever wrote it have proved false."""
+
+
+class DraftJob(ItemJob):
+    """Each turn writes one draft, or runs its critics side by side, and stores the result before the next begins."""
+
+    deadline = timedelta(hours=6)  # A writer with tools makes many calls, each under its own deadline.
+
+    action: Action | None = None
+    calls: Calls | None = None
+
+    def __init__(self, step: Step, *, false_claim_rate: FalseClaimRate) -> None:
+        super().__init__(step)
+        self._look_up_rate = false_claim_rate
+
+    @cached_property
+    def round(self) -> Round:
+        item = Item.objects.with_versions().select_related("team").filter(pk=self.step.item_id or 0).first()
+        if item is None:
+            raise Obsolete
+        self.log_fields["item"] = item.public_id
+        return Round(item)
+
+    def prepare(self) -> None:
+        self.calls = None  # The last turn's are stored.
+        item = self.round.item
+        # A pause or a new budget holds from the next turn on, and the last turn's lock has just read them.
+        hold = budgets.hold_for(self.locked if self.action else item)
+        self.action = self.action or self.round.next_action()
+        self.waits: list[Hold | PassingFault] = [hold] if hold else []
+        self.failure = ""
+        self.calls = Calls(
+            item.team, provider=item.spec.provider, model=item.spec.model, item=item, held_by=self.step.held_by
+        )
+        self.false_claim_rate = None
+        if isinstance(self.action, Criticise) and any(critic.checks_reports for critic in self.action.critics):
+            self.false_claim_rate = self._look_up_rate(item, self.action.draft.number)
+
+    def call(self) -> None:
+        assert self.calls
+        if self.waits:
+            return
+        if isinstance(self.action, Write):
+            self._write(self.action, self.calls)
+        elif isinstance(self.action, Criticise):
+            self._criticise(self.action, self.calls)
+        self.round.add_usage(self.calls.log)
+        if not (self.waits or self.failure):
+            self.action = self.round.next_action()
+
+    def record(self) -> None:
+        if self.calls and self.calls.log:
+            self.calls.save()
+            drafting.charge(self.locked, self.calls.log)
+
+    def finish(self) -> Later | None:
+        assert self.action
+        self.round.save(self.locked)
+        if self.failure:
+            drafting.fail(self.locked, self.failure)
+            return None
+        if self.waits:
+            return self._wait()
+        drafting.follow(self.locked, self.round, self.action)
+        return Later.at_once() if drafting.needs_worker(self.action) else None
+
+    def give_up(self, cause: str) -> None:
+        drafting.fail(self.locked, cause)
+
+    def _write(self, action: Write, calls: Calls) -> None:
+        recipe, transcript = self.round.recipe, self.round.transcript
+        assert recipe.writer
+        labels = {"revision_number": len(transcript.drafts) + 1}
+        try:
+            written = recipe.writer.write(recipe.assignment(transcript, action), calls.context("write", **labels))
+        except (Hold, PassingFault, LastingFault) as setback:
+            self.failure = self._give_up_or_wait(setback)
+            return
+        provider, model = calls.resolve("", "") if calls.log else ("", "")
+        self.round.add_draft(action, written, provider=provider, model=model)
+        if written.usage:
+            # A remote agent calls its own models; what it says they cost counts toward the budget.
+            item, spent = self.round.item, written.usage.model_dump(exclude={"calls"})
+            owners = {"team": item.team, "item": item, "pipeline": item.pipeline}
+            calls.log.append(
+                ModelCall(purpose="write", model=recipe.writer.kind, messages=[], **owners, **labels, **spent)
+            )
+
+    def _criticise(self, action: Criticise, calls: Calls) -> None:
+        def check(critic: CriticSpec) -> Critique | None:
+            context = calls.context("check", critic=critic.slug, revision_number=action.draft.number)
+            try:
+                case = self.round.recipe.case(self.round.transcript, action.draft)
+                return run_critic(critic, case, replace(context, false_claim_rate=self.false_claim_rate))
+            except (Hold, PassingFault, LastingFault) as setback:
+                cause = self._give_up_or_wait(setback)
+                return critic.error(cause) if cause else None
+
+        def check_in_thread(critic: CriticSpec) -> Critique | None:
+            try:
+                return check(critic)
+            finally:
+                connections.close_all()
+
+        first, *others = action.critics
+        with ThreadPoolExecutor(max(len(others), 1)) as pool:
+            from_others = pool.map(check_in_thread, others)
+            answers = [check(first), *from_others]
+        self.round.add_critiques(action.draft, [critique for critique in answers if critique])
+
+    def _give_up_or_wait(self, setback: Hold | PassingFault | LastingFault) -> str:
+        """The cause to report if trying again is of no use. Otherwise the turn waits, and the cause is empty."""
+        attempts = self.step.failures + 1
+        if isinstance(setback, LastingFault):
+            return storable(str(setback)) or "The call failed."
+        if isinstance(setback, PassingFault) and attempts >= settings.REDRAFT_MODEL_ATTEMPTS:
+            return storable(f"{setback} Tried {attempts} times.")
+        self.waits.append(setback)
+        return ""
+
+    def _wait(self) -> Later:
+        for setback in self.waits:
+            if isinstance(setback, Hold):
+                drafting.wait(self.locked, str(setback))
+                return setback.later
+        drafting.wait(self.locked, f"Trying again shortly. {storable(str(self.waits[0]))}")
+        asked = max(fault.retry_after or 0 for fault in self.waits if isinstance(fault, PassingFault))
+        return Later.retry(min(2**self.step.failures, 60), at_least=asked)
