@@ -55,7 +55,8 @@ class AutoApproval(models.Model):
 
     version = models.ForeignKey(PipelineVersion, models.PROTECT, null=True, related_name="+")
     default_models = models.TextField(blank=True)
-    """With `version`, what it was earned for. A provider's default model can change without a new version."""
+    addresses = models.TextField(blank=True)
+    """With `version` and `default_models`, what it was earned for. A provider can change without a new version."""
     closer_look = models.PositiveSmallIntegerField(default=0)
     """How many of the next drafts go to people, because they have just found a miss."""
     approved = models.PositiveBigIntegerField(default=0)
@@ -70,6 +71,7 @@ class Candidate(models.Model):
     """The revision's number."""
     version = models.ForeignKey(PipelineVersion, models.CASCADE, related_name="+", db_index=False)
     default_models = models.TextField(blank=True)
+    addresses = models.TextField(blank=True)
     submitter = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     spot_check = models.BooleanField(default=False)
     missed = models.BooleanField(null=True)

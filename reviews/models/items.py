@@ -98,6 +98,8 @@ class Item(Public):
     escalated = models.BooleanField(default=False)
     due_at = models.DateTimeField(null=True)
     overdue = models.BooleanField(default=False)
+    stuck_since = models.DateTimeField(null=True)
+    """When it was found to lack the people who could decide it."""
 
     calls = models.PositiveIntegerField(default=0)
     unpriced_calls = models.PositiveIntegerField(default=0)
@@ -131,7 +133,7 @@ class Item(Public):
             # These are empty in most rows, which then cost the index nothing.
             *(
                 models.Index(fields=[name], name=f"item_by_{name}", condition=Q((f"{name}__isnull", False)))
-                for name in ("submitter", "shown", "pending", "assignee", "returns_to", "claimed_by")
+                for name in ("submitter", "shown", "pending", "assignee", "returns_to", "claimed_by", "stuck_since")
             ),
         ]
         constraints = [

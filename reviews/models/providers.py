@@ -36,6 +36,8 @@ class Provider(HoldsSecrets, models.Model):
     config = models.JSONField(default=dict)
     """Empty for a provider that only the environment defines; its row is there to hold the pause."""
     stored_key_encrypted = models.TextField(blank=True)
+    first_address = models.CharField(max_length=64, blank=True)
+    """A hash of the first address that it was seen with, by which auto-approval tells that it has moved."""
     paused_reason = models.TextField(blank=True)
     paused_at = models.DateTimeField(null=True)
     probe_at = models.DateTimeField(null=True)
