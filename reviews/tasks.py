@@ -29,6 +29,7 @@ from reviews.features.routers import actions, pruning, receiving
 from reviews.features.routers.jobs import TriageJob
 from reviews.features.webhooks.sending import DeliverJob
 from reviews.models import Step
+from reviews.web import once
 
 JOBS: dict[str, Callable[[Step], Job]] = {
     item_steps.DRAFT.name: partial(DraftJob, false_claim_rate=false_claim_rate),
@@ -56,6 +57,7 @@ CHORES: Schedule = {
     digests.send_due: 5,
     notifications.forget_old_messages: 3600,
     idempotency.forget_old_answers: 600,
+    once.forget_old_forms: 60,
     trials.forget_old: 3600,
     uploads.discard_old: 600,
 }

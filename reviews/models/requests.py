@@ -1,4 +1,4 @@
-"""What the API remembers of requests."""
+"""What the API and the pages remember of requests."""
 
 from django.db import models
 from django.utils import timezone
@@ -26,3 +26,15 @@ class StoredAnswer(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["member", "key"], name="idempotency_key_is_unique")]
+
+
+class SentForm(models.Model):
+    """A form that a browser has sent. Only a request that repeats it can decrypt `location` and `answer`."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    location = models.TextField(blank=True)
+    """The page that shows the result."""
+    answer = models.TextField(blank=True)
+    """The whole response, kept only while a double click may ask for it."""
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    answered_at = models.DateTimeField(null=True)

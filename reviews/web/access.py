@@ -9,13 +9,18 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from reviews.models import Membership, Role
 
+from .once import TOKEN_FIELD, sent_values
+
 TEAM_SESSION_KEY = "team"
+MEMBER_FIELD = "_member"
+"""In a form: the membership, and so the person and the team, that its page was drawn for."""
 
 View = Callable[..., HttpResponseBase]
 
@@ -36,9 +41,10 @@ def requires(role: Role) -> Callable[[View], View]:
         def guarded(request: MemberRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
                 return _to_sign_in(request)
-            member = current_member(request)
-            if member is None:
+            if current_member(request) is None:
                 raise PermissionDenied("You are not in a team. Ask an admin to invite you.")
+            _follow_page(request)
+            member = request.member
             if not member.has(role):
                 raise PermissionDenied(f"This needs the role {role.value} or higher; yours is {member.role}.")
             response = view(request, *args, **kwargs)
@@ -61,23 +67,32 @@ def current_member(request: Any) -> Membership | None:
         request.memberships = list(Membership.objects.active().filter(user=user.pk).order_by("id"))
     chosen = [member for member in request.memberships if member.team_id == request.session.get(TEAM_SESSION_KEY)]
     request.member = next(iter(chosen or request.memberships), None)
-    if len(request.memberships) > 1:
-        _follow_page(request)
     return request.member
 
 
 def _follow_page(request: MemberRequest) -> None:
-    """Act in the team whose page sent the request, though another tab has switched teams since."""
-    team = request.headers.get("x-team") or request.POST.get("_team")
-    for member in request.memberships:
-        if member.team.public_id == team and member != request.member:
-            request.member = member
-            if not request.htmx:
-                request.session[TEAM_SESSION_KEY] = member.team_id
+    """Act in the team whose page sent the request, though another tab has switched teams since, or else refuse."""
+    named = request.POST.get(MEMBER_FIELD) or request.headers.get("x-member")
+    if not named or named == request.member.public_id:
+        return
+    member = next((member for member in request.memberships if member.public_id == named), None)
+    if member is None:
+        raise PermissionDenied(
+            "Nothing was changed. That page was opened in a team that you are no longer in, or by someone else."
+        )
+    request.member = member
+    if request.method == "POST" and TOKEN_FIELD in request.POST and not request.htmx:
+        # The page that follows the form shows the result, so it must be of the same team.
+        request.session[TEAM_SESSION_KEY] = member.team_id
 
 
 def _to_sign_in(request: MemberRequest) -> HttpResponseBase:
     if not request.htmx:
+        # A page cannot hold a file for the browser to send again.
+        if TOKEN_FIELD in request.POST and not request.FILES:
+            response = render(request, "web/form_held.html", {"values": sent_values(request)}, status=403)
+            add_never_cache_headers(response)
+            return response
         return redirect_to_login(request.get_full_path())
     # A plain redirect would put the sign-in page inside the fragment.
     page = urlsplit(request.htmx.current_url_abs_path or "/")

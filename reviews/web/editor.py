@@ -71,7 +71,7 @@ class Editor:
     def posted(cls, request: MemberRequest) -> Self:
         """The form as it was sent, saved or not. A panel that posts the form reads it with this and `spec`."""
         try:
-            slug, config = signing.loads(request.POST.get("_opened", ""), salt=cls._salt(request))
+            slug, config = cls._signer(request).unsign_object(request.POST.get("_opened", ""))
         except signing.BadSignature:
             raise BadRequest("The form is incomplete, or belongs to another team.") from None
         editor = cls(request, config, slug=slug)
@@ -84,7 +84,7 @@ class Editor:
 
     @property
     def opened(self) -> str:
-        return signing.dumps([self.slug, self.config], salt=self._salt(self.request), compress=True)
+        return self._signer(self.request).sign_object([self.slug, self.config], compress=True)
 
     @property
     def note(self) -> str:
@@ -165,8 +165,9 @@ class Editor:
         return self.build(["slug"] if self.slug else [])
 
     @classmethod
-    def _salt(cls, request: MemberRequest) -> str:
-        return f"editor:{cls.noun}:{request.member.team_id}"
+    def _signer(cls, request: MemberRequest) -> signing.Signer:
+        # With no timestamp, a form that Back draws again is the same form, and is not saved twice.
+        return signing.Signer(salt=f"editor:{cls.noun}:{request.member.team_id}")
 
 
 def announce(request: MemberRequest, saved: store.Saved) -> None:

@@ -102,12 +102,3 @@ document.addEventListener("htmx:responseError", ({ detail }) => showError(explai
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful && banner.textContent.includes(OFFLINE)) clearError();
 });
-
-// Another tab may switch teams meanwhile; what this page sends still belongs to the team that it shows.
-const { team } = document.body.dataset;
-if (team) {
-  document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers["X-Team"] = team));
-  document.addEventListener("formdata", ({ target, formData }) => {
-    if (target.getAttribute("method")?.toLowerCase() === "post") formData.set("_team", team);
-  });
-}

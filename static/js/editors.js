@@ -1,10 +1,9 @@
-// An editor warns before unsaved changes are left, saves once however often it is asked to, and reads text files.
+// An editor warns before unsaved changes are left, outlasts an expired sign-in, and reads text files.
 
 import { showError } from "./app.js";
 
 const form = document.getElementById("editor");
 let unsaved = Boolean(form && "unsaved" in form.dataset);
-let sentAt = 0;
 
 form?.addEventListener("input", ({ target }) => {
   if (!target.closest("[data-scratch]")) unsaved = true;
@@ -17,10 +16,13 @@ form?.addEventListener("htmx:afterSettle", ({ target }) => {
   form.dispatchEvent(new Event("change"));
 });
 
-form?.addEventListener("submit", (event) => {
-  if (Date.now() - sentAt < 2000) return event.preventDefault();
-  sentAt = Date.now();
-  unsaved = false;
+form?.addEventListener("submit", () => (unsaved = false));
+
+// With the sign-in expired, a panel's request would send the browser to the sign-in page, away from the form.
+form?.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (!event.detail.xhr.getResponseHeader("HX-Redirect")) return;
+  event.preventDefault();
+  showError("Your sign-in has expired. Sign in again in another tab, then go on here: what you typed is kept.");
 });
 
 addEventListener("beforeunload", (event) => {

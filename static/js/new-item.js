@@ -8,7 +8,7 @@ const key = `redraft:new-item:${form.dataset.member}:${form.dataset.pipeline}`;
 function keep() {
   const values = Object.fromEntries(fields.map((field) => [field.name, field.value]));
   try {
-    sessionStorage.setItem(key, JSON.stringify({ once: form.elements.once.value, values }));
+    sessionStorage.setItem(key, JSON.stringify({ once: form.elements._once.value, values }));
   } catch {
     // Storage is full or switched off; the form works without it.
   }
@@ -18,7 +18,7 @@ function restore() {
   const kept = JSON.parse(sessionStorage.getItem(key));
   // The server sets this cookie to the mark of the form that it last accepted for this pipeline.
   if (!kept || document.cookie.split("; ").includes(`redraft_sent_${form.dataset.pipeline}=${kept.once}`)) return;
-  form.elements.once.value = kept.once;
+  form.elements._once.value = kept.once;
   for (const field of fields.filter(({ name }) => kept.values[name])) {
     field.value = kept.values[field.name];
     field.closest("details")?.setAttribute("open", "");

@@ -1,24 +1,19 @@
 """The new-item form, built from a pipeline's inputs."""
 
-import hashlib
-import json
-import secrets
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.cache import cache
-from django.db import transaction
 from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.utils.text import slugify
 
 from reviews.core import limits
 from reviews.core.errors import Refused, path
 from reviews.engine import workflow
-from reviews.models import Membership, Pipeline, Role
+from reviews.models import Pipeline, Role
 from reviews.web.access import MemberRequest, requires
-
-REMEMBERED_SECONDS = 24 * 60 * 60
+from reviews.web.once import TOKEN_FIELD
 
 
 class TextField(forms.CharField):
@@ -33,7 +28,6 @@ class TextField(forms.CharField):
 
 
 class NewItemForm(forms.Form):
-    once = forms.RegexField(r"\A[0-9a-f]{64}\Z", widget=forms.HiddenInput, required=False, initial=secrets.token_hex)
     external_id = forms.CharField(
         label="External id",
         required=False,
@@ -110,39 +104,24 @@ def item_new(request: MemberRequest) -> HttpResponse:
     form = NewItemForm(pipeline, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            public_id, known = _submit_once(request.member, form)
+            item, created = workflow.submit(request.member, pipeline, form.submission())
         except Refused as refusal:
             form.refuse(refusal)
         else:
-            return _accepted(request, form, public_id, known=known)
+            return _accepted(request, form, item.public_id, known=not created)
     context = {"form": form, "pipeline": pipeline, "has_others": offered != [pipeline]}
     return render(request, "items/new.html", context, status=422 if form.errors else 200)
 
 
 def _accepted(request: MemberRequest, form: NewItemForm, public_id: str, *, known: bool) -> HttpResponse:
     slug = form.pipeline.slug
-    another = "another" in request.POST
+    another = "another" in request.GET
     if known:
         messages.info(request, "That was submitted before under the same external id, so no new item was made.")
     elif another:
         messages.success(request, "Submitted. Here is the form for the next one.")
     response = redirect(f"{request.path}?pipeline={slug}") if another else redirect("item", public_id)
     # The form's script keeps a copy of the typed text in the browser. This cookie tells it to drop that copy.
-    response.set_cookie(f"redraft_sent_{slug}", form.cleaned_data["once"], path=request.path, samesite="Lax")
+    token = slugify(request.POST.get(TOKEN_FIELD, ""))
+    response.set_cookie(f"redraft_sent_{slug}", token, path=request.path, samesite="Lax")
     return response
-
-
-@transaction.atomic
-def _submit_once(member: Membership, form: NewItemForm) -> tuple[str, bool]:
-    """The item's id, and whether its external id was known. The same form sent twice gives the same item."""
-    submission = form.submission()
-    sent = [member.pk, form.pipeline.pk, form.cleaned_data["once"] or secrets.token_hex(), submission.model_dump()]
-    key = f"item-form:{hashlib.sha256(json.dumps(sent).encode()).hexdigest()}"
-    # On a double click, the second request waits at this lock and then finds the first one's key.
-    # The cache is a database table, so that key commits together with the item.
-    Membership.objects.select_for_update(no_key=True).get(pk=member.pk)
-    if public_id := cache.get(key):
-        return public_id, False
-    item, created = workflow.submit(member, form.pipeline, submission)
-    cache.set(key, item.public_id, REMEMBERED_SECONDS)
-    return item.public_id, not created

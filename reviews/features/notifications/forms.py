@@ -9,7 +9,7 @@ from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.models import Membership, Team, User
 from reviews.models.notifications import Channel, MutedTopic, Topic
-from reviews.web.forms import TeamForm
+from reviews.web.forms import PlainForm
 
 from .digests import READERS
 
@@ -20,11 +20,11 @@ EMAIL_LABELS = {
 }
 
 
-class EmailForm(TeamForm):
+class EmailForm(PlainForm):
     topics = forms.MultipleChoiceField(label="Email me when", widget=forms.CheckboxSelectMultiple, required=False)
 
     def __init__(self, member: Membership, data: Any = None) -> None:
-        super().__init__(member.team, data, prefix="email")
+        super().__init__(data, prefix="email")
         self.member = member
         self.offered = [topic for topic, role in READERS.items() if member.has(role)]
         self.fields["topics"].choices = [(topic.value, EMAIL_LABELS[topic]) for topic in self.offered]  # type: ignore[attr-defined]
@@ -39,7 +39,7 @@ class EmailForm(TeamForm):
         MutedTopic.objects.bulk_create(muted, ignore_conflicts=True)
 
 
-class ChannelForm(TeamForm):
+class ChannelForm(PlainForm):
     name = forms.CharField(max_length=100, widget=forms.TextInput({"placeholder": "#support"}))
     url = forms.CharField(
         label="Address",
@@ -56,7 +56,7 @@ class ChannelForm(TeamForm):
     )
 
     def __init__(self, team: Team, channel: Channel | None, data: Any = None) -> None:
-        super().__init__(team, data, initial={"name": channel.name, "topics": channel.topics} if channel else {})
+        super().__init__(data, initial={"name": channel.name, "topics": channel.topics} if channel else {})
         self.channel = channel or Channel(team=team)
         if channel:
             self.fields["url"].required = False

@@ -5,12 +5,12 @@ from django import forms
 from reviews.core.errors import Refused
 from reviews.core.event_types import WEBHOOK_EVENTS, EventType
 from reviews.models import Team, User, WebhookEndpoint
-from reviews.web.forms import TeamForm
+from reviews.web.forms import PlainForm
 
 from . import endpoints
 
 
-class EndpointForm(TeamForm):
+class EndpointForm(PlainForm):
     url = forms.CharField(
         label="Address",
         max_length=2000,
@@ -27,7 +27,8 @@ class EndpointForm(TeamForm):
     )
 
     def __init__(self, team: Team, endpoint: WebhookEndpoint | None, data: Any = None) -> None:
-        super().__init__(team, data)
+        super().__init__(data)
+        self.team = team
         self.endpoint = endpoint
         pipelines = [(pipeline.slug, pipeline.name) for pipeline in team.pipelines.all()]
         self.fields["pipeline"].choices = [("", "The whole team"), *pipelines]  # type: ignore[attr-defined]
@@ -43,7 +44,7 @@ class EndpointForm(TeamForm):
         data = {name: self.cleaned_data[name] or None for name in ("url", "pipeline", "events")}
         try:
             if self.endpoint is None:
-                return endpoints.add(self.current, data, actor=actor)
+                return endpoints.add(self.team, data, actor=actor)
             endpoints.change(self.endpoint, data, actor=actor)
         except Refused as refusal:
             self.refuse(refusal)

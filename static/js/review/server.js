@@ -22,6 +22,7 @@ export function tellSignedOut() {
 export function withToken(values) {
   const body = new URLSearchParams(values);
   body.set("csrfmiddlewaretoken", field("csrfmiddlewaretoken").value);
+  body.set("_member", field("_member").value);
   return body;
 }
 

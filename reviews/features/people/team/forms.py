@@ -1,7 +1,7 @@
 from django import forms
 
 from reviews.models import Role
-from reviews.web.forms import TeamForm
+from reviews.web.forms import PlainForm
 
 ROLE_HELP = {
     Role.VIEWER: "Reads items and their history.",
@@ -11,14 +11,14 @@ ROLE_HELP = {
 }
 
 
-class InviteForm(TeamForm):
+class InviteForm(PlainForm):
     email = forms.EmailField(max_length=254, widget=forms.EmailInput({"autocomplete": "off"}))
     role = forms.ChoiceField(choices=Role.choices, initial=Role.REVIEWER)
 
 
-class KeyForm(TeamForm):
+class KeyForm(PlainForm):
     name = forms.CharField(label="What is it for?", max_length=100)
 
 
-class TeamNameForm(TeamForm):
+class TeamNameForm(PlainForm):
     name = forms.CharField(max_length=100)

@@ -17,10 +17,10 @@ from .forms import KeyForm
 @requires(Role.VIEWER)
 def api_keys(request: MemberRequest) -> HttpResponse:
     member, new_key = request.member, ""
-    form = KeyForm(member.team, request.POST if request.method == "POST" else None)
+    form = KeyForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         new_key = add_key(member, name=form.cleaned_data["name"], actor=member.user)
-        form = KeyForm(member.team)
+        form = KeyForm()
     context = {
         "form": form,
         "new_key": new_key,

@@ -30,14 +30,14 @@ def people_page(request: MemberRequest) -> HttpResponse:
     """The link of a new invitation is in this answer alone: it is never stored, not even in the session."""
     team = request.member.team
     invited = None
-    form = InviteForm(team, request.POST if request.method == "POST" else None)
+    form = InviteForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
             invited = _invite(request, form.cleaned_data["email"], Role(form.cleaned_data["role"]))
         except Refused as refusal:
             form.refuse(refusal)
         else:
-            form = InviteForm(team)
+            form = InviteForm()
     two_step = Authenticator.objects.filter(user=OuterRef("user"), type=Authenticator.Type.TOTP)
     members = team.memberships.select_related("user").annotate(two_step=Exists(two_step))
     context = {

@@ -22,7 +22,7 @@ def teams(request: MemberRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def team_add(request: MemberRequest) -> HttpResponse:
-    form = TeamNameForm(request.member.team, request.POST, prefix="new")
+    form = TeamNameForm(request.POST, prefix="new")
     if form.is_valid():
         try:
             member = memberships.add_team(request.member, form.cleaned_data["name"])
@@ -38,7 +38,7 @@ def team_add(request: MemberRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def team_rename(request: MemberRequest) -> HttpResponse:
-    form = TeamNameForm(request.member.team, request.POST)
+    form = TeamNameForm(request.POST)
     if form.is_valid():
         try:
             memberships.rename_team(request.member, form.cleaned_data["name"])
@@ -65,7 +65,7 @@ def team_switch(request: MemberRequest) -> HttpResponse:
 def _page(request: MemberRequest, *, status: int = 200, **forms: TeamNameForm) -> HttpResponse:
     team = request.member.team
     context = {
-        "rename_form": TeamNameForm(team, initial={"name": team.name}),
-        "add_form": TeamNameForm(team, prefix="new"),
+        "rename_form": TeamNameForm(initial={"name": team.name}),
+        "add_form": TeamNameForm(prefix="new"),
     }
     return render(request, "people/teams.html", context | forms, status=status)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from reviews.models import Item, Pipeline
@@ -13,7 +15,7 @@ def client(world):
 
 
 def once(client):
-    return {"once": client.get(URL).context["form"]["once"].value()}
+    return {"_once": re.findall(r'name="_once" value="(\w+)"', client.get(URL).text)[-1]}
 
 
 def test_the_form_asks_for_the_pipelines_inputs(world, client):
@@ -80,14 +82,14 @@ def test_text_survives_a_pipeline_that_changed_while_it_was_typed(world, client)
 @pytest.mark.django_db(transaction=True)
 def test_a_double_click_makes_one_item(world, client):
     fields, twin = TICKET | once(client), world.browser(world.submitter)
-    first, second = together(lambda: client.post(URL, fields).url, lambda: twin.post(URL, fields).url)
+    first, second = together(lambda: client.post(URL, fields)["location"], lambda: twin.post(URL, fields)["location"])
     assert (first, Item.objects.count()) == (second, 1)
 
 
 def test_a_new_form_or_changed_text_makes_a_new_item(client):
     mark = once(client)
     for fields in (TICKET | mark, TICKET | once(client), {"inputs.ticket": "Changed after Back"} | mark):
-        assert client.post(URL, fields | {"another": "1"}).url == URL
+        assert client.post(f"{URL}&another", fields).url == URL
     assert Item.objects.count() == 3
 
 

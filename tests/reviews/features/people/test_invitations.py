@@ -100,7 +100,6 @@ def test_a_person_with_an_account_accepts_while_signed_in_and_lands_in_the_new_t
         ({"email": "nonsense"}, "valid email"),
         ({"role": "owner"}, "valid choice"),
         ({"email": "ADMIN@example.com"}, "already in this team"),
-        ({"team": "another"}, "in another tab"),
     ],
 )
 def test_a_bad_invitation_is_explained_and_not_made(world, fields, words):
