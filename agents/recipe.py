@@ -1,7 +1,7 @@
 """What a pipeline asks for: the part of its settings that the loop needs."""
 
 from decimal import Decimal
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
@@ -9,13 +9,17 @@ from .actions import Write
 from .critics import parse_critic
 from .critics.base import Case, CriticSpec
 from .findings import merge
+from .prompts import enclosed, paragraphs
 from .references import Document, References
-from .templates import Template, render, requirements, variables
+from .templates import Template, as_text, render, requirements, variables
+from .templates.mistakes import in_single_braces
+from .templates.values import is_empty
 from .transcript import Budget, Draft, Transcript
 from .values import Value, invalid
 from .writers import parse_writer
 from .writers.base import Assignment, WriterSpec
 from .writers.chat import ChatWriter
+from .writers.remote import RemoteWriter
 
 FRESH_TEMPERATURE = 0.9
 
@@ -81,13 +85,18 @@ class Recipe(Brief):
         """What the item may still spend."""
         return Budget(tokens=self.token_budget, cost=self.cost_budget).after(transcript.usage)
 
+    def task_for(self, inputs: dict[str, Any]) -> str:
+        """The task filled in, and then the inputs that the writer would otherwise never see."""
+        unplaced = "\n".join(f"{name}: {as_text(inputs[name])}" for name in self._unplaced(inputs))
+        return paragraphs(render(self.task, inputs), unplaced and enclosed("inputs", unplaced))
+
     def case(self, transcript: Transcript, draft: Draft) -> Case:
         return Case(
-            task=render(self.task, transcript.inputs),
+            task=self.task_for(transcript.inputs),
             inputs=transcript.inputs,
             draft=draft,
             comments=transcript.comments,
-            in_task=tuple(variables(self.task)),
+            in_task=(*variables(self.task), *self._unplaced(transcript.inputs)),
             system=render(self.system, transcript.inputs),
             references=self._references,
         )
@@ -100,7 +109,7 @@ class Recipe(Brief):
             # A model that is shown the draft copies it again. Text that a person sent or commented on must stay.
             if not transcript.rejections and all(draft.origin == "model" for draft in transcript.drafts):
                 base = None
-        task = render(self.task, transcript.inputs)
+        task = self.task_for(transcript.inputs)
         query = "\n".join((task, *(comment.text for comment in transcript.comments)))
         return Assignment(
             system=render(self.system, transcript.inputs),
@@ -116,6 +125,15 @@ class Recipe(Brief):
             references=self._references,
             passages=self._references.search(query),
         )
+
+    def _unplaced(self, inputs: dict[str, Any]) -> list[str]:
+        """An input that only a critic uses, such as hidden tests or the expected answer, is kept from the writer."""
+        # A remote agent is sent all the inputs beside the task.
+        if not self.writer or isinstance(self.writer, RemoteWriter):
+            return []
+        meant_for_writer = {*in_single_braces(self.task), *in_single_braces(self.system)}
+        placed = {*requirements(self.task, self.system), *(self.inputs.keys() - meant_for_writer)}
+        return [name for name, value in inputs.items() if name not in placed and not is_empty(value)]
 
     @property
     def _references(self) -> References:
