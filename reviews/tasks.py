@@ -12,7 +12,7 @@ from reviews.engine.steps.job import Job, Lane
 from reviews.engine.steps.runner import Runner
 from reviews.engine.steps.sweeper import Schedule
 from reviews.engine.steps.waking import TASK
-from reviews.engine.workflow import auto_approval, item_steps
+from reviews.engine.workflow import auto_approval, item_steps, stuck
 from reviews.engine.workflow.deciding import SettleJob
 from reviews.engine.workflow.draft_job import DraftJob
 from reviews.features.editors import trials
@@ -47,6 +47,7 @@ JOBS: dict[str, Callable[[Step], Job]] = {
 # Every worker runs each chore, so a chore must be safe to run twice at once.
 CHORES: Schedule = {
     workflow.mark_overdue: 5,
+    stuck.mark_stuck: 20,
     auto_approval.suspend_outdated: 10,
     tallies.keep_up: 3,
     actions.sum_up_repeats: 5,

@@ -18,6 +18,7 @@ class EventType(StrEnum):
     ITEM_RETRIED = "item.retried"
     ITEM_CANCELLED = "item.cancelled"
     ITEM_OVERDUE = "item.overdue"
+    ITEM_STUCK = "item.stuck"
     ITEM_FALSE_CLAIM = "item.false_claim"
     ITEM_ERASED = "item.erased"
 

@@ -14,7 +14,11 @@ from . import search
 from .filters import FilterForm
 
 STATE_GROUPS: dict[str, tuple[State, ...]] = {"open": OPEN, "working": WORKING}
-MARKS = {"overdue": Q(overdue=True, closed_at=None), "escalated": Q(escalated=True, closed_at=None)}
+MARKS = {
+    "overdue": Q(overdue=True, closed_at=None),
+    "escalated": Q(escalated=True, closed_at=None),
+    "stuck": Q(stuck_since__isnull=False, closed_at=None),
+}
 COUNTED = 10_000
 """Closed items are counted among this many of a team's newest."""
 

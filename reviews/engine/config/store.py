@@ -28,7 +28,18 @@ from reviews.engine import events
 from reviews.engine.providers import budgets, pausing, throttle
 from reviews.engine.providers.secrets import new_signing_secret
 from reviews.engine.steps import queue
-from reviews.models import Critic, CriticVersion, Pipeline, PipelineVersion, Provider, Team, User, WebhookEndpoint
+from reviews.models import (
+    Critic,
+    CriticVersion,
+    Membership,
+    Pipeline,
+    PipelineVersion,
+    Provider,
+    Role,
+    Team,
+    User,
+    WebhookEndpoint,
+)
 from reviews.models.providers import Secret
 
 from . import variables
@@ -114,7 +125,8 @@ def save_pipeline(team: Team, data: Any, *, actor: User | None = None, note: str
     limits.check(note, field="note", limit=limits.COMMENT)
     lock_team(team)
     critics = _find_critics(team, spec.critics)
-    notice = _check_model(team, spec, critics)
+    notices = [_check_model(team, spec, critics), reviewer_shortage(team, spec)]
+    notice = " ".join(filter(None, notices))
     if spec.reviewers and len(spec.reviewers) < spec.approvals:
         raise Invalid(f"{spec.approvals} approvals need at least as many reviewers.", field="reviewers")
     pipeline, created = Pipeline.objects.get_or_create(team=team, slug=spec.slug)
@@ -202,6 +214,25 @@ def find_provider(team: Team, slug: str) -> ProviderSpec | None:
     if provider.spec is None and slug not in (DEFAULT_PROVIDER, SAMPLE_PROVIDER):
         raise Invalid(f"There is no provider “{slug}”.", field="provider")
     return provider.spec
+
+
+def reviewer_shortage(team: Team, spec: PipelineSpec) -> str:
+    """Why the team could not finish this pipeline's items. It refuses no save, since people may be invited later."""
+    if not spec.reviewers and spec.approvals == 1:
+        return ""
+    active = Membership.objects.at_least(Role.REVIEWER).filter(team=team).values_list("user__email", flat=True)
+    emails = {email.lower() for email in active}
+    absent = [email for email in spec.reviewers if email not in emails]
+    able = len(spec.reviewers) - len(absent) if spec.reviewers else len(emails)
+    sentences = []
+    if absent:
+        sentences.append(f"Not an active reviewer or admin in this team: {', '.join(absent)}.")
+    if not able:
+        sentences.append("Nobody can decide its items until it has a reviewer.")
+    elif able < spec.approvals:
+        people = "1 person" if able == 1 else f"{able} people"
+        sentences.append(f"It asks for {spec.approvals} approvals, and only {people} can give one, so items get stuck.")
+    return " ".join(sentences)
 
 
 def _check_model(team: Team, spec: PipelineSpec, critics: list[CriticVersion]) -> str:

@@ -19,7 +19,8 @@ from .approving import conclude
 from .drafting import advance
 from .editing import add_edit, check_text
 from .eligibility import Eligibility, require_reviewer
-from .moves import LockedItem, expect, lock_for, move, update
+from .moves import LockedItem, expect, forget_skips, lock_for, move, update
+from .releasing import withdraw_lapsed
 
 
 @transaction.atomic
@@ -114,6 +115,8 @@ class SettleJob(item_steps.ItemJob):
     """Lets a decision take effect when its undo window ends."""
 
     def finish(self) -> None:
+        # A deactivation can overtake a decision that is just being stored, and so miss it.
+        withdraw_lapsed(self.locked)
         if self.locked.pending:
             _take_effect(self.locked, self.locked.pending)
 
@@ -156,6 +159,8 @@ def _take_effect(item: LockedItem, decision: Decision) -> None:
 def _approve(item: LockedItem, decision: Decision) -> None:
     assert decision.reviewer
     approved = decision.result
+    if item.spec.approvals > 1:
+        withdraw_lapsed(item)
     people = item.decisions.approvers() if item.spec.approvals > 1 else [decision.reviewer]
     if len(people) < item.spec.approvals:
         move(item, State.IN_REVIEW, reason=item.reason, assignee=None, returns_to=None)
@@ -169,6 +174,7 @@ def _approve(item: LockedItem, decision: Decision) -> None:
 def _send_back(item: LockedItem, decision: Decision) -> None:
     update(item, rejections=item.rejections + 1, returns_to=decision.reviewer)
     if item.rejections >= item.spec.max_rejections and not item.escalated:
+        forget_skips(item)
         move(item, State.IN_REVIEW, reason=Reason.REJECTIONS_USED, escalated=True, assignee=None, returns_to=None)
         events.record(EventType.ITEM_ESCALATED, item, note=f"Rejected {item.rejections} times.")
     else:

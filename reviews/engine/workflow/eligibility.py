@@ -2,6 +2,7 @@
 
 Each rule about deciding is one class with two forms: `allows` judges one item, and `condition` selects the items that
 it allows. A new rule is a new class in `PERMISSION_RULES` or `QUEUE_RULES`. A property test holds the forms together.
+A column of the item that a rule reads must also be in `stuck.FACTS`.
 """
 
 from abc import ABC, abstractmethod
@@ -33,6 +34,8 @@ class Eligibility:
 
     member: Membership
     item: Item
+    known_approvers: list[User] | None = None
+    """For a caller that asks about many people, and has read the item's approvers once."""
 
     @cached_property
     def refusal(self) -> str:
@@ -61,6 +64,17 @@ class Eligibility:
         return self.member.has(_role_to_assign(self.item))
 
     @property
+    def assignment_refusal(self) -> str:
+        """Why the item would not be in their queue once it was assigned to them. Empty when it would."""
+        assigned = copy(self.item)
+        assigned.assignee_id = self.member.user_id
+        if not self.member.is_active or review_refusal(self.member, assigned):
+            return f"{self.member.user} cannot review this item."
+        if self.has_approved:
+            return f"{self.member.user} has already approved this draft. It needs another person’s approval."
+        return ""
+
+    @property
     def is_submitter(self) -> bool:
         return self.item.submitter_id == self.member.user_id
 
@@ -71,7 +85,7 @@ class Eligibility:
 
     @cached_property
     def approvers(self) -> list[User]:
-        return self.item.decisions.approvers()
+        return self.item.decisions.approvers() if self.known_approvers is None else self.known_approvers
 
     @property
     def policy(self) -> PipelineSpec:
@@ -195,16 +209,13 @@ def review_refusal(member: Membership, item: Item) -> str:
     return Eligibility(member, item).refusal
 
 
-def reviewers_of(team: Team) -> QuerySet[Membership]:
+def reviewers_of(team: Team | int) -> QuerySet[Membership]:
     """Everyone in the team who could decide on some item."""
-    return team.memberships.at_least(ROLE_TO_DECIDE)
+    return Membership.objects.at_least(ROLE_TO_DECIDE).filter(team=team)
 
 
 def may_be_assigned(member: Membership, item: Item) -> bool:
-    """Whether they could decide on the item once it was assigned to them."""
-    assigned = copy(item)
-    assigned.assignee_id = member.user_id
-    return member.is_active and not review_refusal(member, assigned)
+    return not Eligibility(member, item).assignment_refusal
 
 
 def blind_review_refusal(member: Membership, pipeline: Pipeline) -> str:

@@ -11,8 +11,8 @@ from reviews.models import OPEN, Critique, Item, Membership, Reason, State
 
 from .drafting import advance
 from .editing import add_copy
-from .eligibility import may_be_assigned, require_assigner, require_handler, require_reviewer
-from .moves import LockedItem, expect, lock, lock_for, move, update
+from .eligibility import Eligibility, require_assigner, require_handler, require_reviewer
+from .moves import LockedItem, expect, forget_skips, lock, lock_for, move, update
 
 
 @transaction.atomic
@@ -66,8 +66,11 @@ def assign(member: Membership, item: Item, *, to: Membership | None, revision: i
     item = lock_for(member, item)
     require_assigner(member, item)
     expect(item, *OPEN, revision=revision)
-    if to and not may_be_assigned(to, item):
-        raise Invalid(f"{to.user} cannot review this item.", field="assignee")
+    refusal = Eligibility(to, item).assignment_refusal if to else ""
+    if refusal:
+        raise Invalid(refusal, field="assignee")
+    if to:
+        forget_skips(item)
     update(item, assignee=to.user if to else None, claimed_by=None, claimed_until=None)
     events.record(EventType.ITEM_ASSIGNED, item, actor=member.user, to=to.user.email if to else None)
     return item
@@ -80,6 +83,7 @@ def escalate(member: Membership, item: Item, *, note: str = "", revision: int | 
     require_reviewer(member, item)
     limits.check(note, field="note", limit=limits.COMMENT)
     expect(item, State.IN_REVIEW, revision=revision)
+    forget_skips(item)
     update(item, escalated=True, assignee=None, returns_to=None, claimed_by=None, claimed_until=None)
     events.record(EventType.ITEM_ESCALATED, item, actor=member.user, note=note)
     return item

@@ -58,8 +58,15 @@ def move(item: LockedItem, state: State, **changes: Any) -> None:
 
 def present(item: LockedItem, revision: Revision, reason: str, *, actor: User | None = None, **changes: Any) -> None:
     """Put a draft before the reviewers."""
+    if item.queued_at:
+        forget_skips(item)
     move(item, State.IN_REVIEW, shown=revision, reason=Reason(reason), queued_at=timezone.now(), **changes)
     events.record(EventType.ITEM_READY, item, actor=actor, revision=revision.number, reason=reason)
+
+
+def forget_skips(item: LockedItem) -> None:
+    """A skip says "not this, not now". It ends when the item comes with a new draft or is handed to someone."""
+    item.visits.exclude(skipped_at=None).update(skipped_at=None)
 
 
 def add_revision(item: LockedItem, content: transcript.Content, **fields: Any) -> Revision:

@@ -1,30 +1,56 @@
-"""Handing back the items of someone who can no longer review."""
+"""Taking back what a person holds or has decided, once they can no longer review."""
 
 from django.db import transaction
 from django.db.models import Q
 
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import OPEN, Item, Membership, User
+from reviews.models import OPEN, Decision, Item, Membership, Undo, User
 
-from .moves import lock, update
+from .eligibility import reviewers_of
+from .moves import LockedItem, lock, update
 
 
 @transaction.atomic
-def release_all(member: Membership, *, actor: User) -> int:
-    """Drop this person's claims and assignments in their team, and return the number of items freed."""
+def release_all(member: Membership, *, actor: User) -> None:
+    """Drop this person's claims and assignments in their team, and withdraw their decisions that are not final."""
     user = member.user
-    theirs = Q(assignee=user) | Q(claimed_by=user) | Q(returns_to=user)
-    items = Item.objects.filter(theirs, team=member.team, state__in=OPEN)
+    open_items = Item.objects.filter(team=member.team, state__in=OPEN)
+    held = open_items.filter(Q(assignee=user) | Q(claimed_by=user) | Q(returns_to=user) | Q(pending__reviewer=user))
+    approvals = Decision.objects.approvals().filter(reviewer=user, item__in=open_items)
+    ids = {*held.values_list("id", flat=True), *approvals.values_list("item", flat=True)}
     # Locking in order of id keeps two releases from deadlocking.
-    ids = list(items.order_by("id").values_list("id", flat=True))
-    for item_id in ids:
+    for item_id in sorted(ids):
         item = lock(item_id)
+        if not item.is_open:
+            continue
+        if withdraw_lapsed(item, actor=actor):
+            item.steps.all().delete()
         if item.claimed_by_id == user.pk:
             update(item, claimed_by=None, claimed_until=None)
         if item.returns_to_id == user.pk:
             update(item, returns_to=None)
         if item.assignee_id == user.pk:
-            update(item, assignee=None)
-            events.record(EventType.ITEM_ASSIGNED, item, actor=actor, to=None)
-    return len(ids)
+            unassign(item, actor=actor)
+
+
+def withdraw_lapsed(item: LockedItem, *, actor: User | None = None) -> bool:
+    """Undo the approvals and the pending decision of people who no longer review. True if one was pending."""
+    counting = Q(pk__in=item.decisions.approvals().values("pk")) | Q(pk=item.pending_id)
+    still_reviewing = reviewers_of(item.team_id).values("user")
+    lapsed = item.decisions.filter(counting).exclude(reviewer__in=still_reviewing)
+    was_pending = False
+    for decision in lapsed.select_related("reviewer", "result"):
+        assert decision.reviewer
+        Undo.objects.create(decision=decision, author=actor or decision.reviewer)
+        if decision.pk == item.pending_id:
+            was_pending = True
+            update(item, pending=None)
+        facts = {"action": decision.action, "revision": decision.result.number}
+        events.record(EventType.ITEM_UNDONE, item, actor=actor, withdrawn_from=decision.reviewer.email, **facts)
+    return was_pending
+
+
+def unassign(item: LockedItem, *, actor: User | None) -> None:
+    update(item, assignee=None)
+    events.record(EventType.ITEM_ASSIGNED, item, actor=actor, to=None)

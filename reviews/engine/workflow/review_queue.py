@@ -14,7 +14,9 @@ from reviews.models import OPEN, WORKING, Decision, Item, Membership, Pipeline, 
 from reviews.models.review import ItemVisit
 
 from . import claims, eligibility
+from .moves import lock_for
 from .pipeline_cache import PipelineCache
+from .releasing import unassign
 
 REDRAFT_RESERVED_FOR = timedelta(minutes=5)
 """How long a redraft waits for the person who rejected it before others get it."""
@@ -130,6 +132,9 @@ class Queue:
 @transaction.atomic
 def skip(member: Membership, item: Item) -> None:
     """Keep an item out of this person's queue for a while, and offer it to the others at once."""
+    item = lock_for(member, item)
+    if item.is_open and item.assignee_id == member.user_id:
+        unassign(item, actor=member.user)
     claims.release_redraft(member, item)
     claims.release(member, item)
     ItemVisit.objects.update_or_create(item=item, user=member.user, defaults={"skipped_at": timezone.now()})

@@ -8,6 +8,7 @@ from typing import Any
 from agents.critics.base import CriticSpec
 from agents.critics.llm import LlmCritic
 from reviews.core.specs import SAMPLE_PROVIDER, PipelineSpec
+from reviews.engine.config.store import reviewer_shortage
 from reviews.models import Team
 
 MOST_USEFUL_REWRITES = 3
@@ -29,6 +30,9 @@ def for_pipeline(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) 
         found.append("More than three rewrites seldom help: later ones cost as much and can make a draft worse.")
     if spec.provider == SAMPLE_PROVIDER:
         found.append("The sample model is scripted and understands nothing. Choose a real provider for real work.")
+    shortage = reviewer_shortage(team, spec)
+    if shortage:
+        found.append(shortage)
     return [*found, *_missing_secrets(team, spec.model_dump())]
 
 

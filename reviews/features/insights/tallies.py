@@ -21,6 +21,7 @@ TELLING = [
     EventType.ITEM_READY,
     EventType.ITEM_APPROVED,
     EventType.ITEM_ENDORSED,
+    EventType.ITEM_UNDONE,
     EventType.ITEM_REJECTED,
     EventType.ITEM_DECLINED,
     EventType.ITEM_CANCELLED,

@@ -15,7 +15,7 @@ from reviews.web.item_filter import ItemFilter
 
 _COLUMNS = (
     "public_id", "title", "external_id", "pipeline_id", "state", "reason", "detail", "priority", "escalated", "overdue",
-    "assignee_id", "claimed_by_id", "claimed_until", "created_at", "shown__number", "pending__action",
+    "assignee_id", "claimed_by_id", "claimed_until", "created_at", "shown__number", "pending__action", "stuck_since",
 )  # fmt: skip
 _STATE_TONES = {"approved": "pass", "failed": "fail", "in_review": "info", "awaiting_revision": "warn"}
 _REASON_TONES = {"passed": "pass", "unchecked": "", "edited": "", "flagged": "warn", "critic_error": "warn"}
@@ -74,6 +74,8 @@ def _row(item: Any, pipelines: dict[int, str], names: dict[int, str], now: datet
         marks.append("Overdue")
     if is_open and item.escalated:
         marks.append("Escalated")
+    if is_open and item.stuck_since:
+        marks.append("Stuck")
     return Row(
         choice=f"{item.public_id}:{item.shown__number or 0}" if is_open else "",
         url=reverse("item", args=[item.public_id]),

@@ -43,15 +43,16 @@ class Stream(NamedTuple):
 
 _WAITING = Q(
     type__in=[EventType.ITEM_READY, EventType.ITEM_ASSIGNED, EventType.ITEM_ESCALATED, EventType.ITEM_ENDORSED]
-)
+) | Q(type=EventType.ITEM_UNDONE, data__has_key="withdrawn_from")
 _ITEM_FAULT = Q(type__in=[EventType.ITEM_FAILED, EventType.ITEM_FALSE_CLAIM])
 
 STREAMS = {
     "waiting": Stream(Topic.WAITING, _WAITING & Q(item__imported=False)),
     "imports waiting": Stream(Topic.WAITING, _WAITING & Q(item__imported=True), of_imports=True),
-    "overdue": Stream(Topic.OVERDUE, Q(type=EventType.ITEM_OVERDUE)),
+    "overdue": Stream(Topic.OVERDUE, Q(type=EventType.ITEM_OVERDUE) | (_WAITING & Q(item__overdue=True))),
     "item faults": Stream(Topic.FAULTS, _ITEM_FAULT & Q(item__imported=False)),
     "import faults": Stream(Topic.FAULTS, _ITEM_FAULT & Q(item__imported=True), of_imports=True),
+    "stuck": Stream(Topic.FAULTS, Q(type=EventType.ITEM_STUCK)),
     "outages": Stream(
         Topic.FAULTS,
         Q(type__in=[EventType.PROVIDER_PAUSED, EventType.AUTO_APPROVAL_SUSPENDED])

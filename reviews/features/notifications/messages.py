@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from reviews.core.event_types import EventType
 from reviews.engine.events.notifications import Message, name_of
+from reviews.engine.workflow import stuck
 from reviews.engine.workflow.eligibility import AWAITS_DECISION
 from reviews.engine.workflow.review_queue import MOST_URGENT_FIRST, Queue
 from reviews.models import OPEN, Event, Item, Membership, State, Team
@@ -35,12 +36,16 @@ def waiting(team: Team, events: QuerySet[Event], member: Membership | None) -> M
 
 
 def overdue(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
-    items = Queue(member).waiting() if member and not member.is_admin else team.items.filter(state__in=OPEN)
-    return _about(_find(items, events), "overdue", reverse("items"))
+    """Admins and channels hear when an item falls due. A reviewer hears then, or when it reaches their queue late."""
+    if member and not member.is_admin:
+        found = _find(Queue(member).waiting(), events.exclude(actor=member.user))
+    else:
+        found = _find(team.items.filter(state__in=OPEN), events.filter(type=EventType.ITEM_OVERDUE))
+    return _about(found, "overdue", f"{reverse('items')}?mark=overdue")
 
 
 def faults(team: Team, events: QuerySet[Event], member: Membership | None) -> Message | None:
-    found = [*_outages(team, events), *_item_faults(team, events)]
+    found = [*_outages(team, events), *_stuck(team, events), *_item_faults(team, events)]
     if len(found) <= 1:
         return next(iter(found), None)
     lines = [f"{fault.subject}: {fault.lines[0]}" for fault in found]
@@ -84,6 +89,19 @@ def _outages(team: Team, events: QuerySet[Event]) -> list[Message]:
 def _named_in(events: QuerySet[Event], event_type: EventType, key: str) -> set[str]:
     """The values under `key` in the data of the events of one type."""
     return {data[key] for data in events.filter(type=event_type).values_list("data", flat=True)}
+
+
+def _stuck(team: Team, events: QuerySet[Event]) -> list[Message]:
+    """One message for each pipeline and cause, since the cure is the same for all of its items."""
+    reported = set(events.filter(type=EventType.ITEM_STUCK).values_list("item", flat=True))
+    messages = []
+    for group in stuck.find(team) if reported else ():
+        if not reported.isdisjoint(group.item_ids):
+            count = len(group.item_ids)
+            where = f" in “{group.pipeline}”" if group.pipeline else ""
+            subject = f"{count:,} {pluralize(count, 'item is,items are')} stuck{where}"
+            messages.append(Message(subject, [group.obstacle.cause, group.obstacle.way_out], reverse("status")))
+    return messages
 
 
 def _item_faults(team: Team, events: QuerySet[Event]) -> list[Message]:

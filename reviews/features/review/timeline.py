@@ -69,6 +69,8 @@ def _words(event: Event) -> dict[str, str]:
     title = _WORDS.get(event.type) or event.type.removeprefix("item.").replace("_", " ").capitalize()
     if event.type == EventType.ITEM_ASSIGNED:
         title = f"Assigned to {data['to']}" if data.get("to") else "Returned to everyone’s queue"
+    if "withdrawn_from" in data:
+        return {"title": "Decision withdrawn", "detail": f"{data['withdrawn_from']} can no longer review."}
     if event.type == EventType.ITEM_READY and data.get("reason") in Reason.values:
         return {"title": title, "detail": f"Draft {data['revision']}: {Reason(data['reason']).label.lower()}"}
     return {"title": title, "detail": data.get("cause") or data.get("note") or ""}

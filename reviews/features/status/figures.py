@@ -10,11 +10,14 @@ from django.utils import timezone
 from reviews.core.event_types import EventType
 from reviews.engine.providers import budgets
 from reviews.engine.steps.workers import live_workers
+from reviews.engine.workflow import stuck
 from reviews.engine.workflow.eligibility import AWAITS_DECISION
-from reviews.models import WORKING, Pipeline, State, Team, WebhookDelivery
+from reviews.models import WORKING, Item, Pipeline, State, Team, WebhookDelivery
 
 LISTED = 10
 """Rows of a list on the status page. The rest are a link away."""
+NAMED = 3
+"""Items named for each cause of being stuck."""
 
 
 def undelivered(team: Team) -> QuerySet[WebhookDelivery]:
@@ -23,7 +26,7 @@ def undelivered(team: Team) -> QuerySet[WebhookDelivery]:
 
 
 def figures(team: Team) -> dict[str, Any]:
-    counts = team.items.filter(state__in=[*WORKING, Pipeline, State.IN_REVIEW, State.FAILED]).aggregate(
+    counts = team.items.filter(state__in=[*WORKING, State.IN_REVIEW, State.FAILED]).aggregate(
         waiting=Count("id", AWAITS_DECISION),
         oldest=Min("queued_at", filter=AWAITS_DECISION),
         drafting=Count("id", Q(state__in=WORKING)),
@@ -33,6 +36,7 @@ def figures(team: Team) -> dict[str, Any]:
     holds = team.items.filter(state__in=WORKING).exclude(detail="").values_list("detail").annotate(count=Count("id"))
     return counts | {
         "oldest": counts["oldest"] and timezone.now() - counts["oldest"],
+        "stuck": _stuck_rows(team),
         "holds": holds.order_by("-count")[:LISTED],
         "failed_items": team.items.filter(state=State.FAILED).select_related("pipeline").order_by("-id")[:LISTED],
         "undelivered": undelivered(team).count(),
@@ -44,6 +48,14 @@ def figures(team: Team) -> dict[str, Any]:
         "unpriced": sum(each.unpriced for each in spending.values()),
         "spending": _spending_rows(team, spending),
     }
+
+
+def _stuck_rows(team: Team) -> list[tuple[stuck.Stuck, list[Item]]]:
+    """Each pipeline and cause, with its oldest items."""
+    groups = stuck.find(team)
+    named = [item_id for group in groups for item_id in group.item_ids[:NAMED]]
+    items = team.items.only("team", "public_id", "title").in_bulk(named)
+    return [(group, [items[pk] for pk in group.item_ids[:NAMED] if pk in items]) for group in groups]
 
 
 def _spending_rows(team: Team, spending: Mapping[int | None, Any]) -> list[tuple[Pipeline | None, Any, bool]]:

@@ -10,11 +10,13 @@ from django.core.mail import send_mail
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from reviews.core.errors import Invalid, Refused
+from reviews.engine.workflow import stuck
 from reviews.features.people import invitations, memberships
 from reviews.features.people.accounts.adapters import public_url
 from reviews.models import Invitation, Role
@@ -61,7 +63,7 @@ def member_change(request: MemberRequest, public_id: str) -> HttpResponse:
     try:
         if active in ("yes", "no"):
             member = memberships.set_active(admin, member, active == "yes")
-            outcome = "is active again" if member.is_active else "is deactivated, and their items are back in the queue"
+            outcome = "is active again" if member.is_active else "is deactivated"
         elif role in Role.values:
             member = memberships.set_role(admin, member, Role(role))
             outcome = f"now has the role {member.role}"
@@ -71,6 +73,7 @@ def member_change(request: MemberRequest, public_id: str) -> HttpResponse:
         messages.error(request, refusal.message)
         return redirect("people")
     messages.success(request, f"{member.user} {outcome}.")
+    _warn_of_stuck_items(request)
     lost_own_access = member.pk == admin.pk and not (member.is_active and member.is_admin)
     return redirect("account" if lost_own_access else "people")
 
@@ -86,6 +89,13 @@ def invitation_withdraw(request: MemberRequest, public_id: str) -> HttpResponse:
     else:
         messages.success(request, f"The invitation for {invitation.email} is withdrawn.")
     return redirect("people")
+
+
+def _warn_of_stuck_items(request: MemberRequest) -> None:
+    count = sum(len(group.item_ids) for group in stuck.find(request.member.team))
+    if count:
+        items = f"{count:,} {pluralize(count, 'item has,items have')}"
+        messages.warning(request, f"{items} too few people left to decide. The Status page shows what to do.")
 
 
 def _invite(request: MemberRequest, email: str, role: Role) -> dict[str, Any]:

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from reviews.engine import workflow
-from reviews.engine.workflow import eligibility
+from reviews.engine.workflow import eligibility, stuck
 from reviews.engine.workflow.eligibility import PERMISSION_RULES, QUEUE_RULES, Eligibility
 from reviews.engine.workflow.pipeline_cache import PipelineCache
 from reviews.models import Action, Decision, Item, Revision, State, Undo
@@ -65,6 +65,12 @@ def test_the_predicate_and_the_filter_of_every_rule_agree(world, seed):
         queue = {case.item for case in cases if case.is_in_their_queue}
         assert set(eligibility.waiting_for(member, pipelines)) == queue
     assert rules_that_refused == rules
+
+    awaiting = {item.pk for item in items if item.state == State.IN_REVIEW and not item.pending_id}
+    offered = {item.pk for member in members for item in eligibility.waiting_for(member, pipelines)}
+    reported = {pk: group.obstacle for group in stuck.find(world.team) for pk in group.item_ids}
+    assert set() < awaiting - offered <= reported.keys()
+    assert reported == {item.pk: obstacle for item in items if (obstacle := stuck.obstacle_for(item))}
 
 
 def test_an_escalated_item_can_be_assigned_to_a_reviewer_who_could_not_decide_it_before(world):

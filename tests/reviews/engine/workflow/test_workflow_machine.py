@@ -12,7 +12,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from reviews.core.errors import Refused
 from reviews.engine import workflow
 from reviews.engine.steps import execution
-from reviews.models import CLOSED, WORKING, Item, Step, WebhookDelivery
+from reviews.engine.workflow import pipeline_cache, review_queue, stuck
+from reviews.features.people import memberships
+from reviews.models import CLOSED, WORKING, Item, Membership, Role, Step, WebhookDelivery
 from reviews.tasks import job_for
 from tests.support.model_server import Status, cut_off, fails, passes
 
@@ -23,11 +25,23 @@ JUDGE = {"passes": passes(), "fails": fails("Too curt"), "unreadable": "Lovely!"
 def machine_for(world):
     people = [world.reviewer, world.colleague, world.admin]
     person = st.sampled_from(range(len(people))).map(people.__getitem__)
+    reviewer_lists = [[], ["reviewer@example.com", "colleague@example.com"], ["admin@example.com", "gone@example.com"]]
+
+    def active():
+        return list(Membership.objects.at_least(Role.REVIEWER))
+
+    def signed_in(member):
+        """As a request would find them: someone who is deactivated gets no further."""
+        found = Membership.objects.active().filter(pk=member.pk).first()
+        if found is None:
+            raise Refused("Deactivated.")
+        return found
 
     class Machine(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
             self.savepoint = transaction.savepoint()
+            pipeline_cache._versions.cache_clear()  # The rollback after each run frees the ids that it is keyed by.
             self.overtaken, self.closed_as, self.approved_texts = [], None, {}
 
         def teardown(self):
@@ -37,10 +51,10 @@ def machine_for(world):
         def item(self):
             return Item.objects.get()
 
-        @initialize(pipeline=st.sampled_from(["support", "two-approvals"]))
-        def submit(self, pipeline):
+        @initialize(pipeline=st.sampled_from(["support", "two-approvals"]), by=st.sampled_from(["submitter", "admin"]))
+        def submit(self, pipeline, by):
             world.models.script("writer", WRITER["good"]).script("judge", passes())
-            world.drafted(pipeline=pipeline)
+            world.drafted(pipeline=pipeline, by=getattr(world, by))
 
         @rule(writer=st.sampled_from(list(WRITER)), judge=st.sampled_from(list(JUDGE)), overtaken=st.booleans())
         def run_a_step(self, writer, judge, overtaken):
@@ -65,7 +79,7 @@ def machine_for(world):
 
         @rule(
             by=person,
-            action=st.sampled_from(["approve", "reject", "reject", "decline"]),
+            action=st.sampled_from(["approve", "approve", "approve", "reject", "reject", "decline"]),
             text=st.sampled_from([None, "An edit. "]),
             undoable=st.booleans(),
             stale=st.sampled_from([0, 0, 0, 1]),
@@ -73,6 +87,7 @@ def machine_for(world):
         def decide(self, by, action, text, undoable, stale):
             shown = self.item.shown
             with suppress(Refused):
+                by = signed_in(by)
                 options = {"by": by, "text": text, "undoable": undoable, "revision": shown.number - stale}
                 decision = world.decide(self.item, action, "Change it.", **options).decisions.last()
                 assert not stale
@@ -83,6 +98,7 @@ def machine_for(world):
         def handle(self, by, move):
             item = self.item
             with suppress(Refused):
+                by = signed_in(by)
                 if move == "undo" and item.pending:
                     workflow.undo(by, item.pending)
                 elif move == "edit":
@@ -91,6 +107,52 @@ def machine_for(world):
                     workflow.restore(by, item, revision=item.shown.number, number=1)
                 elif move in ("retry", "cancel"):
                     getattr(workflow, move)(by, item)
+
+        @rule(by=person, to=st.none() | person)
+        def assign(self, by, to):
+            with suppress(Refused):
+                item = workflow.assign(signed_in(by), self.item, to=to and signed_in(to))
+                if to and item.state == "in_review":
+                    assert item in review_queue.Queue(signed_in(to)).available()
+
+        @rule(by=person)
+        def escalate(self, by):
+            with suppress(Refused):
+                workflow.escalate(signed_in(by), self.item)
+
+        @rule(by=person)
+        def skip(self, by):
+            with suppress(Refused):
+                review_queue.skip(signed_in(by), self.item)
+                assert not (self.item.is_open and self.item.assignee == by.user)
+
+        @rule(whom=st.sampled_from([0, 1]), change=st.sampled_from(["deactivate", "demote", "bring back"]))
+        def change_access(self, whom, change):
+            memberships.set_active(world.admin, people[whom], change != "deactivate")
+            memberships.set_role(world.admin, people[whom], Role.VIEWER if change == "demote" else Role.REVIEWER)
+
+        @rule(reviewers=st.sampled_from(reviewer_lists), self_review=st.booleans(), approvals=st.sampled_from([1, 2]))
+        def change_the_policy(self, reviewers, self_review, approvals):
+            world.pipeline(self.item.pipeline.slug, reviewers=reviewers, self_review=self_review, approvals=approvals)
+
+        @rule()
+        def run_the_chore(self):
+            stuck.mark_stuck()
+            assert bool(self.item.stuck_since) == bool(stuck.find(world.team))
+
+        @invariant()
+        def an_item_in_review_is_offered_to_someone_or_reported_as_stuck(self):
+            item = self.item
+            if item.state == "in_review" and not item.pending_id:
+                offered = any(review_queue.Queue(member).waiting().exists() for member in active())
+                assert offered or stuck.find(world.team)[0].item_ids == [item.pk]
+
+        @invariant()
+        def only_those_who_still_review_have_a_say_in_an_open_item(self):
+            item = self.item
+            if item.is_open:
+                having_a_say = {*item.decisions.approvers(), *([item.pending.reviewer] if item.pending else [])}
+                assert having_a_say <= {member.user for member in active()}
 
         @invariant()
         def unfinished_work_has_exactly_one_step(self):
@@ -129,8 +191,8 @@ def test_no_order_of_events_breaks_a_promise(world, receiver):
     world.pipeline("two-approvals", approvals=2, max_rejections=2)
     world.submitter  # noqa: B018  Made before the first savepoint, so that it outlives each run.
     limits = settings(
-        max_examples=15,
-        stateful_step_count=20,
+        max_examples=25,
+        stateful_step_count=25,
         deadline=None,
         derandomize=True,
         suppress_health_check=list(HealthCheck),

@@ -1,8 +1,11 @@
+from datetime import timedelta
+
 from django.db import transaction
+from django.utils import timezone
 
 from reviews.engine import events, workflow
 from reviews.engine.events import notifications
-from reviews.engine.workflow import drafting, moves
+from reviews.engine.workflow import drafting, moves, stuck
 from reviews.features.notifications import digests
 from reviews.features.webhooks import endpoints
 from reviews.models import Event, Item, Step
@@ -139,3 +142,35 @@ def test_no_email_is_made_without_a_mail_server_and_old_messages_are_forgotten(w
     later(days=8)
     notifications.forget_old_messages()
     assert not Notification.objects.exists()
+
+
+def test_an_item_that_fell_overdue_while_drafting_is_reported_when_it_reaches_reviewers(world, email, later):
+    assert world.reviewer
+    assert world.admin
+    world.pipeline(due_minutes=1)
+    items = [world.submit(), world.submit()]
+    Step.objects.update(run_at=timezone.now() + timedelta(minutes=30))
+    later(minutes=2)
+    workflow.mark_overdue()
+    later(minutes=1)
+    assert told(email) == [("admin", "2 items are overdue")]
+    email.clear()
+
+    later(minutes=30)
+    later(minutes=1)
+    assert [each for each in told(email) if "overdue" in each[1]] == [("reviewer", "2 items are overdue")]
+    assert any("/items/?mark=overdue" in mail.body for mail in email)
+    listed = world.browser(world.reviewer).get("/items/?mark=overdue").text
+    assert all(item.public_id in listed for item in items)
+
+
+def test_admins_are_told_once_of_stuck_items_with_the_cause_and_the_way_out(world, email, later):
+    assert world.admin
+    world.pipeline(reviewers=["gone@example.com"])
+    world.drafted()
+    world.drafted()
+    for _ in range(3):
+        stuck.mark_stuck()
+        later(minutes=15)
+    assert told(email) == [("admin", "2 items are stuck in “Support replies”")]
+    assert "Add a reviewer" in email[0].body
