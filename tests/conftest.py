@@ -3,6 +3,7 @@ import gc
 import pytest
 from django.db.backends.signals import connection_created
 
+from agents.models import adapting
 from tests.support import item_guard
 from tests.support.model_server import ModelServer
 from tests.support.receiver import Receiver
@@ -20,6 +21,12 @@ def pytest_collection_finish():
     """As the `redraft` command does: collecting garbage among everything imported is a large part of the run."""
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+@pytest.fixture(autouse=True)
+def _nothing_learnt():
+    """A test's model server may get the port of an earlier one."""
+    adapting.learnt.cache_clear()
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from ..context import Context
 from ..models.base import Reply, Request
+from ..models.reasoning import mentions_markers
 from ..prompts import enclosed, list_comments, paragraphs
 from ..references import quote_passages
 from ..schemas import strict_object
@@ -91,7 +92,7 @@ class LlmCritic(ModelCritic):
             try:
                 critique = self._judge(reply, case, points)
             except Unreadable as unreadable:
-                cause, said = str(unreadable), reply.text
+                cause, said = str(unreadable), reply.answer
                 continue
             if last_try or critique.outcome == "fail" or len(critique.findings) >= self._wanted(case):
                 return critique
@@ -147,7 +148,9 @@ class LlmCritic(ModelCritic):
     def _judge(self, reply: Reply, case: Case, points: list[str]) -> Critique:
         if reply.flaw:
             raise Unreadable(reply.flaw)
-        reading = read_reply(reply.answer, case.draft.text)
+        # What looks like the end of reasoning may be quoted from the draft, with the real verdict before it.
+        may_be_quoted = mentions_markers(case.draft.text) and mentions_markers(reply.text)
+        reading = read_reply(reply.answer, case.draft.text, is_whole=not may_be_quoted)
         answers = [
             {"point": point, "met": reading.checklist[number][0], "note": reading.checklist[number][1]}
             for number, point in enumerate(points, 1)

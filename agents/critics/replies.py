@@ -5,8 +5,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..models.reasoning import mentions_markers
 from ..templates import as_text
 from ..transcript import Finding, Severity
+from ..words import storable_json
 
 _YES = {"true", "yes", "pass", "passed", "approve", "approved"}
 _MILD = {"suggestion", "minor", "nit", "optional", "low", "info", "nonblocking"}
@@ -33,6 +35,7 @@ _HEADING = re.compile(
 )
 _BULLET = re.compile(r"\s*(?:[-*+](?:\s+|$)|[•·]\s*|\d+[.)]\s+|\d+[、）]\s*)")
 _FENCE = re.compile(r"^[ \t]*```\w*[ \t]*$", re.MULTILINE)
+_LONGEST_REPAIR = 20_000
 
 
 class Unreadable(Exception):
@@ -56,7 +59,7 @@ class Reading:
         return unmet or any(finding.severity == "blocking" for finding in self.findings)
 
 
-def read_reply(text: str, draft: str = "") -> Reading:
+def read_reply(text: str, draft: str = "", *, is_whole: bool = True) -> Reading:
     """The one verdict in a reply. An approval that the reply merely quotes from the draft is not one."""
     text = _FENCE.sub("", text.replace("\r\n", "\n")).strip()
     objects, prose, broken = _split(text)
@@ -67,15 +70,17 @@ def read_reply(text: str, draft: str = "") -> Reading:
     if blocking := [reading for reading, _ in found if reading.blocks]:
         return blocking[0]
     if broken:
-        raise Unreadable("The reply is not valid JSON.")
+        return _repaired(text)
     readings = [
         reading
         for reading, source in found
-        if not reading.approved or _key(source) not in _key(draft) or _stands_alone(source, text)
+        if not reading.approved or _key(source) not in _key(draft) or (is_whole and _stands_alone(source, text))
     ]
     if not readings:
         raise Unreadable("The reply has no verdict in the format asked for.")
     approvals = {reading.approved for reading in readings}
+    if approvals == {True} and mentions_markers(prose):
+        raise Unreadable("The reply's verdict cannot be told from its reasoning.")
     if approvals == {True, False} or (approvals == {True} and _NOT_APPROVED.search(prose)):
         raise Unreadable("The reply has two verdicts that conflict.")
     return readings[0]
@@ -97,6 +102,25 @@ def read_object(data: dict[str, Any]) -> Reading | None:
         score=_score(data.get("score")),
         checklist=_checklist(data.get("checklist")),
     )
+
+
+def _repaired(text: str) -> Reading:
+    """The objections in broken JSON. Repair guesses, so it may fail a draft and never passes one."""
+    import json_repair  # Seldom needed.
+
+    start = _OBJECT.search(text)
+    # What follows the last bracket is a remark, or a finding that breaks off.
+    end = max(text.rfind("}"), text.rfind("]")) + 1
+    source = text[start.start() : end] if start else ""
+    try:
+        data = json_repair.loads(source) if len(source) <= _LONGEST_REPAIR else None
+    except (ValueError, RecursionError):
+        data = None
+    for each in data if isinstance(data, list) else [data]:
+        reading = read_object(storable_json(each)) if isinstance(each, dict) else None
+        if reading and reading.blocks:
+            return reading
+    raise Unreadable("The reply is not valid JSON.")
 
 
 def _split(text: str) -> tuple[list[tuple[dict[str, Any], str]], str, bool]:

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
+
+from .reasoning import answer_in
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,8 @@ class Request:
     tools: list[dict[str, Any]] | None = None
     max_tokens: int | None = None
     temperature: float | None = None
+    thinking_tokens: int = 0
+    """Added to `max_tokens` for a model that is known to think before it answers."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +39,18 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: Decimal | None = None
+    reasoning: dict[str, Any] = field(default_factory=dict)
+    """The message's fields that hold the model's reasoning. Servers want them back between tool calls."""
+
+    @cached_property
+    def answer(self) -> str:
+        """The text without any reasoning or control tokens. Drafts and verdicts are read only from this."""
+        return answer_in(self.text)
 
     @property
-    def answer(self) -> str:
-        """The text without the leading <think> block of a reasoning model."""
-        text = self.text.lstrip()
-        if text.startswith("<think>"):
-            return text.partition("</think>")[2].strip()
-        return self.text.lstrip("\r\n").rstrip()
+    def ran_out_thinking(self) -> bool:
+        """Whether a request for JSON reached its token limit before the JSON began."""
+        return self.finish_reason == "length" and not self.answer.lstrip().startswith(("{", "```"))
 
     @property
     def flaw(self) -> str:

@@ -15,6 +15,9 @@ _DAILY = re.compile(r"per[ _-]?day|daily")
 _BAD_KEY = re.compile(r"invalid_api_key|api[ _]key[ _](not valid|invalid|expired)|valid api key")
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long|maximum number of tokens")
 _FILTERED = re.compile(r"content_filter|content_policy|moderation")
+_UNSUPPORTED = re.compile(
+    r"unsupported|not support|unknown|unrecogni[sz]ed|not permitted|not allowed|unavailable|deprecated|no longer"
+)
 _DEEPEST_CAUSE = 4
 
 
@@ -44,10 +47,10 @@ class ServerError:
     def words(self) -> str:
         return f"{self.labels} {self.message}".lower()
 
-    def refuses(self, parameter: str) -> bool:
-        """Whether the server does not take this parameter at all, as opposed to this value of it."""
-        unsupported = re.search(r"unsupported|not support|unknown|unrecognized|not permitted|unavailable", self.words)
-        return self.status in (400, 422) and parameter in self.words and bool(unsupported)
+    @property
+    def is_about_support(self) -> bool:
+        """Whether the server does not take a parameter at all, as opposed to one value of it."""
+        return bool(_UNSUPPORTED.search(self.words))
 
     def fault(self, model: str) -> Fault:
         said = f" It said: {self.message}" if self.message else ""

@@ -1,9 +1,10 @@
 """A model on any server that speaks OpenAI's chat completions."""
 
 import json
-from decimal import Decimal
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
@@ -12,74 +13,109 @@ from ..faults import Fault, LastingFault, PassingFault, ProviderFault
 from ..outbound import Outbound, deadline
 from ..templates import as_text
 from ..words import storable_json
-from .base import Reply, Request, ToolCall
+from . import adapting
+from .adapting import Body
+from .base import Reply, Request
+from .completions import read_completion
 from .errors import ServerError
-from .prices import estimate_tokens, price
+from .headers import check_headers
 from .settings import ProviderSettings
+from .tokens import estimate_tokens, was_cut
 
 if TYPE_CHECKING:
     import openai
 
 MAX_REPLY_BYTES = 8_000_000
 _SHORTEST_REPLY = 64
-_FINISH_REASONS = {
-    **dict.fromkeys(("", "end_turn", "eos", "eos_token", "stop_sequence"), "stop"),
-    **dict.fromkeys(("max_tokens", "model_length"), "length"),
-    **dict.fromkeys(("tool_use", "function_call"), "tool_calls"),
-}
+_TOKENS_A_MESSAGE = 4
+
+
+class _Answer(NamedTuple):
+    status: int
+    data: Any
+    headers: Mapping[str, str]
 
 
 class OpenAIModel:
     """One model of one provider. It uses the key that it is given, and never one from the environment."""
 
     def __init__(
-        self, settings: ProviderSettings, name: str = "", *, api_key: str = "", outbound: Outbound | None = None
+        self,
+        settings: ProviderSettings,
+        name: str = "",
+        *,
+        api_key: str = "",
+        headers: Mapping[str, str] | None = None,
+        outbound: Outbound | None = None,
     ) -> None:
         self.settings = settings
         self.name = name or settings.model
         self._quirks = settings.quirks
         self._api_key = api_key.strip()
+        self._headers = check_headers(headers or {})
         self._outbound = outbound or Outbound()
+        shaping = (settings.base_url, self._quirks, settings.extra_body)
+        self._learnt = adapting.learnt(self.name, repr(shaping))
 
     def complete(self, request: Request) -> Reply:
         if not self.name:
             raise LastingFault("No model is named. Set one on the pipeline, or a default model on the provider.")
-        if not (self._api_key.isascii() and self._api_key.isprintable()):
-            raise ProviderFault("The API key has characters that no key has. Enter it again.", kind="key")
-        size = _prompt_tokens(request)
-        self._check_context(size, request.max_tokens)
-        body = self._body(request)
-        client = _client(self.settings.base_url, self._api_key or "none", self._outbound)
-        adapted: set[str] = set()
-        with deadline(self.settings.timeout):
-            while isinstance(answer := self._send(client, body), ServerError):
-                if not _adapt(body, answer, adapted):
-                    raise answer.fault(self.name)
+        prompt = _prompt(request)
+        size = estimate_tokens(prompt + as_text(request.tools)) + _TOKENS_A_MESSAGE * len(request.messages)
+        completion = self._ask(self._body(request, self._reply_limit(request, size)))
         try:
-            reply = self._read(answer, size)
+            reply = read_completion(completion, self.settings, self.name, estimated_input=size)
         except (AttributeError, LookupError, TypeError):
             cause = "The provider's answer is not a well-formed chat completion."
             raise PassingFault(cause, kind="not-a-completion") from None
         if reply.finish_reason == "error":
             raise PassingFault("The provider failed in the middle of its reply.", kind="http-5xx")
-        quirks = self._quirks
-        if quirks.cuts_prompts and quirks.context_size and reply.input_tokens >= quirks.context_size:
-            raise LastingFault(
-                f"The prompt filled the context of {self.name}, so the server may have cut it. "
-                "Raise the context size on the server and in the provider's settings."
-            )
+        self._check_whole(prompt, size, reply.input_tokens)
+        if request.thinking_tokens and reply.ran_out_thinking:
+            self._learnt.add("room_to_think")
         return reply
 
-    def _check_context(self, size: int, max_tokens: int | None) -> None:
-        limit, room = self._quirks.context_size, max_tokens or _SHORTEST_REPLY
-        if limit and size + room > limit:
-            raise LastingFault(
-                f"The prompt is too long: about {size:,} tokens and {room:,} for the reply, but the context of "
-                f"{self.name} holds {limit:,}. Shorten the inputs, or raise the provider's context size."
-            )
+    def served_models(self) -> list[str]:
+        """The names of all the models that the server offers, or a `Fault`."""
+        client = self._client()
+        with deadline(self.settings.timeout):
+            answer = self._fetch(client, client.models.with_streaming_response.list)
+        entries = answer.data.get("data") if isinstance(answer.data, dict) else answer.data
+        if answer.status >= 300 and answer.status != 404:
+            raise self._error(answer).fault(self.name)
+        if answer.status == 404 or not isinstance(entries, list):
+            raise LastingFault("The server does not list its models.")
+        names = {as_text(entry.get("id")) for entry in entries if isinstance(entry, dict)}
+        # Gemini lists "models/NAME", and its price list knows only NAME.
+        prefix = "models/" if self._quirks.price_list == "google" else ""
+        return sorted((name.removeprefix(prefix) for name in names if name), key=str.casefold)
 
-    def _body(self, request: Request) -> dict[str, Any]:
-        quirks = self._quirks
+    def _reply_limit(self, request: Request, size: int) -> int | None:
+        limit, context_size = request.max_tokens, self.settings.context_size
+        if limit and "room_to_think" in self._learnt:
+            limit += request.thinking_tokens
+        if not context_size:
+            return limit
+        room = context_size - size
+        if room < min(limit or _SHORTEST_REPLY, _SHORTEST_REPLY):
+            raise LastingFault(
+                f"The prompt is too long: about {size:,} tokens, but the context of {self.name} holds "
+                f"{context_size:,} with the reply. Shorten the inputs, or raise the provider's context size."
+            )
+        return limit and min(limit, room)
+
+    def _check_whole(self, prompt: str, size: int, counted: int) -> None:
+        if not was_cut(
+            prompt, counted, cuts_prompts=self._quirks.cuts_prompts, context_size=self.settings.context_size
+        ):
+            return
+        how = ", with OLLAMA_CONTEXT_LENGTH" if self._quirks.label == "Ollama" else ""
+        raise LastingFault(
+            f"The server may have cut the prompt: it read {counted:,} tokens of about {size:,}. "
+            f"Raise the context size of {self.name} on the server{how}, or shorten the inputs."
+        )
+
+    def _body(self, request: Request, max_tokens: int | None) -> Body:
         formats = {
             "schema": {
                 "type": "json_schema",
@@ -87,48 +123,77 @@ class OpenAIModel:
             },
             "object": {"type": "json_object"},
         }
-        body = {
+        own = {
             "model": self.name,
             "messages": storable_json(request.messages),
             "tools": request.tools or None,
-            "response_format": formats.get(quirks.json_mode) if request.schema else None,
+            "response_format": formats.get(self._quirks.json_mode) if request.schema else None,
             "temperature": request.temperature,
-            quirks.token_parameter: request.max_tokens,
+            self._quirks.token_parameter: max_tokens,
         }
-        return {key: value for key, value in body.items() if value is not None}
+        return self.settings.extra_body | {key: value for key, value in own.items() if value is not None}
 
-    def _send(self, client: "openai.OpenAI", body: dict[str, Any]) -> dict[str, Any] | ServerError:
+    def _ask(self, body: Body) -> dict[str, Any]:
+        """Send it until the server takes it, trying each remedy once. What worked is remembered."""
+        client = self._client()
+        changes = self._learnt.copy()
+        lasting: set[adapting.Change] = set()
+        with deadline(self.settings.timeout):
+            while True:
+                sent = adapting.changed(body, changes)
+                answer = self._send(client, sent)
+                if not isinstance(answer, ServerError):
+                    self._learnt.update(lasting)
+                    return answer
+                untried = [each for each in adapting.remedies(sent, answer) if each.change not in changes]
+                if not untried:
+                    raise answer.fault(self.name)
+                remedy = untried[0]
+                changes.add(remedy.change)
+                if remedy.lasts:
+                    lasting.add(remedy.change)
+
+    def _send(self, client: "openai.OpenAI", body: Body) -> dict[str, Any] | ServerError:
+        create = client.chat.completions.with_streaming_response.create
+        # The SDK walks each named argument against its type hints, but sends `extra_body` as it is.
+        answer = self._fetch(client, partial(create, model=self.name, messages=[], extra_body=body))
+        choices = answer.data.get("choices") if answer.status < 300 and isinstance(answer.data, dict) else None
+        if not (isinstance(choices, list) and choices):
+            return self._error(answer)
+        # OpenRouter reports a failure in mid-reply inside the choice.
+        if isinstance(choices[0], dict) and choices[0].get("error"):
+            return self._error(answer._replace(data=choices[0]))
+        return answer.data
+
+    def _fetch(self, client: "openai.OpenAI", call: Callable[..., AbstractContextManager[Any]]) -> _Answer:
         import openai
 
+        content = bytearray()
         try:
-            with client.chat.completions.with_streaming_response.create(
-                model=self.name,
-                # The SDK walks each named argument against its type hints, but sends `extra_body` as it is.
-                messages=[],
-                extra_body=body,
-                extra_headers=_headers(client),
-                timeout=self.settings.timeout,
-            ) as response:
-                content = bytearray()
+            with call(extra_headers=_headers(client, self._headers), timeout=self.settings.timeout) as response:
                 for chunk in response.iter_bytes():
                     content += chunk
                     if len(content) > MAX_REPLY_BYTES:
                         raise LastingFault("The provider's answer is too large to keep.", kind="not-a-completion")
-                status, headers = response.status_code, response.headers
         except openai.APIStatusError as error:
-            return ServerError.read(error.status_code, error.body, error.response.headers, secrets=[self._api_key])
+            return _Answer(error.status_code, error.body, error.response.headers)
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             raise self._connection_fault(error) from None
         try:
             data = storable_json(json.loads(content))
         except (ValueError, RecursionError):
             data = None
-        if isinstance(data, dict) and isinstance(choices := data.get("choices"), list) and choices:
-            # OpenRouter reports a failure in mid-reply inside the choice.
-            if not (isinstance(choices[0], dict) and choices[0].get("error")):
-                return data
-            data = choices[0]
-        return ServerError.read(status, data, headers, secrets=[self._api_key])
+        return _Answer(response.status_code, data, response.headers)
+
+    def _client(self) -> "openai.OpenAI":
+        if not (self._api_key.isascii() and self._api_key.isprintable()):
+            raise ProviderFault("The API key has characters that no key has. Enter it again.", kind="key")
+        return _client(self.settings.base_url, self._api_key or "none", self._outbound)
+
+    def _error(self, answer: _Answer) -> ServerError:
+        values = list(self._headers.values())
+        without_scheme = [value.rpartition(" ")[2] for value in values]
+        return ServerError.read(*answer, secrets=[self._api_key, *values, *without_scheme])
 
     def _connection_fault(self, error: Exception) -> Fault:
         cause = error.__cause__
@@ -144,64 +209,14 @@ class OpenAIModel:
         host = urlsplit(self.settings.base_url).netloc
         return PassingFault(f"The connection to {host} failed: {cause or error}", kind="connection")
 
-    def _read(self, data: dict[str, Any], estimated_input: int) -> Reply:
-        choice = data["choices"][0]
-        message = choice["message"]
-        text = message.get("content") or ""
-        if not isinstance(text, str):
-            text = "".join(part["text"] for part in text if part["type"] == "text")
-        calls = tuple(
-            ToolCall(
-                str(call.get("id") or f"call_{index}"),
-                str(call["function"]["name"]),
-                as_text(call["function"].get("arguments")),
-                {key: call[key] for key in ("extra_content",) if key in call},
-            )
-            for index, call in enumerate(message.get("tool_calls") or ())
-        )
-        # Without the server's own counts, estimates keep the budget working.
-        usage = data["usage"] if isinstance(data.get("usage"), dict) else {}
-        input_tokens = _count(usage, "prompt_tokens", estimated_input)
-        output_tokens = _count(usage, "completion_tokens", estimate_tokens(text + "".join(c.arguments for c in calls)))
-        cached = _count(usage.get("prompt_tokens_details"), "cached_tokens", 0)
-        billed = usage.get("cost")
-        if type(billed) in (int, float) and 0 <= usage["cost"] < 10_000 and self.name not in self.settings.prices:
-            cost: Decimal | None = Decimal(str(billed))
-        else:
-            cost = price(self.settings, self.name, input_tokens, output_tokens, cached_tokens=cached)
-        finish = as_text(choice.get("finish_reason")).lower()
-        return Reply(
-            text=text,
-            finish_reason=_FINISH_REASONS.get(finish, finish),
-            refusal=as_text(message.get("refusal") or ""),
-            tool_calls=calls,
-            input_tokens=input_tokens,
-            output_tokens=output_tokens,
-            cost=cost,
-        )
 
-
-def _adapt(body: dict[str, Any], error: ServerError, adapted: set[str]) -> bool:
-    """Drop or rename a parameter that this model refuses, once each. A refused request is not billed."""
-    other_name = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-    for parameter in ("temperature", "response_format", *other_name):
-        if parameter in body and parameter not in adapted and error.refuses(parameter):
-            value = body.pop(parameter)
-            if renamed := other_name.get(parameter):
-                body[renamed] = value
-                adapted.add(renamed)
-            return True
-    return False
-
-
-def _prompt_tokens(request: Request) -> int:
-    parts = [as_text(value) for message in request.messages for value in message.values()]
-    return estimate_tokens("".join((*parts, as_text(request.tools)))) + 4 * len(request.messages)
-
-
-def _count(usage: Any, key: str, otherwise: int) -> int:
-    value = usage.get(key) if isinstance(usage, dict) else None
-    return value if type(value) is int and 0 <= value < 100_000_000 else otherwise
+def _prompt(request: Request) -> str:
+    """What the model must read. Reasoning that is sent back is left out, since many servers do not count it."""
+    parts = []
+    for message in request.messages:
+        parts.append(message.get("content"))
+        parts += [call.get("function") for call in message.get("tool_calls") or ()]
+    return "\n".join(as_text(part) for part in parts if part)
 
 
 @lru_cache(maxsize=64)
@@ -218,7 +233,7 @@ def _client(base_url: str, api_key: str, outbound: Outbound) -> "openai.OpenAI":
     )
 
 
-def _headers(client: "openai.OpenAI") -> "dict[str, str | openai.Omit]":
+def _headers(client: "openai.OpenAI", own: Mapping[str, str]) -> "dict[str, str | openai.Omit]":
     """Only these are sent. The SDK's defaults take an organisation, a project and any header from the environment."""
     import openai
 
@@ -229,4 +244,5 @@ def _headers(client: "openai.OpenAI") -> "dict[str, str | openai.Omit]":
         "authorization": f"Bearer {client.api_key}",
         "content-type": "application/json",
         "user-agent": client.user_agent,
+        **{name.lower(): value for name, value in own.items()},
     }

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..templates import as_text
 from .base import Reply, Request
-from .prices import estimate_tokens
+from .tokens import estimate_tokens
 
 Line = str | Reply | Exception | Callable[[Request], str | Reply]
 

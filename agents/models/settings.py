@@ -3,14 +3,29 @@
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import Field, JsonValue, field_validator
 
 from ..values import HttpUrl, Value
+from ..words import storable_json
 
-PresetName = Literal["openai", "azure", "anthropic", "gemini", "openrouter", "ollama", "vllm", "llama.cpp", "other"]
+PresetName = Literal[
+    "openai",
+    "azure",
+    "anthropic",
+    "gemini",
+    "openrouter",
+    "deepseek",
+    "groq",
+    "mistral",
+    "ollama",
+    "lmstudio",
+    "vllm",
+    "llama.cpp",
+    "other",
+]
 TokenParameter = Literal["max_tokens", "max_completion_tokens"]
 JsonMode = Literal["schema", "object", "prompt"]
 
@@ -23,11 +38,12 @@ class Preset:
     """Domains by which it is recognised."""
     token_parameter: TokenParameter = "max_tokens"
     json_mode: JsonMode = "schema"
-    context_size: int | None = None
     cuts_prompts: bool = False
     """It drops part of a prompt that is too long, and answers as if nothing had happened."""
     self_hosted: bool = False
     """No list price applies, whatever the model is called."""
+    one_slot: bool = False
+    """As installed, it answers one call at a time, and slowly."""
     price_list: str | None = None
     """Its id in genai-prices."""
 
@@ -53,11 +69,19 @@ PRESETS: dict[PresetName, Preset] = {
         price_list="google",
     ),
     "openrouter": Preset("OpenRouter", "https://openrouter.ai/api/v1", ("openrouter.ai",), price_list="openrouter"),
-    "ollama": Preset("Ollama", "http://127.0.0.1:11434/v1", context_size=4096, cuts_prompts=True, self_hosted=True),
+    "deepseek": Preset(
+        "DeepSeek", "https://api.deepseek.com/v1", ("deepseek.com",), json_mode="object", price_list="deepseek"
+    ),
+    "groq": Preset("Groq", "https://api.groq.com/openai/v1", ("groq.com",), json_mode="object", price_list="groq"),
+    "mistral": Preset("Mistral", "https://api.mistral.ai/v1", ("mistral.ai",), price_list="mistral"),
+    "ollama": Preset("Ollama", "http://127.0.0.1:11434/v1", cuts_prompts=True, self_hosted=True, one_slot=True),
+    "lmstudio": Preset("LM Studio", "http://127.0.0.1:1234/v1", cuts_prompts=True, self_hosted=True, one_slot=True),
     "vllm": Preset("vLLM", "http://127.0.0.1:8000/v1", self_hosted=True),
-    "llama.cpp": Preset("llama.cpp", "http://127.0.0.1:8080/v1", self_hosted=True),
+    "llama.cpp": Preset("llama.cpp", "http://127.0.0.1:8080/v1", self_hosted=True, one_slot=True),
     "other": Preset("Another OpenAI-compatible server"),
 }
+_PORTS: dict[int | None, PresetName] = {11434: "ollama", 1234: "lmstudio"}
+_OWN_FIELDS = ("model", "messages", "tools", "response_format", "stream", "n")
 
 
 @lru_cache(maxsize=128)
@@ -66,7 +90,7 @@ def guess_preset(base_url: str) -> PresetName:
     for name, preset in PRESETS.items():
         if any(f".{parts.hostname}".endswith(f".{host}") for host in preset.hosts):
             return name
-    return "ollama" if parts.port == 11434 else "other"
+    return _PORTS.get(parts.port, "other")
 
 
 class Price(Value):
@@ -95,6 +119,21 @@ class ProviderSettings(Value):
     prices: dict[str, Price] = Field(
         {}, title="Prices", description="By model name, in US dollars per million tokens; overrides list prices."
     )
+    extra_body: dict[str, JsonValue] = Field(
+        {}, title="Extra request fields", description="Added to every request, such as reasoning_effort: low."
+    )
+
+    @field_validator("extra_body")
+    @classmethod
+    def _adds_only(cls, extra: dict[str, Any]) -> dict[str, Any]:
+        for name in _OWN_FIELDS:
+            if name in extra:
+                raise ValueError(f"Redraft decides “{name}” for each request. Leave it out.")
+        if not isinstance(extra.get("temperature", 0), int | float):
+            raise ValueError("A temperature is a number.")
+        if storable_json(extra) != extra:
+            raise ValueError("It has a value that JSON cannot hold.")
+        return extra
 
     @property
     def quirks(self) -> Preset:
@@ -104,5 +143,4 @@ class ProviderSettings(Value):
             preset,
             token_parameter=self.token_parameter or preset.token_parameter,
             json_mode=self.json_mode or preset.json_mode,
-            context_size=self.context_size or preset.context_size,
         )

@@ -1,6 +1,7 @@
 """Routing by one model call."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from ..models.base import Model, Reply, Request
@@ -10,11 +11,21 @@ from .routes import UNSURE, Argument, Route, Triage, Verdict
 
 ROUTE_TOKENS = 40
 ARGUMENT_TOKENS = 40
+THINKING_TOKENS = 2048
 
 
 def ask(triage: Triage, model: Model, text: str) -> Verdict:
-    """Make exactly one call. Any reply that cannot be trusted is unsure; a `Fault` is left to the caller."""
-    return _read(triage, model.complete(_request(triage, text)), text)
+    """Make one call, and a second only for a model that turns out to need room to think.
+
+    Any reply that cannot be trusted is unsure; a `Fault` is left to the caller.
+    """
+    request = _request(triage, text)
+    reply = model.complete(request)
+    had_no_room = reply.output_tokens < request.thinking_tokens
+    if reply.ran_out_thinking and had_no_room and request.max_tokens:
+        roomy = replace(request, max_tokens=request.max_tokens + request.thinking_tokens, thinking_tokens=0)
+        reply = model.complete(roomy)
+    return _read(triage, reply, text)
 
 
 def _request(triage: Triage, text: str) -> Request:
@@ -36,6 +47,7 @@ def _request(triage: Triage, text: str) -> Request:
         schema=strict_object(**properties),
         max_tokens=triage.max_tokens or ROUTE_TOKENS + ARGUMENT_TOKENS * len(arguments),
         temperature=0,
+        thinking_tokens=0 if triage.max_tokens else THINKING_TOKENS,
     )
 
 

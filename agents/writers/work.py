@@ -70,9 +70,10 @@ class Work:
             if reply.answer:
                 self.record("thought", "Thought", reply.answer)
             calls = reply.tool_calls[:MAX_TOOL_CALLS_A_STEP]
+            echoed = [_echo(call) for call in calls]
             messages = [
                 *messages,
-                {"role": "assistant", "content": reply.answer, "tool_calls": [_echo(call) for call in calls]},
+                {"role": "assistant", "content": reply.answer, "tool_calls": echoed, **reply.reasoning},
                 *(
                     {"role": "tool", "tool_call_id": call.id, "content": self._use(call.name, call.arguments, observed)}
                     for call in calls

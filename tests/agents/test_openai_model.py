@@ -4,7 +4,7 @@ import pytest
 
 from agents import LastingFault, OpenAIModel, Outbound, PassingFault, ProviderFault, ProviderSettings, Request
 from agents.faults import Fault
-from agents.models.prices import estimate_tokens, price
+from agents.models.prices import price
 from agents.models.settings import PRESETS, guess_preset
 from agents.outbound import Blocked
 from tests.support.model_server import Completion, Disconnect, Hang, Status, Trickle, cut_off, out_of_quota, refuses
@@ -40,11 +40,7 @@ def test_list_prices_apply_to_hosted_models_only():
     assert price(ProviderSettings(preset="vllm"), "gpt-4o", 1000, 10) is None
 
 
-def test_cjk_is_estimated_at_a_token_a_character():
-    assert (estimate_tokens("abcdefgh"), estimate_tokens("你好世界")) == (2, 4)
-
-
-@pytest.mark.parametrize("name", ["openai", "azure", "anthropic", "gemini", "openrouter", "ollama"])
+@pytest.mark.parametrize("name", sorted(PRESETS.keys() - {"vllm", "llama.cpp"}))
 def test_a_preset_is_guessed_from_its_address(name):
     assert guess_preset(PRESETS[name].base_url) == name
     assert guess_preset("https://notopenai.com/v1") == "other"
@@ -225,3 +221,83 @@ def test_a_private_address_that_is_not_allowed_is_never_reached(server):
     with pytest.raises(Blocked):
         OpenAIModel(ProviderSettings(base_url=server.url), "writer", outbound=Outbound(())).complete(Request(HELLO))
     assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    ("refusal", "options", "parameter"),
+    [
+        ("temperature must be between 0 and 1", {"temperature": 1.5}, "temperature"),
+        ("Invalid schema for response_format 'reply'", {"schema": {"type": "object"}}, "response_format"),
+    ],
+)
+def test_a_refusal_of_one_value_is_not_remembered(server, model, refusal, options, parameter):
+    server.script("writer", error(400, refusal), "Hi")
+    for _ in range(2):
+        model().complete(Request(HELLO, **options))
+    assert [parameter in body for body in server.requests] == [True, False, True]
+
+
+def test_a_token_limit_that_is_too_high_is_not_renamed(server, model):
+    server.script("writer", error(400, "max_tokens is too large"), "Hi")
+    with pytest.raises(LastingFault, match="too large"):
+        model().complete(Request(HELLO, max_tokens=10**6))
+
+
+def test_extra_fields_are_sent_and_a_request_s_own_win(server, model):
+    server.script("writer", "Hi")
+    model(extra_body={"reasoning_effort": "low", "temperature": 1}).complete(Request(HELLO, temperature=0))
+    assert server.requests == [{"model": "writer", "messages": HELLO, "reasoning_effort": "low", "temperature": 0}]
+
+
+@pytest.mark.parametrize("extra", [{"stream": True}, {"messages": []}, {"temperature": "hot"}, {"x": float("nan")}])
+def test_extra_fields_that_would_break_every_call_are_refused(extra):
+    with pytest.raises(ValueError, match="extra_body"):
+        ProviderSettings(extra_body=extra)
+
+
+def test_headers_are_sent_and_stay_out_of_messages(server):
+    server.script("writer", error(400, "Unknown token t0ps3cret for acme"))
+    headers = {"X-Workspace": "acme", "Authorization": "Token t0ps3cret"}
+    with pytest.raises(LastingFault, match=r"Unknown token \[key\] for \[key\]$"):
+        OpenAIModel(ProviderSettings(base_url=server.url), "writer", headers=headers).complete(Request(HELLO))
+    assert (server.headers[0]["x-workspace"], server.headers[0]["authorization"]) == ("acme", "Token t0ps3cret")
+
+
+def test_the_server_s_models_are_listed(server, model):
+    server.script("b", "Hi").script("A", "Hi")
+    assert model().served_models() == ["A", "b"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"), [(Status(404), "does not list"), (Status(200, "<html>"), "does not list"), (Status(401), "key")]
+)
+def test_a_server_that_lists_no_models_is_a_fault(server, model, reply, words):
+    server.script("/v1/models", reply)
+    with pytest.raises(Fault, match=words):
+        model().served_models()
+
+
+@pytest.mark.parametrize("address", ["http://127.0.0.1:9000/v1", "http://localhost/v1", "https://llm.example.com/v1"])
+def test_a_vendor_s_price_is_not_applied_at_another_address(address):
+    assert price(ProviderSettings(base_url=address), "gpt-4o", 1000, 10) is None
+
+
+@pytest.mark.parametrize(
+    ("address", "name"),
+    [
+        (PRESETS["deepseek"].base_url, "deepseek-chat"),
+        (PRESETS["groq"].base_url, "llama-3.3-70b-versatile"),
+        (PRESETS["mistral"].base_url, "mistral-large-latest"),
+        ("https://api.x.ai/v1", "grok-3"),
+    ],
+)
+def test_a_price_is_found_by_the_provider_s_address(address, name):
+    assert price(ProviderSettings(base_url=address), name, 1000, 10) > 0
+
+
+def test_tokens_written_to_a_cache_cost_more(server, model):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 1}
+    written = {**usage, "prompt_tokens_details": {"cache_write_tokens": 900}}
+    server.script("*", Completion("Hi", usage=usage), Completion("Hi", usage=written))
+    plain, cached = (model("claude-sonnet-4-5", preset="anthropic").complete(Request(HELLO)).cost for _ in range(2))
+    assert cached > plain

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agents.critics.base import CriticSpec
 from agents.loop import worst_case_calls
-from agents.models.prices import estimate_tokens
+from agents.models.tokens import estimate_tokens
 from agents.references import PASSAGE_CHARACTERS
 from reviews.core.specs import PipelineSpec
 from reviews.engine.providers.pricing import PriceList

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from pydantic import BaseModel
 
-from agents.models.prices import estimate_tokens
+from agents.models.tokens import estimate_tokens
 from agents.words import storable
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid, Missing, Refused

@@ -9,7 +9,7 @@ from agents.actions import Write
 from agents.critics.base import CriticSpec
 from agents.faults import Fault
 from agents.loop import worst_case_calls
-from agents.models.prices import estimate_tokens
+from agents.models.tokens import estimate_tokens
 from agents.transcript import Transcript
 from reviews.core.specs import SAMPLE_PROVIDER
 from reviews.core.values import canonical_text

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from agents.critics.base import CriticSpec
 from agents.faults import LastingFault
-from agents.models.prices import estimate_tokens
+from agents.models.tokens import estimate_tokens
 from reviews.engine.providers.estimates import CRITIC_PROMPT_TOKENS, CRITIQUE_TOKENS, Estimate
 from reviews.engine.providers.pricing import PriceList
 from reviews.models.learning import Backtest, Verdict

@@ -1,6 +1,7 @@
 """The step that asks the model about one text, and routes every event that waits for the answer."""
 
 from datetime import datetime, timedelta
+from decimal import Decimal
 
 from django.utils import timezone
 
@@ -138,11 +139,12 @@ class TriageJob(Job):
             receiving.decide(event, verdict, by, model=question.model)
             event.question = None
         if events and self.calls and self.verdict:
-            # The first event carries the call's cost and time. The others reuse its answer.
-            call = self.calls.log[-1]
+            # The first event carries the cost and time of asking. The others reuse the answer.
+            calls = self.calls.log
+            costs = [call.cost for call in calls if call.cost is not None]
             first = events[0]
-            first.cost = call.cost
-            first.model_ms = call.latency_ms
+            first.cost = sum(costs, Decimal(0)) if costs else None
+            first.model_ms = sum(call.latency_ms for call in calls)
             first.decided_by = by if question.corrected else DecidedBy.MODEL
         reacting.react(router, question.version, events)
         # Writing whole rows back is one statement, where `bulk_update` builds a branch for each value.

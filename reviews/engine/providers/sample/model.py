@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, ClassVar
 
 from agents.models.base import Reply, Request, ToolCall
-from agents.models.prices import estimate_tokens
+from agents.models.tokens import estimate_tokens
 
 from .router_script import sample_answer
 from .script import SampleItem, ToolUse, samples

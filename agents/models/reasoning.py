@@ -1,0 +1,143 @@
+"""Separating a model's answer from its reasoning and its control tokens, where the server has not done so.
+
+Many chat templates put the opening marker in the prompt, so a closing marker alone also ends reasoning. A marker
+is only text when it stands in code, in quotation marks, in JSON or in the middle of a sentence.
+"""
+
+import json
+import re
+
+_MARKERS = {
+    "<think>": "</think>",
+    "<thinking>": "</thinking>",
+    "<thought>": "</thought>",
+    "<reasoning>": "</reasoning>",
+    "<seed:think>": "</seed:think>",
+    "<mm:think>": "</mm:think>",
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|inner_prefix|>": "<|inner_suffix|>",
+    "<|channel>thought": "<channel|>",
+    "<|channel|>analysis": "<|channel|>final<|message|>",
+    "Here are my reasoning steps:": "[BEGIN FINAL RESPONSE]",
+}
+# A draft in XML may well have these as elements of its own.
+_ORDINARY = ("<thought>", "<reasoning>")
+_ANSWER_OPENERS = ("<|START_RESPONSE|>", "<|begin_of_solution|>")
+_END_TOKENS = (
+    *("<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|end|>", "<|endoftext|>", "<|end_of_text|>", "<|return|>"),
+    *("<end_of_turn>", "<turn|>", "<eos>", "<｜end▁of▁sentence｜>", "<|END_OF_TURN_TOKEN|>", "<|END_RESPONSE|>"),
+    *("<|end_of_solution|>", "[END FINAL RESPONSE]"),
+)
+
+_ANY_MARKER = re.compile("|".join(map(re.escape, [*_MARKERS, *_MARKERS.values()])))
+_FENCED = r"^[ \t]*```[^`\n]*\n(?:(?![ \t]*```).*\n)*[ \t]*```[ \t\r]*$"
+_CODE_OR_MARKER = re.compile(rf"{_FENCED}|`[^`\n]+`|(?P<marker>{_ANY_MARKER.pattern})", re.MULTILINE)
+_QUOTES = ('""', "''", "“”", "‘’", "()", "「」", "**", "``")
+_NEARBY = 200
+_SENTENCE_SO_FAR = re.compile(r"[\w,:] \Z")
+_BETWEEN_NAMES = re.compile(r" (?:and|or|to) | ?(?:…|\.\.\.|/) ?")
+_SENTENCE_GOES_ON = re.compile(r"[.,;:!?)]| [a-z(]|\Z")
+
+
+def answer_in(text: str) -> str:
+    """What is left of a reply without its reasoning. Empty when the reasoning never ended."""
+    answer = _without_end_tokens(text)
+    if mentions_markers(answer):
+        answer = _after_opening_block(answer)
+        if not _is_json(answer):
+            answer = _without_later_reasoning(answer)
+        answer = _unwrapped(answer.strip()) if answer != text.rstrip() else answer
+    for opener in _ANSWER_OPENERS:
+        answer = answer.removeprefix(opener)
+    return answer.lstrip("\r\n")
+
+
+def mentions_markers(text: str) -> bool:
+    return bool(_ANY_MARKER.search(text))
+
+
+def _after_opening_block(text: str) -> str:
+    start = text.lstrip()
+    opener = next((opener for opener in _MARKERS if start.startswith(opener)), None)
+    if opener is None:
+        return text
+    closers = list(re.finditer(re.escape(_MARKERS[opener]), start))
+    if not closers:
+        return ""
+    if _only_names_the_pair(len(opener), closers[0]):
+        return text
+    closer = next((each for each in closers if not _is_mentioned(each)), closers[0])
+    return start[closer.end() :]
+
+
+def _without_later_reasoning(text: str) -> str:
+    kept: list[str] = []
+    position = 0
+    opener: re.Match[str] | None = None
+    for found in _CODE_OR_MARKER.finditer(text):
+        if found["marker"] in _MARKERS:
+            opener = found
+        elif found["marker"]:
+            paired = opener if opener and _MARKERS[opener[0]] == found[0] else None
+            opener = None
+            if paired and (paired[0] in _ORDINARY or _only_names_the_pair(paired.end(), found)):
+                continue
+            if paired and _starts_a_line(paired):
+                kept.append(text[position : paired.start()])
+                position = found.end()
+            elif not _is_mentioned(found) and not (paired and "\n" not in text[paired.end() : found.start()]):
+                kept, position = [], found.end()
+    never_closed = opener and opener[0] not in _ORDINARY and _starts_a_line(opener) and not _goes_on(opener)
+    end = opener.start() if opener and never_closed else len(text)
+    return "".join([*kept, text[position:end]])
+
+
+def _only_names_the_pair(opener_end: int, closer: re.Match[str]) -> bool:
+    return bool(_BETWEEN_NAMES.fullmatch(closer.string, opener_end, closer.start())) and _goes_on(closer)
+
+
+def _starts_a_line(marker: re.Match[str]) -> bool:
+    return marker.start() == 0 or marker.string[marker.start() - 1] == "\n"
+
+
+def _is_mentioned(marker: re.Match[str]) -> bool:
+    before = marker.string[max(0, marker.start() - _NEARBY) : marker.start()].rpartition("\n")[2]
+    after = marker.string[marker.end() : marker.end() + _NEARBY].partition("\n")[0]
+    in_a_string = before.count('"') % 2 == after.count('"') % 2 == 1
+    if in_a_string or before[-1:] + after[:1] in _QUOTES:
+        return True
+    return bool(_SENTENCE_SO_FAR.search(before[-2:])) and _goes_on(marker)
+
+
+def _goes_on(marker: re.Match[str]) -> bool:
+    return bool(_SENTENCE_GOES_ON.match(marker.string, marker.end()))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text, strict=False), dict | list)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _unwrapped(answer: str) -> str:
+    """Some models follow their reasoning with the answer in tags of its own."""
+    if answer.startswith("<answer>") and answer.endswith("</answer>"):
+        return answer.removeprefix("<answer>").removesuffix("</answer>").strip()
+    return answer
+
+
+def _without_end_tokens(text: str) -> str:
+    # The same token closes struck-out text in HTML.
+    tokens = _END_TOKENS if "<s>" in text else (*_END_TOKENS, "</s>")
+    text = text.rstrip()
+    for _ in range(3):
+        token = next((token for token in tokens if text.endswith(token)), "")
+        rest = text.removesuffix(token)
+        if not token or _SENTENCE_SO_FAR.search(rest[-2:]):
+            break
+        text = rest.rstrip()
+    return text
