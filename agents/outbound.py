@@ -1,6 +1,7 @@
 """HTTP calls that reach only permitted addresses and end within a total deadline.
 
 The address is checked when the socket connects, so a name that resolves differently the second time gains nothing.
+A proxy resolves names itself, so it is given only hosts that do not look private from here.
 """
 
 import ipaddress
@@ -8,10 +9,10 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -22,12 +23,13 @@ import httpcore2
 import httpx2
 
 from .faults import LastingFault, PassingFault
-from .transport import PoolTransport
+from .transport import PoolTransport, ProxyTransport
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 LOOPBACK = ("127.0.0.0/8", "::1")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_LOCAL_SUFFIXES = (".localhost", ".localdomain", ".local", ".internal", ".home.arpa")
 _making_client = threading.Lock()
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 
@@ -48,23 +50,48 @@ class Response:
 class Outbound:
     allow: tuple[str, ...] = LOOPBACK
     """Private host names, addresses and networks that may be reached. Public addresses always may."""
+    proxy: str = field(default="", repr=False)
+    """The address of an HTTP proxy for the hosts that `allow` does not list. It may hold a user and password."""
+    ca_bundle: str = ""
+    """A PEM file of certificate authorities to trust beside the system's."""
 
     def permits(self, host: str, address: str) -> bool:
-        ip = _unwrap(ipaddress.ip_address(address))
-        if ip.is_global and not (ip.is_multicast or ip.is_reserved or getattr(ip, "is_site_local", False)):
-            return True
-        return any(_matches(entry, host, ip) for entry in self.allow)
+        return _is_public(address) or self._lists(host, address)
 
     def resolve(self, host: str, port: int) -> list[str]:
         """The host's permitted addresses. Raises `Blocked` when it has none, and `OSError` when it is unknown."""
-        found = dict.fromkeys(str(info[4][0]) for info in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        if permitted := [address for address in found if self.permits(host, address)]:
+        if permitted := [address for address in _addresses(host, port) if self.permits(host, address)]:
             return permitted
         raise Blocked(f"{host} is a private address. To allow it, add it to REDRAFT_OUTBOUND_ALLOW.")
 
+    def uses_proxy(self, host: str) -> bool:
+        """Whatever is or may be private takes the direct way, where the check at connect time has the last word."""
+        if not self.proxy:
+            return False
+        try:
+            addresses = _addresses(host, 0)
+        except (OSError, UnicodeError):
+            # On many company networks only the proxy can look up public names.
+            name = _plain(host)
+            is_local = "." not in name or name.endswith(_LOCAL_SUFFIXES)
+            return not is_local and name not in map(_plain, self.allow)
+        return all(_is_public(address) and not self._lists(host, address) for address in addresses)
+
+    def tls_context(self) -> ssl.SSLContext:
+        """A new one each time, since a client that uses it also sets its protocol on it."""
+        context = httpx2.create_ssl_context()
+        if self.ca_bundle:
+            context.load_verify_locations(self.ca_bundle)
+            # From 3.13, Python refuses many a company's authority over the form of its certificate.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return context
+
+    def _lists(self, host: str, address: str) -> bool:
+        return any(_matches(entry, host, _unwrap(address)) for entry in self.allow)
+
     @property
     def client(self) -> httpx2.Client:
-        """A shared client that follows no redirect and uses no proxy. Call it inside `deadline()`."""
+        """A shared client that follows no redirect and ignores proxy variables. Call it inside `deadline()`."""
         with _making_client:  # Loading the certificates is slow, and a worker's threads all start at once.
             return _client(self)
 
@@ -122,8 +149,23 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     return min(seconds, 86_400) if seconds >= 0 else None
 
 
-def _unwrap(ip: Address) -> Address:
+def _addresses(host: str, port: int) -> list[str]:
+    found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(info[4][0]) for info in found))
+
+
+def _is_public(address: str) -> bool:
+    ip = _unwrap(address)
+    return ip.is_global and not (ip.is_multicast or ip.is_reserved or getattr(ip, "is_site_local", False))
+
+
+def _plain(host: str) -> str:
+    return host.lower().rstrip(".")
+
+
+def _unwrap(address: str) -> Address:
     """The IPv4 address that an IPv6 address stands for, if any."""
+    ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv4Address):
         return ip
     if ip in _NAT64:
@@ -135,7 +177,7 @@ def _matches(entry: str, host: str, ip: Address) -> bool:
     try:
         return ip in ipaddress.ip_network(entry, strict=False)
     except ValueError:
-        return entry.lower().rstrip(".") == host.lower().rstrip(".")
+        return _plain(entry) == _plain(host)
 
 
 def _time_left(timeout: float | None, error: type[Exception]) -> float | None:
@@ -170,8 +212,8 @@ class _Stream(httpcore2.NetworkStream):
 
 
 class _Backend(httpcore2.SyncBackend):
-    def __init__(self, outbound: Outbound) -> None:
-        self.outbound = outbound
+    def __init__(self, resolve: Callable[[str, int], list[str]]) -> None:
+        self.resolve = resolve
 
     def connect_tcp(
         self,
@@ -182,7 +224,7 @@ class _Backend(httpcore2.SyncBackend):
         socket_options: Iterable[Any] | None = None,
     ) -> _Stream:
         try:
-            addresses = self.outbound.resolve(host, port)
+            addresses = self.resolve(host, port)
         except (OSError, UnicodeError):
             raise httpcore2.ConnectError(f"the name {host} was not found") from None
         while True:
@@ -194,19 +236,31 @@ class _Backend(httpcore2.SyncBackend):
                     raise
 
 
-def _pool(outbound: Outbound) -> httpcore2.ConnectionPool:
+def _pool(outbound: Outbound, proxy: httpcore2.Proxy | None = None) -> httpcore2.ConnectionPool:
     return httpcore2.ConnectionPool(
-        ssl_context=httpx2.create_ssl_context(),
+        ssl_context=outbound.tls_context(),
+        proxy=proxy,
         max_connections=None,
         max_keepalive_connections=20,
         keepalive_expiry=4,
-        network_backend=_Backend(outbound),
+        # The operator named the proxy, so its own address needs no check.
+        network_backend=_Backend(_addresses if proxy else outbound.resolve),
     )
+
+
+def _proxy(outbound: Outbound) -> httpcore2.Proxy:
+    proxy = httpx2.Proxy(outbound.proxy)
+    context = outbound.tls_context() if proxy.url.scheme == "https" else None
+    return httpcore2.Proxy(str(proxy.url), auth=proxy.raw_auth, ssl_context=context)
 
 
 @cache
 def _client(outbound: Outbound) -> httpx2.Client:
-    client = httpx2.Client(transport=PoolTransport(_pool(outbound)), trust_env=False, follow_redirects=False)
+    transport: httpx2.BaseTransport = PoolTransport(_pool(outbound))
+    if outbound.proxy:
+        proxied = PoolTransport(_pool(outbound, _proxy(outbound)))
+        transport = ProxyTransport(transport, proxied, outbound.uses_proxy)
+    client = httpx2.Client(transport=transport, trust_env=False, follow_redirects=False)
     # One client serves every team, so it must remember nothing between calls.
     client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=[]))
     return client

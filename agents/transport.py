@@ -1,6 +1,6 @@
-"""An httpx2 transport over any httpcore2 pool. httpx2's own builds its pool itself, and takes no network backend."""
+"""httpx2 transports over any httpcore2 pool. httpx2's own builds its pool itself, and takes no network backend."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import httpcore2
@@ -38,6 +38,34 @@ class PoolTransport(httpx2.BaseTransport):
 
     def close(self) -> None:
         self.pool.close()
+
+
+class ProxyTransport(httpx2.BaseTransport):
+    """Chooses the way for each request, and says so when a failure may be the proxy's."""
+
+    def __init__(
+        self, direct: httpx2.BaseTransport, proxied: httpx2.BaseTransport, uses_proxy: Callable[[str], bool]
+    ) -> None:
+        self.direct, self.proxied, self.uses_proxy = direct, proxied, uses_proxy
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        if not self.uses_proxy(request.url.raw_host.decode()):
+            return self.direct.handle_request(request)
+        try:
+            response = self.proxied.handle_request(request)
+        except httpx2.ProxyError as error:
+            raise httpx2.ProxyError(f"the proxy answered {error}") from error
+        except httpx2.NetworkError as error:
+            raise type(error)(f"{error} (through the proxy)") from error
+        if response.status_code == 407:
+            # Without TLS there is no tunnel to refuse, and this would pass for the receiver's own answer.
+            response.close()
+            raise httpx2.ProxyError("the proxy answered 407 Proxy Authentication Required")
+        return response
+
+    def close(self) -> None:
+        self.direct.close()
+        self.proxied.close()
 
 
 class _Body(httpx2.SyncByteStream):

@@ -3,6 +3,7 @@
 import base64
 import os
 import secrets
+import ssl
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,7 +23,7 @@ _assets = _package if (_package / "templates").is_dir() else _package.parent
 # Redraft
 
 REDRAFT_HOME = home.prepare(env.str("REDRAFT_HOME", ""))
-REDRAFT_URL = env.address("REDRAFT_URL", "https", "http").rstrip("/")
+REDRAFT_URL = env.origin("REDRAFT_URL", "https", "http")
 REDRAFT_LEASE_SECONDS = env.whole_number("REDRAFT_LEASE_SECONDS", 60)
 REDRAFT_MODEL_ATTEMPTS = env.whole_number("REDRAFT_MODEL_ATTEMPTS", 6)
 REDRAFT_CONCURRENCY = env.whole_number("REDRAFT_CONCURRENCY", 16)
@@ -44,6 +45,8 @@ REDIS_URL = env.address("REDIS_URL", "redis", "rediss")
 # Here an empty variable is not an unset one: it allows nothing.
 REDRAFT_OUTBOUND_ALLOW = env.entries("REDRAFT_OUTBOUND_ALLOW") if "REDRAFT_OUTBOUND_ALLOW" in os.environ else None
 REDRAFT_TRUST_LOOPBACK = not (DATABASE_URL or REDIS_URL)
+REDRAFT_OUTBOUND_PROXY = env.origin("REDRAFT_OUTBOUND_PROXY", "http", "https")
+REDRAFT_CA_BUNDLE = env.certificates("REDRAFT_CA_BUNDLE")
 
 # Django
 
@@ -232,6 +235,7 @@ EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = env.str("REDRAFT_EMAIL_FROM", f"redraft@{_public.hostname or 'localhost'}")
 if EMAIL_URL:
     vars().update(env.checked("EMAIL_URL", "smtp+tls://user:password@host:port", env.email_url_config, None))
+    EMAIL_BACKEND = "reflection_site.mail.EmailBackend"
 
 REDRAFT_LOG_FORMAT = env.str("REDRAFT_LOG_FORMAT", "text")
 if REDRAFT_LOG_FORMAT not in ("text", "json"):
@@ -269,3 +273,10 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1 if REDIS_URL else 0
 CELERY_BROKER_TRANSPORT_OPTIONS = (
     {"socket_timeout": 5, "socket_connect_timeout": 2} if REDIS_URL else {"polling_interval": 0.02}
 )
+if REDIS_URL.startswith("rediss://"):
+    # Left to itself, kombu takes any certificate.
+    CELERY_BROKER_USE_SSL = {
+        "ssl_cert_reqs": ssl.CERT_REQUIRED,
+        "ssl_check_hostname": True,
+        "ssl_ca_certs": REDRAFT_CA_BUNDLE or None,
+    }

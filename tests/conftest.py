@@ -6,6 +6,7 @@ from django.db.backends.signals import connection_created
 from agents.models import adapting
 from tests.support import item_guard
 from tests.support.model_server import ModelServer
+from tests.support.network import Authority, Proxy, use_name_server
 from tests.support.receiver import Receiver
 
 connection_created.connect(item_guard.watch)
@@ -46,3 +47,15 @@ def world(db, models):
     from tests.support.world import World
 
     return World(models)
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("authority"))
+
+
+@pytest.fixture
+def proxy(authority, monkeypatch):
+    use_name_server(monkeypatch)
+    with Proxy(authority) as server:
+        yield server

@@ -43,13 +43,39 @@ def test_a_password_in_an_address_is_taken_literally(load):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
+        ("DATABASE_URL", "postgresql://me:p%2Fss@127.0.0.1/redraft"),
+        ("DATABASE_URL", "postgresql://127.0.0.1:5432/redraft?user=me@server"),
+        ("EMAIL_URL", "smtp+tls://me@example.com:p@ss@127.0.0.1:587"),
+        ("OPENAI_BASE_URL", "https://example.com/@team/v1"),
+    ],
+)
+def test_an_address_with_one_reading_is_taken(load, name, value):
+    assert load(**{name: value})[name] == value
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
         ("REDRAFT_CONCURRENCY", "s3cret"),
         ("REDRAFT_WEB_THREADS", "1"),
         ("REDRAFT_RETENTION_DAYS", "-1"),
         ("REDRAFT_LOG_FORMAT", "s3cret"),
         ("REDIS_URL", "amqp://me:s3cret@127.0.0.1"),
         ("DATABASE_URL", "postgresql://me:s3cret/x@127.0.0.1/redraft"),
+        ("DATABASE_URL", "postgresql://me:123/s3cret@127.0.0.1/redraft"),
+        ("DATABASE_URL", "postgresql://me:a@b/s3cret@127.0.0.1/redraft"),
+        ("DATABASE_URL", "postgresql://corp/me:s3cret@127.0.0.1/redraft"),
         ("EMAIL_URL", "smtp://me:s3cret/x@127.0.0.1"),
+        ("EMAIL_URL", "smtp://me:/s3cret@127.0.0.1"),
+        ("EMAIL_URL", "smtp://me:?s3cret=@127.0.0.1"),
+        ("EMAIL_URL", "smtp://me:[s3cret]@127.0.0.1"),
+        ("REDIS_URL", "redis://:#s3cret@127.0.0.1"),
+        ("REDRAFT_URL", "https://example.com/redraft"),
+        ("REDRAFT_URL", "https://example.com:s3cret"),
+        ("REDRAFT_OUTBOUND_PROXY", "socks5://me:s3cret@127.0.0.1"),
+        ("REDRAFT_OUTBOUND_PROXY", "http://me:1/s3cret@127.0.0.1"),
+        ("REDRAFT_CA_BUNDLE", "missing.pem"),
+        ("REDRAFT_CA_BUNDLE", __file__),
     ],
 )
 def test_a_bad_value_gives_one_line_with_the_name_and_without_the_value(load, name, value):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from agents.faults import LastingFault, PassingFault
 from reviews.core.outbound import outbound
@@ -24,7 +25,7 @@ def send(url: str, subject: str, lines: Sequence[str], link: str) -> None:
     """Raises a `Fault` unless the service took the message."""
     body = "\n".join([*(f"• {inert(line)}" for line in lines), link]).strip()
     title = inert(subject)
-    message = {"url": url, "title": title if body else "", "body": body or title, "allow": outbound().allow}
+    message = {"url": url, "title": title if body else "", "body": body or title, "outbound": asdict(outbound())}
     try:
         with _processes:
             process = subprocess.run(

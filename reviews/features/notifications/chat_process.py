@@ -24,7 +24,8 @@ from . import addresses
 def main() -> None:
     logging.disable()  # Apprise logs addresses and receivers' answers. The notifications page shows the cause.
     message = json.load(sys.stdin)
-    adapter = GuardedAdapter(Outbound(tuple(message["allow"])))
+    guard = message["outbound"]
+    adapter = GuardedAdapter(Outbound(tuple(guard["allow"]), guard["proxy"], guard["ca_bundle"]))
     requests.Session.get_adapter = lambda self, url: adapter  # type: ignore[method-assign]
     outcome: dict[str, Any] = {"result": "sent"}
     try:

@@ -16,12 +16,15 @@ from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
-from requests import RequestException
+from requests import RequestException, Session
 
 from reviews.core import limits
 from reviews.core.event_types import EventType
+from reviews.core.outbound import outbound
 from reviews.features.people import invitations, users
 from reviews.models import Membership, User
+
+from .sso_network import NetworkAdapter
 
 PROVIDER_ID = "sso"
 
@@ -49,6 +52,12 @@ def callback(request: HttpRequest, provider_id: str) -> HttpResponse:
 
 
 class SsoAdapter(DefaultSocialAccountAdapter):
+    def get_requests_session(self) -> Session:
+        session: Session = super().get_requests_session()
+        for scheme in ("https://", "http://"):
+            session.mount(scheme, NetworkAdapter(outbound()))
+        return session
+
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         claims = sociallogin.account.get_provider_account().get_user_data()
         email = str(claims.get("email") or "")
