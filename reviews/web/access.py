@@ -7,18 +7,20 @@ from urllib.parse import urlsplit
 
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseRedirect
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
+from django.utils.encoding import escape_uri_path
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from reviews.models import Membership, Role
+from reviews.models import Membership, Role, Team
 
 from .once import TOKEN_FIELD, sent_values
 
 TEAM_SESSION_KEY = "team"
+TEAM_PARAMETER = "team"
 MEMBER_FIELD = "_member"
 """In a form: the membership, and so the person and the team, that its page was drawn for."""
 
@@ -43,6 +45,8 @@ def requires(role: Role) -> Callable[[View], View]:
                 return _to_sign_in(request)
             if current_member(request) is None:
                 raise PermissionDenied("You are not in a team. Ask an admin to invite you.")
+            if request.method == "GET" and TEAM_PARAMETER in request.GET:
+                return _follow_link(request)
             _follow_page(request)
             member = request.member
             if not member.has(role):
@@ -68,6 +72,22 @@ def current_member(request: Any) -> Membership | None:
     chosen = [member for member in request.memberships if member.team_id == request.session.get(TEAM_SESSION_KEY)]
     request.member = next(iter(chosen or request.memberships), None)
     return request.member
+
+
+def in_team(path: str, team: Team) -> str:
+    """A link for use outside the app. It opens `path` in `team`, whichever team its reader was last in."""
+    return f"{path}{'&' if '?' in path else '?'}{TEAM_PARAMETER}={team.public_id}"
+
+
+def _follow_link(request: MemberRequest) -> HttpResponseBase:
+    query = request.GET.copy()
+    named = query.pop(TEAM_PARAMETER)[-1]
+    member = next((member for member in request.memberships if member.team.public_id == named), None)
+    if member is None:
+        raise PermissionDenied("This link is for a team that you are not in. Ask one of its admins to invite you.")
+    request.session[TEAM_SESSION_KEY] = member.team_id
+    path = escape_uri_path(request.path)
+    return HttpResponseRedirect(f"{path}?{query.urlencode()}" if query else path)
 
 
 def _follow_page(request: MemberRequest) -> None:

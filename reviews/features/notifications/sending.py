@@ -12,8 +12,9 @@ from django.urls import reverse
 from agents.faults import Fault, LastingFault, PassingFault
 from agents.words import storable
 from reviews.engine.steps.job import Job, Later
-from reviews.models import Membership
+from reviews.models import Membership, Team
 from reviews.models.notifications import Notification
+from reviews.web.access import in_team
 
 from . import chat
 
@@ -38,7 +39,8 @@ class NotifyJob(Job):
             if notification.member:
                 _send_email(notification, notification.member)
             elif notification.channel:
-                chat.send(notification.channel.url, notification.subject, notification.lines, _link(notification.path))
+                link = _link(notification.path, notification.team)
+                chat.send(notification.channel.url, notification.subject, notification.lines, link)
         except Fault as fault:
             self.fault = fault
         except ImproperlyConfigured as error:
@@ -61,9 +63,9 @@ class NotifyJob(Job):
         return self.finish()
 
 
-def _link(path: str) -> str:
+def _link(path: str, team: Team) -> str:
     """Empty when this process does not know the site's address."""
-    return f"{settings.REDRAFT_URL}{path}" if settings.REDRAFT_URL and path else ""
+    return f"{settings.REDRAFT_URL}{in_team(path, team)}" if settings.REDRAFT_URL and path else ""
 
 
 def _send_email(notification: Notification, member: Membership) -> None:
@@ -71,11 +73,11 @@ def _send_email(notification: Notification, member: Membership) -> None:
         raise LastingFault("This person has left the team.")
     if not settings.EMAIL_URL:
         raise PassingFault("EMAIL_URL is not set for the worker.")
-    where = _link(reverse("notifications")) or "Settings, then Notifications"
+    where = _link(reverse("notifications"), notification.team) or "Settings, then Notifications"
     paragraphs = [
         f"{notification.subject}:",
         "\n".join(f"• {line}" for line in notification.lines),
-        _link(notification.path),
+        _link(notification.path, notification.team),
         f"You get this as a member of {notification.team} in Redraft. To turn it off: {where}",
     ]
     email = EmailMessage(

@@ -26,7 +26,8 @@ def test_an_alert_goes_at_once_to_the_channels_that_take_alerts(world, room, set
     settings.REDRAFT_URL = "https://redraft.example.com"
     assert notifications.alert(world.team, "Outage", ["503 from checkout"], path="/routers/logs/") == 1
     world.work()
-    assert room()[0].splitlines() == ["Outage", "• 503 from checkout", "https://redraft.example.com/routers/logs/"]
+    link = f"https://redraft.example.com/routers/logs/?team={world.team.public_id}"
+    assert room()[0].splitlines() == ["Outage", "• 503 from checkout", link]
     assert notifications.alert(world.outsider.team, "Outage") == 0
     Channel.objects.update(topics=["faults"])
     assert notifications.alert(world.team, "Outage") == 0
