@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
 
 from agents.values import Value
-from reviews.core import limits
+from reviews.core import limits, merging
 from reviews.core.errors import Conflict, Invalid, Refused
 from reviews.engine.config import parsing, store
 
@@ -30,16 +30,24 @@ class Editor:
     """It names the page's URL. With an s, it is the team's related manager."""
     template_name: ClassVar[str]
 
-    def __init__(self, request: MemberRequest, config: Config, *, slug: str = "") -> None:
-        """`slug` is that of the entry being edited, and empty for a new one."""
+    def __init__(self, request: MemberRequest, config: Config, *, slug: str = "", base: Config | None = None) -> None:
+        """`slug` is that of the entry being edited, and empty for a new one.
+
+        The form opens with `config`. Where that is not what was stored at the time, `base` is.
+        """
         self.request = request
         self.team = request.member.team
         self.config = config
+        self.base = base
         self.slug = slug
         self.entry = self.entries.filter(slug=slug).first() if slug else None
         self.form = self._form()
         self.overtaken: list[Change] = []
         """What someone else saved after this form was opened."""
+        self.clashes: list[str] = []
+        """The labels of the settings in which both changed the same value."""
+        self.forgotten: list[str] = []
+        """The labels of the secrets that were typed, which a page never sends back."""
 
     def build(self, without: Sequence[str]) -> SpecForm:
         raise NotImplementedError
@@ -71,10 +79,10 @@ class Editor:
     def posted(cls, request: MemberRequest) -> Self:
         """The form as it was sent, saved or not. A panel that posts the form reads it with this and `spec`."""
         try:
-            slug, config = cls._signer(request).unsign_object(request.POST.get("_opened", ""))
+            slug, config, base = cls._signer(request).unsign_object(request.POST.get("_opened", ""))
         except signing.BadSignature:
             raise BadRequest("The form is incomplete, or belongs to another team.") from None
-        editor = cls(request, config, slug=slug)
+        editor = cls(request, config, slug=slug, base=base)
         editor.form.read(request.POST)
         return editor
 
@@ -84,7 +92,7 @@ class Editor:
 
     @property
     def opened(self) -> str:
-        return self._signer(self.request).sign_object([self.slug, self.config], compress=True)
+        return self._signer(self.request).sign_object([self.slug, self.config, self.base], compress=True)
 
     @property
     def note(self) -> str:
@@ -143,20 +151,28 @@ class Editor:
             raise Invalid(f"There is a {self.noun} with this slug already.", field="slug")
         if entry and self.slug:
             stored = self.config_of(entry)
-            if stored not in (self.config, spec.model_dump(mode="json")):
-                self._rebase(entry, stored)
+            typed = spec.model_dump(mode="json")
+            if stored not in (self.base or self.config, typed):
+                self._rebase(entry, typed, stored)
         return self.write(self.data(), self.note)
 
-    def _rebase(self, entry: Any, stored: Config) -> None:
-        """Someone else has saved the entry: put what was typed on top of their version, and ask for a second save."""
-        self.overtaken = changes(self.parse(self.config), self.parse(stored))
-        typed = self.form
+    def _rebase(self, entry: Any, typed: Config, stored: Config) -> None:
+        """Someone else has saved the entry: show both sets of changes in one form, and ask for a second save."""
+        base = self.base or self.config
+        self.overtaken = changes(self.parse(base), self.parse(stored))
+        if not self.overtaken:
+            return
+        self.clashes = [
+            control.label
+            for key, control in self.form.root.controls.items()
+            if merging.merge(base.get(key), typed.get(key), stored.get(key)).clash
+        ]
+        self.forgotten = [control.label for control in self.form.typed_secrets]
         self.entry = entry
-        self.config = stored
+        self.base = stored
+        self.config = merging.merge(base, typed, stored).value
         self.form = self._form()
-        self.form.take_changes(typed)
-        if self.overtaken:
-            raise Conflict("Someone else saved it meanwhile.")
+        raise Conflict("Someone else saved it meanwhile.")
 
     def is_taken_by(self, entry: Any) -> bool:
         return True

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from reviews.core.errors import Invalid, Refused
 
 from .containers import Pairs, Rows
-from .controls import Control, Fixed, Lines, Setting
+from .controls import Control, Fixed, Lines, Password, Setting
 from .reading import Hints, group_for
 
 REST = "*"
@@ -78,11 +78,9 @@ class SpecForm:
             if message not in said:
                 (self.root if isinstance(control, Fixed) else control).errors.append(message)
 
-    def take_changes(self, other: "SpecForm") -> None:
-        """Lay what was typed in `other` over this form, which shows a newer entry."""
-        for key, control in other.root.controls.items():
-            if control.changed and key in self.root.controls:
-                self.root.controls[key] = control
+    @property
+    def typed_secrets(self) -> list[Control]:
+        return [control for control in self.root.walk() if isinstance(control, Password) and control.changed]
 
     @property
     def faulty(self) -> list[Control]:

@@ -41,8 +41,52 @@ def test_two_admins_at_once_get_a_conflict_that_keeps_both_their_changes(world, 
     assert (conflict.status, tone(world).number) == (409, 2)
     assert (conflict["name"], conflict["prompt"], conflict["_note"]) == ("Manners", "My prompt", "My note")
     assert "Their" in conflict.html
+    assert "You both changed the same thing in Instructions." in conflict.html
     assert conflict.send().status == 302
     assert (tone(world).spec.name, tone(world).spec.prompt) == ("Manners", "My prompt")
+
+
+@pytest.mark.parametrize(
+    ("path", "theirs", "mine", "both"),
+    [
+        ("/critics/house-rules/", {"rules-0-forbid": "promise"}, {"rules-1-max_words": "50"}, None),
+        ("/critics/tone/", {"checklist": "Greets\nSigns off"}, {"checklist": "Thanks\nSigns"}, "Thanks\nSigns off"),
+        ("/pipelines/support/", {"references-0-text": "In 30 days."}, {"references-1-text": "Be kind."}, None),
+    ],
+)
+def test_two_admins_who_change_different_entries_of_a_list_lose_neither(world, open_form, path, theirs, mine, both):
+    world.apply(
+        critics=[
+            {"slug": "house-rules", "kind": "rules", "rules": [{"forbid": ["guarantee"]}, {"max_words": 100}]},
+            {"slug": "tone", "kind": "llm", "model": "judge", "prompt": "Kind?", "checklist": ["Greets", "Signs"]},
+        ]
+    )
+    world.pipeline(references=[{"title": "Refunds", "text": "In 14 days."}, {"title": "Tone", "text": "Be brief."}])
+    opened = open_form(path)
+    open_form(path, world.browser(world.member("second", Role.ADMIN))).send(theirs)
+    conflict = opened.send(mine)
+    assert (conflict.status, "You both changed" in conflict.html) == (409, False)
+    assert conflict.send().status == 302
+    expected = {"checklist": both} if both else theirs | mine
+    assert {name: open_form(path)[name] for name in expected} == expected
+
+
+def test_a_third_save_during_a_conflict_is_kept_too(world, open_form):
+    mine = open_form("/critics/tone/")
+    open_form("/critics/tone/").send({"name": "Manners"})
+    conflict = mine.send({"prompt": "My prompt"})
+    open_form("/critics/tone/").send({"checklist": "Greets"})
+    assert conflict.send().send().status == 302
+    spec = tone(world).spec
+    assert (spec.name, spec.prompt, spec.checklist) == ("Manners", "My prompt", ("Greets",))
+
+
+def test_a_key_typed_before_a_conflict_is_asked_for_again(world, open_form):
+    world.apply(providers=[{"slug": "spare", "base_url": world.models.url}])
+    mine = open_form("/settings/providers/spare/")
+    open_form("/settings/providers/spare/").send({"name": "Spare"})
+    conflict = mine.send({"api_key": "sk-second-key"})
+    assert ("Enter this again: API key." in conflict.html, "sk-second-key" in conflict.html) == (True, False)
 
 
 def test_a_repeated_save_and_a_critics_new_version_are_no_conflict(world, open_form):
