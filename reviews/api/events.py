@@ -1,4 +1,3 @@
-import re
 from typing import Any
 
 from django.http import HttpResponse
@@ -51,7 +50,7 @@ def list_events(
     def has_news() -> bool:
         nonlocal page
         if not (page.results or page.more):
-            page = _page(team, int(page.next), types, limit)
+            page = _page(team, _position(team, page.next), types, limit)
         return bool(page.results or page.more)
 
     wait_until(has_news, wait, request, response)
@@ -63,9 +62,7 @@ def _position(team: Team, cursor: str) -> int:
         while not feed.catch_up(team):
             pass
         return feed.head(team)
-    if not re.fullmatch("[0-9]{0,18}", cursor) or int(cursor or 0) > feed.head(team):
-        raise Invalid("Pass the `next` of the page before, or `now`.", field="cursor")
-    return int(cursor or 0)
+    return feed.position_of(team, cursor) if cursor else 0
 
 
 def _page(team: Team, after: int, types: list[str] | tuple[str, ...], limit: int) -> EventPage:
@@ -73,8 +70,9 @@ def _page(team: Team, after: int, types: list[str] | tuple[str, ...], limit: int
     events = feed.between(team, after, head).filter(type__in=types).select_related("item__pipeline", "item__shown")
     found = list(events[: limit + 1]) if head > after else []
     full = len(found) > limit
+    reached = found[limit - 1].position if full else head
     return EventPage(
         results=[EventOut(id=event.public_id, **payload(event)) for event in found[:limit]],
-        next=str(found[limit - 1].position if full else head),
+        next=feed.cursor_at(team, reached or 0),
         more=full or not caught_up,
     )

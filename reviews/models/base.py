@@ -1,5 +1,7 @@
 """Pieces that several models share."""
 
+import hashlib
+import json
 import os
 from functools import cache
 from typing import Any
@@ -16,6 +18,12 @@ _BASE32 = b"abcdefghijklmnopqrstuvwxyz234567" * 8
 def new_public_id() -> str:
     """24 characters of lower-case base 32: 120 random bits."""
     return os.urandom(24).translate(_BASE32).decode()
+
+
+def derived_public_id(*facts: Any) -> str:
+    """An id that is the same whenever the facts are. With a random id among them, it is as hard to guess."""
+    digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).digest()
+    return digest[:24].translate(_BASE32).decode()
 
 
 class Public(models.Model):

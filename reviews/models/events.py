@@ -29,3 +29,18 @@ class Feed(models.Model):
 
     team = models.OneToOneField(Team, models.CASCADE, related_name="+")
     head = models.BigIntegerField(default=0)
+
+
+class FeedBatch(models.Model):
+    """Positions that were given together: those after the batch before, up to `head`.
+
+    A restored database gives the same positions again to other events, but under another `mark`. Batches outlive
+    their events, so that erasure spoils no cursor.
+    """
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+", db_index=False)
+    head = models.BigIntegerField()
+    mark = models.CharField(max_length=12, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "head"], name="one_batch_per_head")]

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -21,11 +23,25 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("version", ["0.1.0"])
-def test_a_released_database_opens_whole(embedded, version):
-    file = embedded.folder / "home" / "redraft.sqlite3"
+def install(site, version):
+    file = site.folder / "home" / "redraft.sqlite3"
     file.parent.mkdir()
     file.write_bytes(gzip.decompress((RELEASES / f"{version}.sqlite3.gz").read_bytes()))
+    return file
+
+
+def test_a_feed_cursor_of_the_first_release_goes_on(embedded):
+    with closing(sqlite3.connect(install(embedded, "0.1.0"))) as database:
+        (head,) = database.execute("SELECT head FROM reviews_feed").fetchone()
+    api = embedded.api()
+    embedded.serve("--no-worker")
+    statuses = [api.get("/events", params={"cursor": cursor}).status_code for cursor in (1, head, head + 1)]
+    assert statuses == [200, 200, 422]
+
+
+@pytest.mark.parametrize("version", ["0.1.0"])
+def test_a_released_database_opens_whole(embedded, version):
+    file = install(embedded, version)
     expected = json.loads(gzip.decompress((RELEASES / f"{version}.json.gz").read_bytes()))
     assert expected["items"]
     expected["rows"] = {RENAMED_TABLES.get(table, table): count for table, count in expected["rows"].items()}

@@ -4,11 +4,15 @@ Ids will not do: a transaction that took a lower id can commit after one that to
 events that have been committed, one reader at a time, and an event that commits late gets a late position.
 """
 
+import re
+import secrets
+
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from reviews.core.errors import Invalid
 from reviews.models import Event, Team
-from reviews.models.events import Feed
+from reviews.models.events import Feed, FeedBatch
 
 BATCH = 5000
 
@@ -26,6 +30,7 @@ def catch_up(team: Team, *, batches: int = 1) -> bool:
                 unnumbered.filter(pk__range=(ids[0], ids[-1])).update(position=F("id") + shift)
                 feed.head = ids[-1] + shift
                 feed.save(update_fields=["head"])
+                FeedBatch.objects.create(team=team, head=feed.head, mark=secrets.token_hex(6))
         if len(ids) < BATCH:
             return True
     return False
@@ -38,3 +43,31 @@ def head(team: Team) -> int:
 
 def between(team: Team, after: int, until: int) -> QuerySet[Event]:
     return team.events.filter(position__gt=after, position__lte=until).order_by("position")
+
+
+def cursor_at(team: Team, position: int) -> str:
+    """What a reader outside the database keeps in place of a position."""
+    mark = _mark(team, position)
+    return f"{position}-{mark}" if mark else str(position)
+
+
+def position_of(team: Team, cursor: str) -> int:
+    parts = re.fullmatch("([0-9]{1,18})(?:-([0-9a-f]{12}))?", cursor)
+    if parts is None:
+        raise Invalid("Pass the `next` of the page before, or `now`.", field="cursor")
+    position, mark = int(parts[1]), parts[2] or ""
+    if mark != _mark(team, position):
+        raise Invalid(
+            "This cursor is not from this team's feed, or is newer than the backup that was restored. "
+            "Read the feed again with no cursor, and skip each event whose `id` you have handled.",
+            field="cursor",
+        )
+    return position
+
+
+def _mark(team: Team, position: int) -> str | None:
+    """None for a position that has not been given."""
+    if position == 0:
+        return ""
+    batches = FeedBatch.objects.filter(team=team, head__gte=position).order_by("head")
+    return batches.values_list("mark", flat=True).first()

@@ -12,6 +12,7 @@ from reviews.core.event_types import EventType
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Lane, StepKind
 from reviews.models import Event, Item, Step, Team, User, WebhookDelivery, WebhookEndpoint
+from reviews.models.base import derived_public_id
 
 DELIVER = StepKind("deliver", Lane.DELIVERY)
 
@@ -31,7 +32,8 @@ def announce(event: Event) -> None:
 
 def deliver(event: Event, endpoint: WebhookEndpoint) -> WebhookDelivery:
     body = json.dumps(payload(event), ensure_ascii=False)
-    delivery = WebhookDelivery.objects.create(endpoint=endpoint, event=event, body=body)
+    public_id = derived_public_id(event.public_id, endpoint.public_id)
+    delivery = WebhookDelivery.objects.create(public_id=public_id, endpoint=endpoint, event=event, body=body)
     _enqueue([(delivery.pk, endpoint.pk)])
     return delivery
 
@@ -47,7 +49,7 @@ def payload(event: Event) -> dict[str, Any]:
             "metadata": item.metadata,
         }
         if event.type == EventType.ITEM_APPROVED:
-            data |= _approved_content(item, event.data["revision"])
+            data |= approved_content(item, event.data["revision"])
     return {"type": event.type, "timestamp": event.created_at.isoformat(), "data": data}
 
 
@@ -95,7 +97,7 @@ def hurry(steps: QuerySet[Step], **changes: Any) -> None:
     queue.reschedule(steps, run_at=timezone.now(), **changes)
 
 
-def _approved_content(item: Item, number: int) -> dict[str, Any]:
+def approved_content(item: Item, number: int) -> dict[str, Any]:
     approved = item.shown if item.shown and item.shown.number == number else item.revisions.get(number=number)
     return {"text": approved.text, **({"files": approved.files} if approved.files else {}), **item.proposal}
 

@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.core.exceptions import ImproperlyConfigured
+from django.db.models import F
+from django.db.models.functions import Greatest
 from django.utils import timezone
 from standardwebhooks import Webhook
 
@@ -71,7 +73,7 @@ class DeliverJob(Job):
             return self._end(State.HELD) if endpoint.disabled_reason else Later(timezone.now())
         self.attempt.save()
         if self.attempt.succeeded:
-            _note_success(endpoint)
+            _note_success(endpoint, is_test=self.delivery.is_test)
             return self._end(State.DELIVERED)
         if self.delivery.is_test:
             return self._end(State.FAILED)
@@ -123,9 +125,12 @@ def signed_headers(delivery: WebhookDelivery) -> dict[str, str]:
     }
 
 
-def _note_success(endpoint: WebhookEndpoint) -> None:
+def _note_success(endpoint: WebhookEndpoint, *, is_test: bool) -> None:
     WebhookEndpoint.objects.filter(pk=endpoint.pk).update(succeeded_at=timezone.now(), failing_since=None)
-    if endpoint.failing_since:
+    if is_test:
+        # An admin's word outranks Retry-After. The attempt is an extra one, so testing uses up no retries.
+        webhooks.hurry(webhooks.waiting_steps(endpoint), failures=Greatest(F("failures") - 1, 0))
+    elif endpoint.failing_since:
         webhooks.hurry(webhooks.waiting_steps(endpoint).filter(args__may_hurry=True))
 
 

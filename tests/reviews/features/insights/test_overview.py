@@ -181,7 +181,7 @@ def test_the_demo_history_fills_every_chart_quietly_and_only_once(world, receive
     admin = world.browser(world.admin)
     with CaptureQueriesContext(connection) as queries:
         page = admin.get("/insights/").text
-    assert len(queries) <= 22
+    assert len(queries) <= 23
     assert page.count('class="chart"') == 4
     for words in ("Sample data.", "Rewrite 2 is not worth its cost", "passes nearly everything", "Sample agent B"):
         assert words in page

@@ -136,12 +136,12 @@ def test_after_an_outage_one_success_brings_the_others_forward(world, receiver):
 
 
 def test_other_successes_do_not_use_up_the_retries_of_a_refused_delivery(world, receiver):
-    endpoint = world.hook(receiver)
+    world.hook(receiver)
     receiver.status = 500
     refused = approve(world)
     for _ in range(4):
         Step.objects.update(run_at=timezone.now() + timedelta(hours=8))
-        endpoints.send_test(endpoint)
+        world.decide(world.drafted())
         receiver.status, runner = 200, Runner(job_for)
         runner._run(runner._claim(Lane.DELIVERY))
         receiver.status = 500
@@ -156,6 +156,30 @@ def test_a_success_does_not_override_retry_after(world, receiver):
     receiver.status = 200
     approve(world)
     assert states() == ["pending", "delivered"]
+
+
+def test_a_test_that_succeeds_sends_what_waits_whatever_the_receiver_asked_for(world, receiver):
+    endpoint = world.hook(receiver)
+    receiver.status, receiver.headers = 503, {"Retry-After": "86400"}
+    approve(world)
+    receiver.status = 200
+    approve(world)
+    endpoints.send_test(endpoint)
+    world.work()
+    assert states() == ["delivered"] * 3
+
+
+def test_tests_use_up_no_retries_of_a_delivery_that_is_still_refused(world, receiver):
+    endpoint = world.hook(receiver)
+    receiver.status = 500
+    refused = approve(world)
+    for _ in range(3):
+        endpoints.send_test(endpoint)
+        receiver.status, runner = 200, Runner(job_for)
+        runner._run(runner._claim(Lane.DELIVERY))
+        receiver.status = 500
+        world.work()
+    assert (refused.attempts.count(), Step.objects.get().failures) == (4, 1)
 
 
 def test_waiting_deliveries_follow_a_changed_address_at_once(world, receiver):
