@@ -16,8 +16,11 @@ _SPELLING = (
     r"|(?<=\p{Extended_Pictographic})[\ufe0e\ufe0f]|(?<=[0-9#*])\ufe0f(?=\u20e3)"
     rf"|(?<={_JOINING}\p{{M}}?)[\u200c\u200d](?={_JOINING})|\r(?=\n)"
 )
+# England, Scotland and Wales: a black flag, the region in tag letters, and an end tag. Other tags are drawn as nothing.
+_REGIONS = "|".join("".join(chr(0xE0000 + ord(letter)) for letter in code) for code in ("gbeng", "gbsct", "gbwls"))
+_IN_FLAG = rf"(?<=(?=\U0001f3f4(?:{_REGIONS})\U000e007f)\U0001f3f4[\U000e0061-\U000e007a]{{0,5}})"
 _BLANK = r"[[\p{Cc}\p{Default_Ignorable_Code_Point}\p{Co}\u2028\u2029\u2800\ufff9-\ufffc]--[\n\t]]"
-_UNSEEN = regex.compile(rf"(?V1){_BLANK}(?<!(?={_SPELLING})(?s:.))")
+_UNSEEN = regex.compile(rf"(?V1){_BLANK}(?<!(?={_SPELLING}|{_IN_FLAG})(?s:.))")
 
 
 def count(*texts: str) -> int:
