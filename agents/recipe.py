@@ -10,6 +10,7 @@ from .critics import parse_critic
 from .critics.base import Case, CriticSpec
 from .findings import merge
 from .prompts import enclosed, paragraphs
+from .reading import Format
 from .references import Document, References
 from .templates import Template, as_text, render, requirements, variables
 from .templates.mistakes import in_single_braces
@@ -62,6 +63,7 @@ class Brief(Value):
 
 class Recipe(Brief):
     critics: tuple[Annotated[SerializeAsAny[CriticSpec], BeforeValidator(parse_critic)], ...] = ()
+    format: Format = "text"
 
     @model_validator(mode="after")
     def _critics_differ(self) -> Self:
@@ -99,6 +101,7 @@ class Recipe(Brief):
             in_task=(*variables(self.task), *self._unplaced(transcript.inputs)),
             system=render(self.system, transcript.inputs),
             references=self._references,
+            format=self.format,
         )
 
     def assignment(self, transcript: Transcript, action: Write) -> Assignment:

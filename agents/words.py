@@ -6,7 +6,7 @@ import unicodedata
 from typing import Any
 
 import regex
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, LCSseq
 
 CJK = r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰ]"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_]--{CJK}]"
@@ -22,6 +22,7 @@ _SENTENCE_END = regex.compile(
     r"|(?<=\p{Ll}{2})\.(?=\s)(?<!\b(?:Mrs|Prof|vs|etc)\.)|[!?؟।][\"'”’)*_]*(?=\s)|[。！？]",
     regex.MULTILINE,
 )
+_WINDOW = 2000
 _GRAPHEME = regex.compile(r"\X")
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")  # `regex` would give up the interpreter lock on every call.
 _ALIKE = {"'": "['’‘]", "’": "['’‘]", '"': '["“”]', "“": '["“”]', "”": '["“”]', "-": "[-‐‑]"}
@@ -52,14 +53,37 @@ def count_paragraphs(text: str) -> int:
 
 
 def similarity(first: str, second: str) -> float:
-    """From 0 to 1: the share of words and signs that two texts have in the same order."""
-    return Indel.normalized_similarity(*([t for t in tokens(text) if not t.isspace()] for text in (first, second)))
+    """From 0 to 1: the share of words and signs that two texts have in the same order.
+
+    Long texts are aligned a window at a time, which takes linear time and can only give less than the exact share.
+    """
+    old, new = words_and_signs(first), words_and_signs(second)
+    shared = old_start = new_start = 0
+    while min(len(old) - old_start, len(new) - new_start) > _WINDOW:
+        old_window, new_window = old[old_start : old_start + _WINDOW], new[new_start : new_start + _WINDOW]
+        # Matches near the windows' ends may be false, so only the first half is settled.
+        for step in Indel.opcodes(old_window, new_window):
+            if step.tag == "equal":
+                shared += step.src_end - step.src_start
+            if max(step.src_end, step.dest_end) >= _WINDOW // 2:
+                old_start, new_start = old_start + step.src_end, new_start + step.dest_end
+                break
+    shared += LCSseq.similarity(old[old_start:], new[new_start:])
+    return 2 * shared / (len(old) + len(new)) if old or new else 1
+
+
+def words_and_signs(text: str) -> list[str]:
+    return [token for token in tokens(text) if not token.isspace()]
 
 
 def find_phrase(phrase: str, text: str, *, whole_words: bool = True) -> list[str]:
     """Each occurrence as the text spells it, whatever its letter case, spacing, quotation marks or accent encoding."""
-    if not (phrase := phrase.strip()):
-        return []
+    return phrase_pattern(phrase, whole_words=whole_words).findall(text) if phrase.strip() else []
+
+
+def phrase_pattern(phrase: str, *, whole_words: bool = True) -> regex.Pattern[str]:
+    """What `find_phrase` looks for. The phrase is not blank."""
+    phrase = phrase.strip()
     forms = dict.fromkeys((phrase, unicodedata.normalize("NFC", phrase), unicodedata.normalize("NFD", phrase)))
     body = "|".join(
         r"\s+".join("".join(_ALIKE.get(sign) or regex.escape(sign) for sign in word) for word in form.split())
@@ -67,7 +91,7 @@ def find_phrase(phrase: str, text: str, *, whole_words: bool = True) -> list[str
     )
     before = f"(?<!{_BOUNDED})" if whole_words and _IS_BOUNDED.match(phrase[0]) else ""
     after = f"(?!{_BOUNDED})" if whole_words and _IS_BOUNDED.match(phrase[-1]) else ""
-    return regex.findall(f"(?V1){before}(?i:{body}){after}", text)
+    return regex.compile(f"(?V1){before}(?i:{body}){after}")
 
 
 def storable(text: str) -> str:

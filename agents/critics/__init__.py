@@ -1,6 +1,7 @@
 """The kinds of critic, and the one way to run any of them."""
 
 import logging
+from functools import cache
 from typing import Any
 
 from ..context import Context
@@ -53,9 +54,16 @@ def _settle(spec: CriticSpec, critique: Critique, case: Case) -> Critique:
         raise LastingFault("The critic failed the draft without saying why.")
     text = _plain(case.draft.full_text)
 
+    @cache
+    def text_as_read() -> str:
+        return _plain("\n".join(part for view in case.reading.views() for part in view))
+
+    def is_in_draft(quote: str) -> bool:
+        return _plain(quote) in text or _plain(quote) in text_as_read()
+
     def settled(finding: Finding) -> Finding:
         severity = finding.severity if spec.blocking else "suggestion"
-        return finding.model_copy(update={"severity": severity, "quote_found": _plain(finding.quote) in text})
+        return finding.model_copy(update={"severity": severity, "quote_found": is_in_draft(finding.quote)})
 
     findings = {finding.id: finding for finding in map(settled, critique.findings)}
     return spec.critique(

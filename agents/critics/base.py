@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from ..context import Context
+from ..reading import Format, Reading, read
 from ..references import Document, References
 from ..templates import requirements
 from ..transcript import Comment, Critique, Draft, Finding
@@ -25,6 +26,11 @@ class Case(Value):
     system: str = ""
     """The writer's system prompt: a source of facts, but not shown to a model that judges."""
     references: References = References()
+    format: Format = "text"
+
+    @property
+    def reading(self) -> Reading:
+        return read(self.draft.text, self.format)
 
     @property
     def passages(self) -> tuple[Document, ...]:

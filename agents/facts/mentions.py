@@ -3,7 +3,6 @@
 from collections.abc import Container, Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
 from typing import Literal
 from urllib.parse import unquote
 
@@ -62,6 +61,7 @@ _NO_FACT = regex.compile(
     r"|(?<=\b(?:Step|Part|Section|Option|Chapter) )\d\d?\b|(?<=\b[A-Z]{1,3})\d",
     regex.MULTILINE | regex.IGNORECASE,
 )
+_WORD_AFTER_TENS = regex.compile(r"(?:(?<![a-z])([a-z]{3,5}ty)[- ])?([a-z]+|\p{Han})")
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _NUMBER_WORDS = {
     **{word: value for value, word in enumerate(f"{_SMALL_NUMBERS} seventeen eighteen nineteen".split())},
@@ -90,11 +90,10 @@ def mentions(text: str) -> Iterator[Mention]:
     return _mentions(text, skip={match.span() for match in _NO_FACT.finditer(text)})
 
 
-@lru_cache(maxsize=128)
 def facts(source: str) -> frozenset[Hashable]:
     """Everything that a source can ground."""
     known = {key for mention in _mentions(source) for key in mention.gives}
-    for tens, word in regex.findall(r"(?:([a-z]+ty)[- ])?([a-z]+|\p{Han})", source.lower()):
+    for tens, word in set(_WORD_AFTER_TENS.findall(source.lower())):
         values = [_NUMBER_WORDS[each] for each in (tens, word) if each in _NUMBER_WORDS]
         known |= {(value, unit) for value in (*values, sum(values)) for unit in ("", "any") if values}
     return frozenset(known)

@@ -3,11 +3,12 @@
 import base64
 import binascii
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from agents.models.settings import ProviderSettings
+from agents.reading import Format
 from agents.recipe import Brief
 from agents.values import HttpUrl, Slug, Value
 
@@ -113,9 +114,7 @@ class PipelineSpec(Brief):
         None, gt=0, title="Daily budget", description="In US dollars. Once it is spent, new items wait until tomorrow."
     )
 
-    format: Literal["markdown", "text", "json", "code"] = Field(
-        "text", title="Format", description="How drafts are shown to reviewers."
-    )
+    format: Format = Field("text", title="Format", description="How drafts are shown to reviewers and read by rules.")
     language: Name = Field("", title="Code language", description="For highlighting, when the format is code.")
     review_guide: str = Field("", title="Review guide", description="What to check; shown beside every draft.")
     rejection_reasons: tuple[Line, ...] = Field(

@@ -135,7 +135,8 @@ def inputs_of(spec: PipelineSpec, recipe: Recipe) -> list[InputSpec]:
 
 def recipe_of(spec: PipelineSpec, critics: list[CriticSpec]) -> Recipe:
     """What the loop needs of a pipeline. Both parts are valid already."""
-    return Recipe.model_construct(**{name: getattr(spec, name) for name in Brief.model_fields}, critics=tuple(critics))
+    brief = {name: getattr(spec, name) for name in Brief.model_fields}
+    return Recipe.model_construct(**brief, critics=tuple(critics), format=spec.format)
 
 
 @lru_cache(maxsize=128)

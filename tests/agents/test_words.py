@@ -1,8 +1,11 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rapidfuzz.distance import Indel
 
-from agents.words import count_characters, count_words, find_phrase, storable_json, tokens
+from agents.words import count_characters, count_words, find_phrase, similarity, storable_json, tokens
 
 
 @given(st.text())
@@ -60,3 +63,14 @@ def test_phrases_match_whole_words_where_the_script_has_them(phrase, text, found
 
 def test_what_a_database_cannot_store_is_cleaned():
     assert storable_json({"a\0": ["b\ud800", float("nan"), 1]}) == {"a": ["b\ufffd", None, 1]}
+
+
+def test_long_texts_are_as_alike_as_an_exact_comparison_says():
+    chance = random.Random(1)
+    old = [chr(0x4E00 + chance.randrange(3000)) for _ in range(20_000)]
+    new = [*old[:5000], *"新" * 300, *(sign for sign in old[5000:] if chance.random() > 0.03)]
+    for other in (new, old[10_000:] + old[:10_000], old[::-1]):
+        exact = Indel.normalized_similarity(old, other)
+        found = similarity("".join(old), "".join(other))
+        assert found <= exact + 1e-9
+        assert found == pytest.approx(exact, abs=0.001) if other is new else found < 0.6

@@ -1,13 +1,16 @@
 """Rules that check a draft's facts."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from functools import lru_cache
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
 from ...facts.calculator import show
-from ...facts.equations import equations
+from ...facts.equations import Equation, equations
 from ...facts.mentions import MentionKind, facts, mentions
+from ...reading import Reading
+from ...references import Document
 from ...templates import as_text
 from ...transcript import Finding
 from ..base import Case
@@ -20,7 +23,7 @@ class Arithmetic(Rule):
     arithmetic: Literal[True] = Field(title="Arithmetic", description="Recompute each equation that the draft states.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        for equation in equations(case.draft.text):
+        for equation in _equations(case):
             if not equation.holds:
                 problem = f"{equation.left} is {show(equation.value)}, not {equation.right}."
                 yield self.finding(problem, "Correct it, and every figure that follows from it.", equation.text)
@@ -40,21 +43,45 @@ class Grounded(Rule):
     allow: OptionalPhrases = Field((), title="Also allowed", description="Figures and addresses that need no source.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        sources = [
+        kinds = _NAMES if self.grounded is True else self.grounded
+        stated = {mention.text: mention for mention in mentions(case.reading.statements) if mention.kind in kinds}
+        known = self._known(case) if stated else frozenset()
+        for mention in stated.values():
+            if not mention.is_in(known):
+                problem = f"The {_NAMES[mention.kind]} {mention.text} is not in the inputs or the references."
+                yield self.finding(problem, "Use only what the sources give, or leave it out.", mention.text)
+
+    def _known(self, case: Case) -> frozenset[Hashable]:
+        given = [
             case.system,
             case.task,
             *_leaves(case.inputs),
             *(comment.text for comment in case.comments),
-            *(text for document in case.references.documents for text in (document.title, document.text)),
             *phrases(self.allow, case),
-            # The result of a sum that the draft shows, and that is right, needs no other source.
-            *(equation.right for equation in equations(case.draft.text) if equation.holds),
         ]
-        known = frozenset().union(*map(facts, sources))
-        for mention in mentions(case.draft.text):
-            if (self.grounded is True or mention.kind in self.grounded) and not mention.is_in(known):
-                problem = f"The {_NAMES[mention.kind]} {mention.text} is not in the inputs or the references."
-                yield self.finding(problem, "Use only what the sources give, or leave it out.", mention.text)
+        # The result of a sum that the draft shows, and that is right, needs no other source.
+        results = [equation.right for equation in _equations(case) if equation.holds]
+        return _facts_in_references(case.references.documents) | _facts_in_item(tuple(given)) | _facts_in(results)
+
+
+def _facts_in(sources: Iterable[str]) -> frozenset[Hashable]:
+    # The task repeats the inputs, and references repeat each other. No fact spans lines, so each is read once.
+    lines = dict.fromkeys(line for source in sources for line in source.splitlines())
+    return facts("\n".join(lines))
+
+
+_facts_in_item = lru_cache(maxsize=8)(_facts_in)
+
+
+@lru_cache(maxsize=32)
+def _facts_in_references(documents: tuple[Document, ...]) -> frozenset[Hashable]:
+    """One entry for all of a pipeline's references, so that no number of them can overflow the cache."""
+    return _facts_in(text for document in documents for text in (document.title, *_leaves(document.text)))
+
+
+def _equations(case: Case) -> Iterator[Equation]:
+    # With the marks left in: `equations` tells a product from emphasis, and passes over code.
+    return equations("\n".join(case.reading.values))
 
 
 def _leaves(value: Any) -> Iterator[str]:
@@ -62,4 +89,4 @@ def _leaves(value: Any) -> Iterator[str]:
         for each in value.values() if isinstance(value, dict) else value:
             yield from _leaves(each)
     else:
-        yield as_text(value)
+        yield from Reading(as_text(value), "text").values

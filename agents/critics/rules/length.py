@@ -26,28 +26,28 @@ class MaxWords(_Limit):
     max_words: Count = Field(title="Most words", description="Each Chinese or Japanese character counts as a word.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_most(count(self.max_words, case), count_words(case.draft.text), "word")
+        return self.at_most(count(self.max_words, case), count_words(case.reading.text), "word")
 
 
 class MinWords(_Limit):
     min_words: Count = Field(title="Fewest words", description="Each Chinese or Japanese character counts as a word.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_least(count(self.min_words, case), count_words(case.draft.text), "word")
+        return self.at_least(count(self.min_words, case), count_words(case.reading.text), "word")
 
 
 class MaxChars(_Limit):
     max_chars: Count = Field(title="Most characters", description="Characters as a reader sees them, with spaces.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_most(count(self.max_chars, case), count_characters(case.draft.text), "character")
+        return self.at_most(count(self.max_chars, case), _characters(case), "character")
 
 
 class MinChars(_Limit):
     min_chars: Count = Field(title="Fewest characters", description="Characters as a reader sees them, with spaces.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_least(count(self.min_chars, case), count_characters(case.draft.text), "character")
+        return self.at_least(count(self.min_chars, case), _characters(case), "character")
 
 
 class MaxSentences(_Limit):
@@ -56,7 +56,7 @@ class MaxSentences(_Limit):
     )
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_most(count(self.max_sentences, case), count_sentences(case.draft.text), "sentence")
+        return self.at_most(count(self.max_sentences, case), count_sentences(case.reading.text), "sentence")
 
 
 class MinSentences(_Limit):
@@ -65,21 +65,25 @@ class MinSentences(_Limit):
     )
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_least(count(self.min_sentences, case), count_sentences(case.draft.text), "sentence")
+        return self.at_least(count(self.min_sentences, case), count_sentences(case.reading.text), "sentence")
 
 
 class MaxParagraphs(_Limit):
     max_paragraphs: Count = Field(title="Most paragraphs", description="Paragraphs are separated by an empty line.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_most(count(self.max_paragraphs, case), count_paragraphs(case.draft.text), "paragraph")
+        return self.at_most(count(self.max_paragraphs, case), count_paragraphs(case.reading.text), "paragraph")
 
 
 class MinParagraphs(_Limit):
     min_paragraphs: Count = Field(title="Fewest paragraphs", description="Paragraphs are separated by an empty line.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_least(count(self.min_paragraphs, case), count_paragraphs(case.draft.text), "paragraph")
+        return self.at_least(count(self.min_paragraphs, case), count_paragraphs(case.reading.text), "paragraph")
+
+
+def _characters(case: Case) -> int:
+    return sum(map(count_characters, case.reading.parts))
 
 
 def _many(number: int, unit: str) -> str:

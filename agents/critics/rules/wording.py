@@ -1,5 +1,6 @@
 """Phrases and patterns that a draft must or must not have."""
 
+import time
 from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
@@ -10,7 +11,7 @@ from pydantic import AfterValidator, Field
 from ...faults import LastingFault
 from ...templates import Template, is_template, render
 from ...transcript import Finding
-from ...words import find_phrase
+from ...words import phrase_pattern
 from ..base import Case
 from .base import Count, Phrases, Rule, count, phrases
 
@@ -20,6 +21,11 @@ _ONE_INPUT = regex.compile(r"\{\{[^{}]*\}\}")
 
 class _PhraseRule(Rule):
     whole_words: bool = Field(True, title="Whole words", description="When off, “refund” also matches “refunded”.")
+
+    def occurrences(self, phrase: str, case: Case) -> list[str]:
+        pattern = phrase_pattern(phrase, whole_words=self.whole_words)
+        views = case.reading.views(phrase)
+        return max(([found for part in view for found in pattern.findall(part)] for view in views), key=len)
 
 
 class _Forbidding(Rule):
@@ -48,7 +54,7 @@ class Forbid(_PhraseRule, _Forbidding):
 
     def check(self, case: Case) -> Iterator[Finding]:
         for phrase in phrases(self.forbid, case):
-            found = find_phrase(phrase, case.draft.text, whole_words=self.whole_words)
+            found = self.occurrences(phrase, case)
             if wrong := self.too_often(len(found), case):
                 yield self.finding(f"“{phrase}” {wrong}", "Remove it or say it another way.", found[0])
 
@@ -58,7 +64,7 @@ class Require(_PhraseRule, _Requiring):
 
     def check(self, case: Case) -> Iterator[Finding]:
         for phrase in phrases(self.require, case):
-            if wrong := self.too_seldom(len(find_phrase(phrase, case.draft.text, whole_words=self.whole_words)), case):
+            if wrong := self.too_seldom(len(self.occurrences(phrase, case)), case):
                 yield self.finding(f"“{phrase}” {wrong}", f"Include “{phrase}”.")
 
 
@@ -66,8 +72,8 @@ class StartsWith(Rule):
     starts_with: Phrases = Field(title="Opening", description="The draft must begin with one of these phrases.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        text, choices = case.draft.text.strip(), phrases(self.starts_with, case)
-        if choices and not any(text.startswith(found) for each in choices for found in find_phrase(each, text)):
+        choices = phrases(self.starts_with, case)
+        if choices and not any(text.startswith(found) for text, found in _in_whole_texts(choices, case)):
             yield self.finding(f"The draft does not begin with “{'” or “'.join(choices)}”.", "Begin with those words.")
 
 
@@ -75,9 +81,18 @@ class EndsWith(Rule):
     ends_with: Phrases = Field(title="Ending", description="The draft must end with one of these phrases.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        text, choices = case.draft.text.strip(), phrases(self.ends_with, case)
-        if choices and not any(text.endswith(found) for each in choices for found in find_phrase(each, text)):
+        choices = phrases(self.ends_with, case)
+        if choices and not any(text.endswith(found) for text, found in _in_whole_texts(choices, case)):
             yield self.finding(f"The draft does not end with “{'” or “'.join(choices)}”.", "End with those words.")
+
+
+def _in_whole_texts(choices: list[str], case: Case) -> Iterator[tuple[str, str]]:
+    """Each form of the draft, with each occurrence in it. JSON's keys have no order, so any value may be the text."""
+    for choice in choices:
+        pattern = phrase_pattern(choice)
+        for view in ([case.draft.text], *case.reading.views(choice)):
+            for text in map(str.strip, view):
+                yield from ((text, found) for found in pattern.findall(text))
 
 
 def _valid_pattern(pattern: str) -> str:
@@ -99,7 +114,7 @@ class ForbidPattern(_Forbidding):
 
     def check(self, case: Case) -> Iterator[Finding]:
         pattern = _fill(self.forbid_pattern, case)
-        found = _matches(pattern, case.draft.text) if pattern else []
+        found = _matches(pattern, case) if pattern else []
         if wrong := self.too_often(len(found), case):
             for quote in islice(dict.fromkeys(found), 1 if self.max_count else 10):
                 what = "Text like this" if self.message else f"Text that matches {pattern}"
@@ -111,7 +126,7 @@ class RequirePattern(_Requiring):
 
     def check(self, case: Case) -> Iterator[Finding]:
         pattern = _fill(self.require_pattern, case)
-        if pattern and (wrong := self.too_seldom(len(_matches(pattern, case.draft.text)), case)):
+        if pattern and (wrong := self.too_seldom(len(_matches(pattern, case)), case)):
             yield self.finding(f"Text that matches {pattern} {wrong}", "Add text that matches it.")
 
 
@@ -124,10 +139,21 @@ def _fill(pattern: str, case: Case) -> str:
     return render(pattern, case.values, escape=regex.escape)
 
 
-def _matches(pattern: str, text: str) -> list[str]:
+def _matches(pattern: str, case: Case) -> list[str]:
+    views = case.reading.views(pattern)
     try:
-        return [match[0] for match in regex.finditer(pattern, text, timeout=PATTERN_SECONDS)]
+        compiled = regex.compile(pattern)
+        return max((list(_timed_matches(compiled, view)) for view in views), key=len)
     except TimeoutError:
         raise LastingFault(f"The pattern {pattern} takes too long on this draft. Simplify it.") from None
     except regex.error as error:
         raise LastingFault(f"{pattern} is not a valid regular expression: {error}.") from None
+
+
+def _timed_matches(pattern: regex.Pattern[str], parts: list[str]) -> Iterator[str]:
+    deadline = time.thread_time() + PATTERN_SECONDS
+    for part in parts:
+        seconds_left = deadline - time.thread_time()
+        if seconds_left <= 0:
+            raise TimeoutError
+        yield from (match[0] for match in pattern.finditer(part, timeout=seconds_left))

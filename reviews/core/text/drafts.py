@@ -1,5 +1,6 @@
 """A draft in its pipeline's format, with findings highlighted."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 
@@ -13,6 +14,7 @@ _FENCED = re.compile(r"^ {0,3}(```|~~~)", re.MULTILINE)
 
 
 def render(text: str, format: str, *, language: str = "", highlights: Sequence[Highlight] = ()) -> SafeString:
+    highlights = [each._replace(quotes=[*each.quotes, *sorted(_as_in_json(each.quotes))]) for each in highlights]
     # The parser trims some invisible characters, so a draft that has any is shown as its source.
     if format == "markdown" and not unseen.count(text) and (pieces := markdown.formatted(text)):
         spelt = [each._replace(quotes=[*each.quotes, *map(markdown.unformatted, each.quotes)]) for each in highlights]
@@ -21,6 +23,12 @@ def render(text: str, format: str, *, language: str = "", highlights: Sequence[H
         body = code.json_pieces(text) if format == "json" else list(_code(text, language))
         return paint([Piece(html='<pre class="source" dir="ltr">\n'), *body, Piece(html="</pre>")], highlights)
     return paint(list(_paragraphs(text)), highlights)
+
+
+def _as_in_json(quotes: Sequence[str]) -> set[str]:
+    """Critics quote decoded values, and JSON is shown with its escapes."""
+    escaped = {json.dumps(quote, ensure_ascii=ascii_only)[1:-1] for quote in quotes for ascii_only in (False, True)}
+    return escaped.difference(quotes)
 
 
 def _code(text: str, language: str) -> Iterator[Piece]:

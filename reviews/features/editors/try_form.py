@@ -89,7 +89,8 @@ class TryForm(forms.Form):
             return Subject(case, slug, "")
         spec = self.pipelines[slug].version.spec
         references = References(documents=spec.references, limit=spec.max_passages)
-        return Subject(case.model_copy(update={"references": references}), spec.provider, spec.model)
+        case = case.model_copy(update={"references": references, "format": spec.format})
+        return Subject(case, spec.provider, spec.model)
 
     def _offer(self, name: str, choices: list[Any]) -> None:
         self.fields[name].choices = choices  # type: ignore[attr-defined]

@@ -72,6 +72,16 @@ def test_ordinary_spelling_is_not_called_invisible(text):
     assert unseen.remove(text) == text
 
 
+def flag(region):
+    return "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in region) + "\U000e007f"
+
+
+def test_the_flags_of_britain_are_seen_and_other_text_in_tags_is_not():
+    assert unseen.count(flag("gbsct") + flag("gbeng"), flag("gbwls")) == 0
+    assert unseen.count(flag("hello")) == 6
+    assert unseen.count(flag("gbsct") + "\U000e0061") == 1
+
+
 def test_data_packed_behind_an_emoji_is_found():
     assert unseen.count("❤\ufe0f\ufe0f\ufe0e") == 2
 
@@ -104,6 +114,7 @@ def test_one_line_json_is_indented_and_code_is_coloured():
         ("We **always** win", "markdown", "We **always**", ["We ", "always"]),
         ("We **always** win", "markdown", "always win", ["always", " win"]),
         ("我们保证周四到账", "text", "周四", ["周四"]),
+        ('{"a": "We\\u2019re\\nhere"}', "text", "We’re\nhere", ["We\\u2019re\\nhere"]),
         ("a < b", "text", "a <", ["a <"]),
         ("Nothing here", "text", "absent", []),
     ],
