@@ -9,7 +9,6 @@ import argparse
 import os
 import statistics
 import tempfile
-import time
 from collections.abc import Callable
 from copy import copy
 from pathlib import Path
@@ -84,6 +83,8 @@ def cold_bytes(page: Page) -> int:
 
 
 def approve(page: Page) -> float:
+    # A new item ignores deciding keys for a moment.
+    page.wait_for_selector("#approve:not([aria-disabled])")
     page.evaluate(TIME_NEXT_PRESS)
     page.keyboard.press("a")
     return page.evaluate("window.elapsed")
@@ -128,7 +129,6 @@ def measure(site: Installation, browser: Browser, session: str, presses: int) ->
     settled()
 
     def read_and_approve() -> None:
-        time.sleep(0.1)
         times.append(approve(page))
 
     total = cpu_ms(server, read_and_approve, presses, then=settled)

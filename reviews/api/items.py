@@ -112,6 +112,8 @@ def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
         action=body.action,
         comments=[Comment(text=body.comment or "")],
         text=body.text,
+        overrule_checks=body.overrule_checks,
+        approvals_seen=body.approvals,
     )
     return Status(201, ItemOut.of(item))
 

@@ -82,6 +82,12 @@ class DecisionIn(Value):
     action: Action
     comment: str | None = Field(None, description="Required to reject; it reaches the writer.")
     text: str | None = Field(None, description="Your edit of the draft. Exactly this text is delivered.")
+    overrule_checks: bool = Field(True, description="With false, approving a `text` that fails a check is a 422.")
+    approvals: int | None = Field(
+        None,
+        ge=0,
+        description="How many approvals you have seen. If more have come and yours would be the last: 409.",
+    )
 
 
 class FindingOut(BaseModel):

@@ -49,6 +49,12 @@ class Invalid(Refused):
     status, code = 422, "invalid"
 
 
+class FailsChecks(Invalid):
+    """An edit fails a blocking check. The reviewer may approve it all the same, by saying so."""
+
+    code = "fails_checks"
+
+
 class Missing(Invalid):
     """Each field that it names needs a value and has none."""
 

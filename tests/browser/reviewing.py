@@ -32,3 +32,9 @@ def pulse(page):
 def from_menu(page, name):
     page.get_by_text("More", exact=True).click()
     button(page, name).click()
+
+
+def decide(page, key="a"):
+    """Press a deciding key, once a newly shown item takes decisions."""
+    expect(page.locator("#approve")).to_be_enabled()
+    page.keyboard.press(key)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from reviews.models import Decision, Item
 from reviews.models.review import FindingMark
-from tests.browser.reviewing import button, from_menu, pulse, select, shows
+from tests.browser.reviewing import button, decide, from_menu, pulse, select, shows
 from tests.support import showcase
 from tests.support.model_server import Status, fails, passes, prompt_of
 from tests.support.processes import wait_for
@@ -29,13 +29,13 @@ def test_from_a_new_item_through_critics_and_a_rejection_to_a_signed_webhook(wor
 
     page.keyboard.press("r")
     page.keyboard.type("Name the day.")
-    page.keyboard.press("Control+Enter")
+    decide(page, "Control+Enter")
     expect(button(page, "Undo")).to_be_visible()
     world.work(hurry=True)
     expect(page.get_by_text("Back after your comments")).to_be_visible()
     assert any("Name the day." in prompt_of(body) for body in world.models.requests if body["model"] == "writer")
 
-    page.keyboard.press("a")
+    decide(page)
     expect(button(page, "Undo")).to_be_visible()
     world.work(hurry=True)
     expect(page.get_by_text("Delivered to 127.0.0.1")).to_be_visible()
@@ -55,6 +55,7 @@ def test_one_key_is_one_request_and_a_held_key_or_double_click_decides_once(worl
     page.on("request", lambda request: "/pulse/" in request.url or requests.append(request.url))
     page.keyboard.down("a")
     shows(page, "Two")
+    expect(button(page, "Approve")).to_be_enabled()
     assert len([url for url in requests if "/static/" not in url]) == 1
     page.keyboard.down("a")
     page.keyboard.up("a")
@@ -62,9 +63,11 @@ def test_one_key_is_one_request_and_a_held_key_or_double_click_decides_once(worl
     page.keyboard.press("s")
     shows(page, "Three")
 
+    expect(button(page, "Approve")).to_be_enabled()
     button(page, "Approve").focus()
     page.keyboard.down("Enter")
     shows(page, "Four")
+    expect(button(page, "Approve")).to_be_enabled()
     page.keyboard.down("Enter")
     page.keyboard.up("Enter")
     button(page, "Approve").dispatch_event("click", {"detail": 2})
@@ -89,7 +92,7 @@ def test_an_undone_decision_sends_nothing_and_gives_the_comments_back(world, vis
     shows(page, "One")
     page.keyboard.press("r")
     page.keyboard.type("Shorter.")
-    page.keyboard.press("Control+Enter")
+    decide(page, "Control+Enter")
     shows(page, "Two")
     page.keyboard.press("u")
     expect(page.locator("#comment")).to_have_value("Shorter.")
@@ -122,7 +125,7 @@ def test_the_empty_queue_says_why_and_wakes_when_work_arrives(world, visit):
     page.keyboard.press("s")
     button(page, "Bring them back").click()
     shows(page, "One")
-    page.keyboard.press("a")
+    decide(page)
     shows(page, "All caught up")
     page.keyboard.press("u")
     shows(page, "One")

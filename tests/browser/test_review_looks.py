@@ -19,6 +19,7 @@ def test_a_normal_ticket_needs_no_scrolling_and_each_view_of_it_is_accessible(wo
     showcase.redrafted(world)
     page = visit(world.reviewer)
     assert page.evaluate(SCROLLING) == 0
+    expect(page.locator("#unsent")).to_have_count(0)
     assert_accessible(page)
     button(page, "Use as my comment").first.click()
     expect(page.locator(".passage-comment textarea")).to_be_focused()

@@ -39,6 +39,7 @@ def test_an_edit_is_checked_as_it_is_typed_and_exactly_it_is_delivered(world, vi
     page.reload()
     expect(page.locator("#editor")).to_have_value(text)
     page.locator("#editor").press("Control+Enter")
+    button(page, "Approve my edit anyway").click()
     shows(page, "All caught up")
     world.work()
     (payload,) = receiver.payloads
@@ -49,8 +50,9 @@ def test_an_edit_is_checked_as_it_is_typed_and_exactly_it_is_delivered(world, vi
 def test_an_edit_that_is_out_of_sight_is_shown_before_it_can_be_approved(world, visit, item):
     page = visit(world.reviewer)
     type_both(page)
-    for key in ("Escape", "v", "a"):
+    for key in ("Escape", "v"):
         page.keyboard.press(key)
+    button(page, "Approve my edit").click()
     expect(page.locator("#editor")).to_be_focused()
     button(page, "Discard edit").click()
     page.get_by_role("dialog").get_by_role("button", name="Discard edit").click()

@@ -17,13 +17,13 @@ from reviews.models import Action, Comment, Critique, Decision, Item, Membership
 from . import auto_approval, claims, item_steps
 from .approving import conclude
 from .drafting import advance
-from .editing import add_edit, check_text
-from .eligibility import Eligibility, require_reviewer
+from .editing import add_edit, prepare_edit
+from .eligibility import require_reviewer
+from .formats import require_format
 from .moves import LockedItem, expect, forget_skips, lock_for, move, update
 from .releasing import withdraw_lapsed
 
 
-@transaction.atomic
 def decide(
     member: Membership,
     item: Item,
@@ -32,52 +32,61 @@ def decide(
     action: Action,
     comments: Sequence[Comment] = (),
     text: str | None = None,
+    overrule_checks: bool = False,
+    approvals_seen: int | None = None,
     undoable: bool = False,
     review_seconds: float | None = None,
 ) -> Item:
     """Decide on draft `revision`, or on the reviewer's edit of it when `text` differs from it.
 
-    `comments` are unsaved. An `undoable` decision waits out the pipeline's undo window as `item.pending`.
+    `comments` are unsaved. An edit that fails a blocking check is approved only with `overrule_checks`.
+    `approvals_seen` is how many approvals the reviewer was told that the draft has.
+    An `undoable` decision waits out the pipeline's undo window as `item.pending`.
     """
-    item = lock_for(member, item)
-    require_reviewer(member, item)
-    comments = [comment for comment in comments if comment.text.strip()]
-    _check(item, action, comments, text)
-    expect(item, State.IN_REVIEW, revision=revision)
-    seen = result = item.shown
-    assert seen
-    assert result
-    if text is not None and text != seen.text:
-        result = add_edit(item, member.user, text, base=seen)
-        update(item, shown=result, reason=Reason.EDITED)
-    elif action == Action.APPROVE and Eligibility(member, item).has_approved:
-        raise Conflict("You have already approved this draft. It needs another person's approval.")
+    edit = None if text is None else prepare_edit(member, item, text)
+    with transaction.atomic():
+        item = lock_for(member, item)
+        require_reviewer(member, item)
+        comments = [comment for comment in comments if comment.text.strip()]
+        _check(item, action, comments, text)
+        expect(item, State.IN_REVIEW, revision=revision)
+        seen = result = item.shown
+        assert seen
+        assert result
+        if edit and text != seen.text:
+            if action == Action.APPROVE and not overrule_checks:
+                edit.require_pass()
+            result = add_edit(item, member.user, edit)
+            update(item, shown=result, reason=Reason.EDITED)
+        elif action == Action.APPROVE:
+            require_format(item, seen.text)
+            _check_approvals(member, item, approvals_seen)
 
-    window = timedelta(seconds=item.spec.undo_seconds if undoable else 0)
-    decision = Decision(
-        item=item,
-        reviewer=member.user,
-        action=action,
-        seen=seen,
-        result=result,
-        latest=item.revisions.latest_number(),
-        review_seconds=review_seconds,
-        effective_at=timezone.now() + window,
-    )
-    decision.save()
-    for comment in comments:
-        comment.decision = decision
-    Comment.objects.bulk_create(comments)
-    if window:
-        update(item, pending=decision, claimed_by=None, claimed_until=None)
-        item_steps.enqueue(item_steps.SETTLE, item, run_at=decision.effective_at)
-    else:
-        _take_effect(item, decision)
+        window = timedelta(seconds=item.spec.undo_seconds if undoable else 0)
+        decision = Decision(
+            item=item,
+            reviewer=member.user,
+            action=action,
+            seen=seen,
+            result=result,
+            latest=item.revisions.latest_number(),
+            review_seconds=review_seconds,
+            effective_at=timezone.now() + window,
+        )
+        decision.save()
+        for comment in comments:
+            comment.decision = decision
+        Comment.objects.bulk_create(comments)
+        if window:
+            update(item, pending=decision, claimed_by=None, claimed_until=None)
+            item_steps.enqueue(item_steps.SETTLE, item, run_at=decision.effective_at)
+        else:
+            _take_effect(item, decision)
     return item
 
 
 @transaction.atomic
-def approve_from_list(member: Membership, item: Item, *, revision: int) -> Item:
+def approve_from_list(member: Membership, item: Item, *, revision: int, approvals_seen: int | None = None) -> Item:
     """Overruling a check takes a person who has read its findings, so a list approves only what nothing failed."""
     item = lock_for(member, item)
     require_reviewer(member, item)
@@ -90,7 +99,7 @@ def approve_from_list(member: Membership, item: Item, *, revision: int) -> Item:
     holder = claims.holder(item)
     if holder and holder != member.user:
         raise Conflict(f"{holder} is reviewing it.")
-    return decide(member, item, revision=revision, action=Action.APPROVE, undoable=True)
+    return decide(member, item, revision=revision, action=Action.APPROVE, approvals_seen=approvals_seen, undoable=True)
 
 
 @transaction.atomic
@@ -109,6 +118,18 @@ def undo(member: Membership, decision: Decision) -> Item:
         EventType.ITEM_UNDONE, item, actor=member.user, action=decision.action, revision=decision.result.number
     )
     return item
+
+
+def approvals_missing(item: Item) -> int:
+    """How many more an item needs that someone has just approved. Approvals in their undo window count."""
+    if item.spec.approvals == 1 or item.state != State.IN_REVIEW:
+        return 0
+    return max(0, item.spec.approvals - item.decisions.approvals().count())
+
+
+def next_rejection_escalates(item: Item) -> bool:
+    """Whether a rejection now would go to the admins, and not to the writer."""
+    return item.rejections + 1 >= item.spec.max_rejections and not item.escalated
 
 
 class SettleJob(item_steps.ItemJob):
@@ -135,10 +156,21 @@ def _check(item: Item, action: Action, comments: Sequence[Comment], text: str | 
         raise Invalid("A flagged action can only be approved or declined as it is.", field=field)
     if action == Action.REJECT and not comments:
         raise Invalid("Say what to change: a rejection needs a comment.", field="comment")
-    if text is not None:
-        if action == Action.DECLINE:
-            raise Invalid("An edit can be approved or rejected, but not declined.", field="text")
-        check_text(text)
+    if text is not None and action == Action.DECLINE:
+        raise Invalid("An edit can be approved or rejected, but not declined.", field="text")
+
+
+def _check_approvals(member: Membership, item: LockedItem, approvals_seen: int | None) -> None:
+    """Nobody approves twice, and nobody gives the last approval in the belief that another will follow."""
+    if item.spec.approvals == 1:
+        return
+    approvers = item.decisions.approvers()
+    if member.user in approvers:
+        raise Conflict("You have already approved this draft. It needs another person's approval.")
+    is_last = len(approvers) + 1 >= item.spec.approvals
+    if is_last and approvals_seen is not None and approvals_seen < len(approvers):
+        message = f"{approvers[-1]} has approved meanwhile, so yours is the last approval and would deliver the draft."
+        raise Conflict(f"{message} Approve again if you mean that.", field="approvals")
 
 
 def _take_effect(item: LockedItem, decision: Decision) -> None:
@@ -172,8 +204,9 @@ def _approve(item: LockedItem, decision: Decision) -> None:
 
 
 def _send_back(item: LockedItem, decision: Decision) -> None:
+    escalates = next_rejection_escalates(item)
     update(item, rejections=item.rejections + 1, returns_to=decision.reviewer)
-    if item.rejections >= item.spec.max_rejections and not item.escalated:
+    if escalates:
         forget_skips(item)
         move(item, State.IN_REVIEW, reason=Reason.REJECTIONS_USED, escalated=True, assignee=None, returns_to=None)
         events.record(EventType.ITEM_ESCALATED, item, note=f"Rejected {item.rejections} times.")

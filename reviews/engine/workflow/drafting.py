@@ -9,6 +9,7 @@ from reviews.models import ModelCall, Reason, State
 
 from . import auto_approval, item_steps
 from .approving import approve_automatically
+from .formats import format_problem
 from .moves import LockedItem, move, present, update
 from .rounds import Round
 
@@ -36,7 +37,8 @@ def follow(item: LockedItem, round: Round, action: Action) -> None:
             move(item, State.CHECKING)
         case AskHuman(reason=reason, draft=draft):
             revision = round.revisions[draft.number]
-            if reason == Reason.PASSED and auto_approval.admits(item, revision, round.transcript):
+            passed = reason == Reason.PASSED and not format_problem(item, revision.text)
+            if passed and auto_approval.admits(item, revision, round.transcript):
                 approve_automatically(item, revision)
             else:
                 present(item, revision, reason)

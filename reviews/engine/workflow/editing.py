@@ -1,33 +1,46 @@
 """Drafts that a reviewer makes: edits, their own text, and earlier drafts brought back."""
 
+from typing import NamedTuple
+
 from django.db import transaction
 
 from agents.transcript import Content, Critique, Draft
 from reviews.core import limits
-from reviews.core.errors import Conflict, Invalid
+from reviews.core.errors import Conflict, FailsChecks, Invalid
 from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.models import OPEN, WORKING, Item, Membership, Reason, Revision, State, User
 
 from .eligibility import require_reviewer
-from .moves import LockedItem, add_revision, expect, lock_for, present, store_critiques, update
-from .rounds import check_for_free, is_short
+from .formats import require_format
+from .moves import LockedItem, add_revision, expect, lock_for, present, read_for, store_critiques, update
+from .rounds import check_for_free
 from .transcripts import transcript_of
 
 
-@transaction.atomic
+class CheckedEdit(NamedTuple):
+    """A person's text, and what the free checks say of it."""
+
+    content: Content
+    critiques: list[Critique]
+
+    def require_pass(self) -> None:
+        objections = [_objection(critique) for critique in self.critiques if critique.outcome != "pass"]
+        if objections:
+            raise FailsChecks(f"Your edit does not pass the checks. {' '.join(objections)}", field="text")
+
+
 def edit(member: Membership, item: Item, *, revision: int, text: str) -> Item:
     """Make a person's text the draft under review, without deciding. Any model work on the item stops.
 
     `revision` is the number of the shown draft, or 0 when there is none yet.
     """
-    item = _lock_editable(member, item)
-    check_text(text)
-    expect(item, *OPEN, revision=revision)
-    if not (item.state == State.IN_REVIEW and item.shown and item.shown.text == text):
-        # While the loop has the item, people see its newest draft and not the one last reviewed.
-        base = item.revisions.last() if item.state in (*WORKING, State.FAILED) else item.shown
-        _show(member, item, add_edit(item, member.user, text, base=base))
+    checked = prepare_edit(member, item, text)
+    with transaction.atomic():
+        item = _lock_editable(member, item)
+        expect(item, *OPEN, revision=revision)
+        if not (item.state == State.IN_REVIEW and item.shown and item.shown.text == text):
+            _show(member, item, add_edit(item, member.user, checked))
     return item
 
 
@@ -43,23 +56,32 @@ def restore(member: Membership, item: Item, *, revision: int, number: int) -> It
     return item
 
 
-def check_text(text: str) -> None:
+def prepare_edit(member: Membership, item: Item, text: str) -> CheckedEdit:
+    """Refuse a text that can be no draft, and check one that can. Call it before the lock: checks can take seconds."""
+    item = read_for(member, item)
+    require_reviewer(member, item)
     limits.check(text, field="text")
     if not text.strip():
         raise Invalid("A draft cannot be empty.", field="text")
+    require_format(item, text)
+    return check_edit(item, text)
 
 
-def free_checks(item: Item, text: str) -> list[Critique]:
-    """What the free checks say of `text` as this item's draft. Nothing is stored."""
-    return _check_edit(item, _edit_of(item.shown, text))
+def check_edit(item: Item, text: str) -> CheckedEdit:
+    """Run the free checks on `text` as this item's draft. Nothing is stored."""
+    content = _edit_of(_draft_on_screen(item), text)
+    critics = [critic for critic in item.version.recipe.critics if critic.free] if item.version else []
+    draft = Draft(number=0, origin="human", **dict(content))
+    return CheckedEdit(content, check_for_free(item, transcript_of(item), draft, critics) if critics else [])
 
 
-def add_edit(item: LockedItem, author: User, text: str, *, base: Revision | None) -> Revision:
-    """Store an edit of `base`. Its free checks warn, and never block a person; a long one's are left as not run."""
-    content = _edit_of(base, text)
+def add_edit(item: LockedItem, author: User, checked: CheckedEdit) -> Revision:
+    base = _draft_on_screen(item)
+    content = _edit_of(base, checked.content.text)
     edited = add_revision(item, content, parent=base, origin=Revision.Origin.HUMAN, author=author)
-    if is_short(content):
-        store_critiques(item, edited, _check_edit(item, content))
+    # The writer may have changed the files while the checks ran. They then count as not run.
+    if content == checked.content:
+        store_critiques(item, edited, checked.critiques)
     return edited
 
 
@@ -82,10 +104,14 @@ def _edit_of(base: Revision | None, text: str) -> Content:
     return base.content.edited(text) if base else Content(text=text)
 
 
-def _check_edit(item: Item, content: Content) -> list[Critique]:
-    critics = [critic for critic in item.pinned.recipe.critics if critic.free]
-    draft = Draft(number=0, origin="human", **dict(content))
-    return check_for_free(item, transcript_of(item), draft, critics) if critics else []
+def _draft_on_screen(item: Item) -> Revision | None:
+    """While the loop has the item, people see its newest draft and not the one last reviewed."""
+    return item.revisions.last() if item.state in (*WORKING, State.FAILED) else item.shown
+
+
+def _objection(critique: Critique) -> str:
+    blocking = (finding.problem for finding in critique.findings if finding.severity == "blocking")
+    return next(blocking, critique.error)
 
 
 def _lock_editable(member: Membership, item: Item) -> LockedItem:

@@ -22,9 +22,14 @@ def lock(item_id: int) -> LockedItem:
 
 
 def lock_for(member: Membership, item: Item) -> LockedItem:
-    if item.team_id != member.team_id:
-        raise NotFound("There is no such item.")
+    _require_team(member, item)
     return lock(item.pk)
+
+
+def read_for(member: Membership, item: Item) -> Item:
+    """The item as it is now, for slow work that comes before its lock."""
+    _require_team(member, item)
+    return Item.objects.with_versions().select_related("shown").get(pk=item.pk)
 
 
 def expect(item: LockedItem, *states: State, revision: int | None = None) -> None:
@@ -80,3 +85,8 @@ def store_critiques(item: LockedItem, revision: Revision, critiques: Iterable[tr
         Critique(revision=revision, critic_version=versions.get(critique.critic), **critique.model_dump(mode="json"))
         for critique in critiques
     )
+
+
+def _require_team(member: Membership, item: Item) -> None:
+    if item.team_id != member.team_id:
+        raise NotFound("There is no such item.")

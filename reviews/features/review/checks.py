@@ -15,6 +15,7 @@ from reviews.core.text import unseen
 from reviews.core.text.pieces import Highlight
 from reviews.engine import workflow
 from reviews.engine.workflow import comment_checks
+from reviews.engine.workflow.formats import format_problem
 from reviews.models import Item, Reason, Revision
 from reviews.models.review import FindingMark
 
@@ -68,7 +69,17 @@ class Check:
 class EditWarnings(NamedTuple):
     ran: list[Check]
     failed: list[Check]
+    format_problem: str
     invisible_characters: int
+
+    @property
+    def verdict(self) -> Label:
+        """Never a pass, since the critics that call a model have not seen the edit."""
+        if self.format_problem:
+            return Label("Your edit is not valid JSON", "fail")
+        if self.failed:
+            return Label(f"Your edit fails {len(self.failed)} check{pluralize(len(self.failed))}", "fail")
+        return Label("Edited since the checks")
 
 
 _BUILT_IN = {comment_checks.SLUG: "Follows the comments"}
@@ -113,9 +124,9 @@ def stored_checks(item: Item, draft: Revision) -> list[Check]:
 
 def warnings_about(item: Item, text: str) -> EditWarnings:
     """What the free checks say of an edit."""
-    ran = [check for check in checks_of(item, workflow.free_checks(item, text)) if check.critique]
+    ran = [check for check in checks_of(item, workflow.check_edit(item, text).critiques) if check.critique]
     failed = [check for check in ran if check.outcome != "pass"]
-    return EditWarnings(ran, failed, unseen.count(text))
+    return EditWarnings(ran, failed, format_problem(item, text), unseen.count(text))
 
 
 def highlights(checks: list[Check]) -> list[Highlight]:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from django.http import QueryDict
 
+from agents.words import storable
 from reviews.models import Decision, Item, Membership
 
 from . import unsent
-from .form_values import normalize_newlines, read_number, read_opened_at
+from .form_values import fingerprint, normalize_newlines, read_number, read_opened_at
 
 
 class Outcome(NamedTuple):
@@ -35,6 +36,15 @@ class ReviewCommand:
     def revision(self) -> int:
         """The number of the draft that was under review when the page was drawn."""
         return read_number(self.data, "revision")
+
+    @property
+    def approvals_seen(self) -> int:
+        return read_number(self.data, "approvals", default=0)
+
+    @property
+    def overrules_checks(self) -> bool:
+        """Only for the very text whose failure they were shown."""
+        return bool(self.argument) and self.argument == fingerprint(storable(self.typed.text or ""))
 
     def keep_typed_text(self) -> None:
         if self.member.can_submit:

@@ -1,5 +1,6 @@
 """Reading single values that the review screen sends."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -14,6 +15,11 @@ MAX_DIGITS = 9
 def normalize_newlines(text: str) -> str:
     """Line feeds only, as a text area holds them. A form sends CRLF, whatever the draft had."""
     return re.sub(r"\r\n?", "\n", text)
+
+
+def fingerprint(text: str) -> str:
+    """Stands for a text in a form, which then need not carry it twice."""
+    return hashlib.sha256(text.encode()).hexdigest()[:16] if text else ""
 
 
 def read_number(data: Mapping[str, Any], name: str, default: int | None = None) -> int:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.http import HttpResponse, JsonResponse
@@ -32,11 +33,11 @@ def autosave(request: MemberRequest, public_id: str) -> HttpResponse:
     with transaction.atomic():
         # An autosave that a decision has overtaken must not bring the sent text back.
         if opened_at and item.decisions.filter(reviewer=member.user, created_at__gt=opened_at).exists():
-            return JsonResponse({"saved": False, "warnings": ""})
+            return JsonResponse({"saved": False})
         text = unsent.keep(member, item, typed).text
     can_check = text and len(text) <= limits.TEXT and Screen(member, item).can.use_editor
     warnings = warnings_about(item, text) if can_check else None
-    return JsonResponse({"saved": True, "warnings": render_to_string("review/warnings.html", {"warnings": warnings})})
+    return JsonResponse({"saved": True, "parts": _parts(["warnings", "edit_verdict"], {"warnings": warnings})})
 
 
 @requires(Role.VIEWER)
@@ -49,14 +50,17 @@ def pulse(request: MemberRequest, public_id: str) -> HttpResponse:
     screen = Screen(member, item)
     screen.claim()
     in_queue = "queue" in request.POST and member.can_review
+    parts = _parts(["standing", "approval_count", "approvers"], {"screen": screen, "item": item})
+    parts["summary"] = _summary(find_queue(request, pipelines)) if in_queue else ""
     return JsonResponse(
         {
             "stamp": screen.progress.stamp,
             "message": screen.progress.change_message,
             "working": screen.progress.is_working,
             "claim": item.claimed_until.isoformat() if item.claimed_until else "",
-            "standing": render_to_string("review/standing.html", {"screen": screen, "item": item}),
-            "summary": _summary(find_queue(request, pipelines)) if in_queue else "",
+            "draft": item.shown.number if item.shown else 0,
+            "approvals": screen.approvals,
+            "parts": parts,
         }
     )
 
@@ -78,6 +82,11 @@ def leave(request: MemberRequest, public_id: str) -> HttpResponse:
         if until == item.claimed_until:
             claims.release(request.member, item, until=until)
     return HttpResponse(status=204)
+
+
+def _parts(names: list[str], context: dict[str, Any]) -> dict[str, str]:
+    """HTML by the id of the element that it fills."""
+    return {name.replace("_", "-"): render_to_string(f"review/{name}.html", context).strip() for name in names}
 
 
 def _summary(queue: Queue) -> str:

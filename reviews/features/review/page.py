@@ -10,9 +10,10 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.core.errors import Refused
+from reviews.core.errors import FailsChecks, Refused
+from reviews.engine import workflow
 from reviews.engine.workflow.pipeline_cache import PipelineCache
-from reviews.models import Decision, Item
+from reviews.models import Action, Decision, Item
 from reviews.web.access import MemberRequest
 
 from .command import Outcome
@@ -28,7 +29,8 @@ class LastDecision(NamedTuple):
     """What the footer says of a person's last decision."""
 
     decision: Decision
-    past_tense: str
+    result: str
+    """It follows the item's name."""
     undo_ms: int
     """For how much longer it can be undone."""
 
@@ -116,29 +118,37 @@ class Page:
             "queue": self.queue,
             "query": self.query,
             "summary": self.queue.summary() if self.queue else None,
-            "last": _describe(decision) if decision else None,
+            "last": self._describe(decision) if decision else None,
             "said": outcome.message,
             "refused": refused,
+            "fails_checks": isinstance(refused, FailsChecks),
         }
         if self.request.htmx:
             return render(self.request, "review/swap.html", context)
         return render(self.request, "review/page.html", context, status=refused.status if refused else 200)
 
     def _recent_decision(self, item: Item | None) -> Decision | None:
-        """Their last one, unless they undid it: in the queue on any item, else on this one."""
+        """The last that they have not undone: in the queue on any item, else on this one."""
         member = self.request.member
         since = timezone.now() - LAST_DECISION_SHOWN_FOR
-        recent = Decision.objects.filter(reviewer=member.user_id, created_at__gte=since)
+        recent = Decision.objects.standing().filter(reviewer=member.user_id, created_at__gte=since)
         recent = recent.filter(item__team=member.team_id) if self.queue else recent.filter(item=item)
-        last = recent.select_related("item", "undo").order_by("-created_at").first()
-        return None if hasattr(last, "undo") else last
+        return recent.select_related("item").order_by("-created_at").first()
+
+    def _describe(self, decision: Decision) -> LastDecision:
+        item = self.pipelines.attach_to(decision.item)
+        is_pending = item.pending_id == decision.pk
+        time_left = decision.effective_at - timezone.now() if is_pending else timedelta()
+        undo_ms = max(0, time_left // timedelta(milliseconds=1))
+        return LastDecision(decision, _result_of(decision, item), undo_ms)
 
 
 def _shown_number(item: Item) -> int:
     return item.shown.number if item.shown else 0
 
 
-def _describe(decision: Decision) -> LastDecision:
-    is_pending = decision.item.pending_id == decision.pk
-    time_left = decision.effective_at - timezone.now() if is_pending else timedelta()
-    return LastDecision(decision, PAST_TENSE[decision.action], undo_ms=max(0, time_left // timedelta(milliseconds=1)))
+def _result_of(decision: Decision, item: Item) -> str:
+    missing = workflow.approvals_missing(item) if decision.action == Action.APPROVE else 0
+    if missing:
+        return f"has your approval and needs {missing} more"
+    return PAST_TENSE[decision.action]

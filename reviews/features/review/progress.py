@@ -7,6 +7,7 @@ from functools import cached_property
 from django.utils import timezone
 
 from reviews.core.event_types import EventType
+from reviews.engine import workflow
 from reviews.engine.workflow import claims
 from reviews.models import WORKING, Action, Decision, Event, Item, State, User, WebhookDelivery
 
@@ -80,6 +81,9 @@ class Progress:
         is_decided = item.pending_id or item.state in (State.APPROVED, State.DECLINED)
         if is_decided and self.decisions:
             last = self.decisions[-1]
+            missing = workflow.approvals_missing(item) if last.action == Action.APPROVE else 0
+            if missing:
+                return f"{last.reviewer} has given an approval, and this item needs {missing} more."
             return f"{last.reviewer or 'Redraft'} has {PAST_TENSE[last.action]} this item."
         if item.state != State.IN_REVIEW or item.shown is None:
             return f"This item has changed: it is now {item.get_state_display().lower()}."

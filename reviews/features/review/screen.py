@@ -7,12 +7,14 @@ from django.db.models import prefetch_related_objects
 from reviews.engine import workflow
 from reviews.engine.workflow import claims, comment_checks
 from reviews.engine.workflow.eligibility import Eligibility
+from reviews.engine.workflow.formats import format_problem
 from reviews.models import Item, Membership, Revision, State
 from reviews.models.review import UnsentEdit
 
 from . import unsent
 from .checks import Check, EditWarnings, Label, optional_template, stored_checks, verdict, warnings_about
 from .controls import Controls
+from .form_values import fingerprint
 from .inputs import InputGroups, group_inputs
 from .progress import Progress
 from .rendering import RenderedDraft, render_draft
@@ -86,8 +88,14 @@ class Screen:
         """The check of reviewers' comments has a card of its own, and is listed only when it objects."""
         return [check for check in self.checks if check.slug != comment_checks.SLUG or check.outcome != "pass"]
 
+    @cached_property
+    def format_problem(self) -> str:
+        return format_problem(self.item, self.draft.text) if self.draft else ""
+
     @property
     def verdict(self) -> Label:
+        if self.format_problem:
+            return Label("Not valid JSON", "fail")
         return verdict(self.item.reason, self.checks)
 
     @property
@@ -107,6 +115,25 @@ class Screen:
         is_redrafted = rejection and rejection.result != self.draft and not self.progress.is_working
         return comment_rounds(decisions, self.checks, answered=rejection if is_redrafted else None)
 
+    # What a decision would do
+
+    @property
+    def approvals(self) -> int:
+        """How many the draft has, of the several that it needs."""
+        collects_approvals = self.item.spec.approvals > 1 and self.item.state == State.IN_REVIEW
+        return len(self.eligibility.approvers) if collects_approvals else 0
+
+    @property
+    def approval_is_last(self) -> bool:
+        """Whether this person's approval would complete those of others."""
+        if not (self.approvals and self.can.decide) or self.eligibility.has_approved:
+            return False
+        return self.approvals + 1 >= self.item.spec.approvals
+
+    @property
+    def rejection_escalates(self) -> bool:
+        return workflow.next_rejection_escalates(self.item)
+
     # What this person has typed
 
     @cached_property
@@ -118,9 +145,19 @@ class Screen:
         return self.can.use_editor and bool(self.unsent.text)
 
     @property
+    def has_text_without_box(self) -> bool:
+        """Whether they typed something that the screen, as it is now, has no box for."""
+        has_comments = bool(self.unsent.comment or self.unsent.passage_comments)
+        return (has_comments and not self.can.comment) or (bool(self.unsent.text) and not self.can.use_editor)
+
+    @property
     def editor_text(self) -> str:
         return self.unsent.text or (self.draft.text if self.draft else "")
 
     @property
+    def edit_fingerprint(self) -> str:
+        return fingerprint(self.unsent.text)
+
+    @cached_property
     def edit_warnings(self) -> EditWarnings | None:
         return warnings_about(self.item, self.unsent.text) if self.unsent.text else None

@@ -1,6 +1,8 @@
 // Typed text goes to this browser's storage at once, and stays there until the server has it.
 
-import { field, post, refresh, screen, tell } from "./server.js";
+import { addPassageComment, openComposer } from "./comments.js";
+import { showPane } from "./panes.js";
+import { field, fill, post, refresh, screen, tell } from "./server.js";
 
 const TYPED = ["revision", "draft", "base", "opened", "text", "comment", "passage_comment", "passage_quote", "passage_finding"];
 const DELAY_MS = 500;
@@ -37,11 +39,21 @@ function status(text) {
   if (line) line.textContent = text;
 }
 
+/** A query string that escapes only what it must, since the browser's storage is small. */
+function pack(values) {
+  return values.map(([name, value]) => `${name}=${value.replace(/[%&+]/g, encodeURIComponent)}`).join("&");
+}
+
+export function markEdited() {
+  const editor = document.getElementById("editor");
+  screen().toggleAttribute("data-edited", "restored" in screen().dataset || editor.value !== editor.defaultValue);
+}
+
 export function changed() {
   leaving = false;
   const form = screen();
   const values = [...new FormData(form)].filter(([name]) => TYPED.includes(name));
-  write(keyOf(form), new URLSearchParams(values).toString());
+  write(keyOf(form), pack(values));
   status("Saving…");
   clearTimeout(timer);
   timer = setTimeout(save, DELAY_MS);
@@ -60,8 +72,7 @@ export function save() {
     if (!form.isConnected || !latest) return false;
     if (!answer) status("Kept in this browser only");
     else status(answer.saved ? "Your edit is saved" : "Not saved: you have decided on this item in another tab");
-    const warnings = document.getElementById("warnings");
-    if (answer && warnings) warnings.innerHTML = answer.warnings;
+    fill(answer?.parts);
     return answer?.saved;
   });
   return saving;
@@ -75,11 +86,31 @@ export function handOver() {
   return () => read(key) === values && write(key, null);
 }
 
-/** Bring back what an earlier page could not send. */
+/** Put stored values into the form. False when the page shows another draft, or has no place for them. */
+function putBack(values) {
+  const isSameDraft = ["revision", "draft"].every((name) => values.get(name) === field(name).value);
+  const hasBoxes = ["text", "comment"].every((name) => values.has(name) === Boolean(field(name)));
+  // Release 0.1.0 stored passage comments under other names, which only the server reads.
+  if (!isSameDraft || !hasBoxes || values.has("note_text")) return false;
+  for (const name of TYPED.filter((each) => !each.startsWith("passage_"))) {
+    if (values.has(name) && field(name)) field(name).value = values.get(name);
+  }
+  if (values.has("text")) markEdited();
+  if ("edited" in screen().dataset) showPane("edit", { focus: false });
+  document.getElementById("passage-comments")?.replaceChildren();
+  const [quotes, texts, findings] = ["quote", "comment", "finding"].map((name) => values.getAll(`passage_${name}`));
+  quotes.forEach((quote, index) => addPassageComment(quote, texts[index], findings[index]));
+  if (values.get("comment")) openComposer();
+  return true;
+}
+
+/** Bring back what an earlier page could not send: at once where it fits, so that typing can go on. */
 export async function recover() {
-  const form = screen();
-  if (!field("item") || !read(keyOf(form)) || !(await save())) return;
-  await refresh();
+  const stored = field("item") && read(keyOf(screen()));
+  if (!stored) return;
+  if (putBack(new URLSearchParams(stored))) save();
+  else if (await save()) await refresh();
+  else return;
   tell("What you had typed is back. It has not been sent as a decision.");
 }
 

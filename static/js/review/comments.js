@@ -16,8 +16,16 @@ function selection() {
   // A triple click on the last paragraph extends past the draft.
   const overshoots = !text.contains(range.endContainer);
   if (overshoots) range.setEnd(text, text.childNodes.length);
-  const quote = (overshoots ? range : selected).toString().trim();
+  const quote = text.matches(".diff") ? quoteOfChanges(range) : (overshoots ? range : selected).toString().trim();
   return quote ? { range, quote } : null;
+}
+
+/** The newer draft's words, or the deleted ones when nothing else is selected. Never the two mixed. */
+function quoteOfChanges(range) {
+  const copy = range.cloneContents();
+  for (const deleted of copy.querySelectorAll("del")) deleted.remove();
+  const words = copy.textContent.trim() || range.toString().trim();
+  return words.replace(/↵(\n|$)/g, "$1").trim();
 }
 
 function placeButton() {
@@ -40,16 +48,23 @@ export function openComposer() {
   byId("composer").classList.add("open");
 }
 
+export function addPassageComment(quote, text = "", finding = "") {
+  const comment = byId("new-passage-comment").content.firstElementChild.cloneNode(true);
+  comment.querySelector("blockquote").textContent = comment.querySelector("[name=passage_quote]").value = quote;
+  comment.querySelector("[name=passage_comment]").value = text;
+  comment.querySelector("[name=passage_finding]").value = finding;
+  byId("passage-comments").append(comment);
+  openComposer();
+  return comment;
+}
+
 /** Start a comment on what is selected in the draft or the editor. False when nothing is. */
 export function commentOnSelection() {
   const editor = document.activeElement.id === "editor" && document.activeElement;
   const found = editor ? { quote: editor.value.slice(editor.selectionStart, editor.selectionEnd).trim() } : selection();
   if (!found?.quote || !byId("composer")) return false;
-  const comment = byId("new-passage-comment").content.firstElementChild.cloneNode(true);
-  comment.querySelector("blockquote").textContent = comment.querySelector("[name=passage_quote]").value = found.quote;
+  const comment = addPassageComment(found.quote);
   ranges.set(comment, found.range);
-  byId("passage-comments").append(comment);
-  openComposer();
   paintCommented();
   comment.querySelector("textarea").focus();
   changed();
@@ -58,6 +73,10 @@ export function commentOnSelection() {
 
 export function hasComment() {
   return [...screen().querySelectorAll("#composer textarea")].some((box) => box.value.trim());
+}
+
+export function emptyPassageBox() {
+  return [...screen().querySelectorAll("[name=passage_comment]")].find((box) => !box.value.trim());
 }
 
 function removeComment(comment) {

@@ -1,7 +1,8 @@
 // Shortcuts. They never fire while typing, and a key that is held down counts once.
 
 import { commentOnSelection, hasComment, openComposer } from "./comments.js";
-import { screen } from "./server.js";
+import { returnToUnsentText } from "./guards.js";
+import { say, screen } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
 const OFF = "redraft_keys=off";
@@ -11,6 +12,23 @@ setting.checked = !document.cookie.includes(OFF);
 setting.addEventListener("change", () => {
   document.cookie = `${OFF}; path=/; samesite=lax; max-age=${setting.checked ? 0 : 31536000}`;
 });
+
+// Presses of U that came while a command was on its way, before there was anything to undo.
+let earlyUndos = 0;
+
+function undo() {
+  if (byId("undo")) return byId("undo").click();
+  earlyUndos = 0;
+  say("There is nothing left to undo.");
+}
+
+/** Call when a command has ended. An early U was about that command, so it is dropped if the command failed. */
+export function undoIfAsked(succeeded) {
+  if (!succeeded) earlyUndos = 0;
+  if (!earlyUndos) return;
+  earlyUndos -= 1;
+  undo();
+}
 
 /** The letter pressed; on a keyboard of another script, the Latin letter at that place. */
 function letterOf({ key, code }) {
@@ -54,11 +72,14 @@ document.addEventListener("keydown", (event) => {
     byId("comment").focus();
     return;
   }
-  const control = document.querySelector(`[data-key="${CSS.escape(letter)}"]`);
-  if (control) {
-    event.preventDefault();
-    control.click();
-  } else if (letter === "u" && byId("said")) {
-    byId("said").textContent = byId("spoken").textContent = "There is nothing left to undo.";
+  if (letter === "u") {
+    if (screen().matches(".htmx-request")) earlyUndos += 1;
+    else undo();
+    return;
   }
+  const control = document.querySelector(`[data-key="${CSS.escape(letter)}"]`);
+  if (!control) return;
+  event.preventDefault();
+  if (control.matches("[data-decides], [data-leaves]") && returnToUnsentText()) return;
+  control.click();
 });

@@ -1,11 +1,12 @@
 // The review screen's life: arriving at an item, staying current, sending a command, leaving.
 
 import { clearError } from "../app.js";
-import { changed, handOver, recover, save } from "./autosave.js";
-import { hasComment, openComposer } from "./comments.js";
-import "./keys.js";
+import { changed, handOver, markEdited, recover, save } from "./autosave.js";
+import { caretBeforeReload, findCaret, restoreCaret } from "./caret.js";
+import { pauseDecisions } from "./guards.js";
+import { undoIfAsked } from "./keys.js";
 import { showPane } from "./panes.js";
-import { field, post, refresh, screen, tell, tellSignedOut, withToken } from "./server.js";
+import { field, fill, post, refresh, screen, tell, tellSignedOut, withToken } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
 const SCROLLERS = ".column, #pane-draft, #editor";
@@ -17,6 +18,7 @@ let command = null;
 let before = null;
 
 const draftKey = () => `${field("item")?.value}:${field("draft")?.value}`;
+const isRefusal = () => "refused" in screen().dataset;
 const isBusy = () => "edited" in screen().dataset || screen().querySelector("textarea:focus, dialog[open], .menu[open]");
 
 async function pulse() {
@@ -31,11 +33,15 @@ async function pulse() {
   if (!answer || command) return;
   if (field("item")) {
     form.dataset.claim = answer.claim;
-    byId("standing").innerHTML = answer.standing;
-    byId("summary").innerHTML = answer.summary;
+    follow(answer);
     save();
   }
-  if (answer.stamp === form.dataset.stamp) return;
+  if (answer.stamp === form.dataset.stamp) {
+    // What the notice told of has been undone, or has settled into this same state.
+    if ("outdated" in form.dataset) byId("live-notice").hidden = true;
+    delete form.dataset.outdated;
+    return;
+  }
   if (document.hidden && !field("item")) {
     // Taking an item now would hold it for someone who is not looking.
     if (answer.stamp === "work") document.title = "● Work is waiting · Redraft";
@@ -43,11 +49,26 @@ async function pulse() {
   }
   // A draft is never replaced under the eyes of someone who could approve it, or who is typing.
   if (!("deciding" in form.dataset || isBusy())) refresh();
-  else if (!answer.working || "deciding" in form.dataset) tell(answer.message, "Show it as it is now");
+  else if (!answer.working || "deciding" in form.dataset) {
+    form.dataset.outdated = "";
+    tell(answer.message, "Show it as it is now");
+  }
+}
+
+/** Bring the header up to date. A decision then carries the count of approvals that is on the screen. */
+function follow({ draft, approvals, parts }) {
+  const { standing, summary } = parts;
+  const isSameDraft = String(draft) === field("revision").value;
+  fill(isSameDraft ? parts : { standing, summary });
+  const count = field("approvals");
+  if (!isSameDraft || !count || count.value === String(approvals)) return;
+  count.value = approvals;
+  pauseDecisions();
 }
 
 function arrive() {
   const form = screen();
+  const caret = before ? before.caret : caretBeforeReload();
   history.replaceState(null, "", form.dataset.url);
   clearTimeout(pulseTimer);
   if (Number(form.dataset.seconds)) pulseTimer = setTimeout(pulse, form.dataset.seconds * 1000);
@@ -64,38 +85,24 @@ function arrive() {
     if (!["save", "drop_edit", "clean", "undo"].includes(action) && was.tab) showPane(was.tab, { focus: false });
     form.querySelectorAll(SCROLLERS).forEach((each, index) => (each.scrollTop = was.scrolled[index] ?? 0));
   } else if (before) {
+    pauseDecisions();
     scrollTo(0, 0);
     document.querySelector(".messages")?.remove();
     byId("spoken").textContent = [byId("said")?.textContent, form.querySelector("h1").textContent].join(". ");
   }
+  // A second press must not answer a refusal that nobody has read.
+  if (stays && isRefusal()) pauseDecisions();
+  recover();
   if (action === "adopt") form.querySelector("#passage-comments > li:last-child textarea")?.focus();
-  if (document.activeElement === document.body || (!stays && form.contains(document.activeElement))) {
+  else if (!action || isRefusal()) restoreCaret(caret);
+  const isTyping = findCaret() && (!action || isRefusal());
+  if (!isTyping && (document.activeElement === document.body || (!stays && form.contains(document.activeElement)))) {
     document.activeElement.blur();
     document.body.toggleAttribute("data-landed", true);
     form.querySelector(".pane:not([hidden], .editor), #reading")?.focus({ preventScroll: true });
   }
   before = null;
-  recover();
 }
-
-// Stop a click that would do something the reviewer does not see.
-document.addEventListener("click", (event) => {
-  const button = event.target.closest("#screen [name=do]");
-  if (!button) return;
-  const form = screen();
-  const decides = "decides" in button.dataset;
-  if (decides && event.detail > 1) {
-    event.preventDefault();
-  } else if (button.id === "reject" && !hasComment()) {
-    event.preventDefault();
-    openComposer();
-    byId("comment").focus();
-  } else if (button.id === "approve" && "edited" in form.dataset && form.dataset.tab !== "edit") {
-    event.preventDefault();
-    showPane("edit");
-    byId("spoken").textContent = "This is your edit. Approve again to send it.";
-  }
-}, true);
 
 // Leaving a text box changes the key hints, which would move the button from under the pointer.
 document.addEventListener("mousedown", (event) => event.target.closest(".actions > *") && event.preventDefault());
@@ -103,17 +110,20 @@ document.addEventListener("mousedown", (event) => event.target.closest(".actions
 document.addEventListener("input", ({ target }) => {
   if (!target.matches("#editor, #composer textarea")) return;
   if (target.id === "editor") {
-    screen().toggleAttribute("data-edited", "restored" in screen().dataset || target.value !== target.defaultValue);
+    markEdited();
+    byId("overrule")?.remove();
   }
   changed();
 });
 
 document.addEventListener("htmx:beforeRequest", ({ detail }) => {
-  if (detail.elt !== screen()) return;
+  const form = screen();
+  if (detail.elt !== form) return;
   command = { action: detail.requestConfig.parameters.do.split(":")[0], taken: handOver() };
   detail.xhr.addEventListener("loadend", () => {
     command = null;
     save();
+    undoIfAsked(!form.isConnected && !isRefusal());
   });
 });
 
@@ -133,6 +143,7 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
   before = {
     action: isCommand ? command.action : "",
     draft: draftKey(),
+    caret: findCaret(),
     tab: screen().dataset.tab === "draft" && !isCommand ? "" : screen().dataset.tab,
     scrolled: [...screen().querySelectorAll(SCROLLERS)].map((each) => each.scrollTop),
   };

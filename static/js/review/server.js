@@ -19,8 +19,23 @@ export function tellSignedOut() {
   tell("Your sign-in has expired, so nothing more was sent. What you typed is kept.", "Sign in again");
 }
 
+/** Put HTML from the server into the elements with these ids. What is unchanged is not announced again. */
+export function fill(parts = {}) {
+  for (const [id, html] of Object.entries(parts)) {
+    const element = document.getElementById(id);
+    if (element && element.innerHTML.trim() !== html) element.innerHTML = html;
+  }
+}
+
+/** Say something in the footer, and to screen readers. */
+export function say(message) {
+  for (const line of document.querySelectorAll("#said, #spoken")) line.textContent = message;
+}
+
 export function withToken(values) {
-  const body = new URLSearchParams(values);
+  // Multipart, since percent-encoding triples most scripts' text and takes the server far more memory to decode.
+  const body = new FormData();
+  for (const [name, value] of new URLSearchParams(values)) body.append(name, value);
   body.set("csrfmiddlewaretoken", field("csrfmiddlewaretoken").value);
   body.set("_member", field("_member").value);
   return body;

@@ -133,3 +133,19 @@ def test_a_failed_item_can_be_retried_and_an_open_one_cancelled(world):
 
 def test_health_needs_no_key(db, client):
     assert client.get("/healthz").json() == {"status": "ok"}
+
+
+def test_a_program_can_have_an_edit_that_fails_a_check_refused(world):
+    path, api = f"/items/{world.drafted().public_id}/decisions", world.api(world.reviewer)
+    decision = {"revision": 1, "action": "approve", "text": "I guarantee it."}
+    refused = api.post(path, decision | {"overrule_checks": False})
+    assert (refused.status_code, "fails_checks" in refused.text, "guarantee" in refused.text) == (422, True, True)
+    assert api.post(path, decision).json()["state"] == "approved"
+
+
+def test_the_last_approval_is_refused_to_one_who_knew_of_fewer(world):
+    world.pipeline(approvals=2)
+    item = world.decide(world.drafted(), by=world.colleague)
+    path, api = f"/items/{item.public_id}/decisions", world.api(world.reviewer)
+    assert api.post(path, {"revision": 1, "action": "approve", "approvals": 0}).status_code == 409
+    assert api.post(path, {"revision": 1, "action": "approve", "approvals": 1}).json()["state"] == "approved"

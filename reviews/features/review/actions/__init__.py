@@ -1,6 +1,7 @@
 """What each button of the review screen does."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from django.db import transaction
 
@@ -44,7 +45,9 @@ def run(command: ReviewCommand) -> Outcome:
             raise Invalid("The page asked for something unknown. Reload it.", field="do")
         if command.name not in DECISIONS:
             command.keep_typed_text()
-        with transaction.atomic():
+        # The checks of an edit can take seconds, so they must not run inside a transaction.
+        stores_edit = command.name in DECISIONS or command.name == "save"
+        with nullcontext() if stores_edit else transaction.atomic():
             return HANDLERS[command.name](command) or Outcome()
     except Refused:
         if command.dialog_text:

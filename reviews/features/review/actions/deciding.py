@@ -8,6 +8,7 @@ from django.utils import timezone
 from agents.words import storable
 from reviews.core.errors import Invalid, NotFound
 from reviews.engine import workflow
+from reviews.engine.workflow.editing import prepare_edit
 from reviews.features.review import unsent
 from reviews.features.review.command import Outcome, ReviewCommand
 from reviews.models import Action, Decision, Item, Membership
@@ -19,6 +20,7 @@ LONGEST_REVIEW = timedelta(days=1)
 
 
 def approve(command: ReviewCommand) -> Outcome:
+    """The argument, if any, is the fingerprint of an edit that they approve although it fails a check."""
     return _decide(command, Action.APPROVE)
 
 
@@ -37,8 +39,11 @@ def decline(command: ReviewCommand) -> Outcome:
 
 
 def approve_own(command: ReviewCommand) -> Outcome:
-    """Approve one's own text for an item that was not in review."""
-    item = workflow.edit(command.member, command.item, revision=command.revision, text=command.typed.text or "")
+    """Approve one's own text for an item that was not in review. The argument is as for `approve`."""
+    text = command.typed.text or ""
+    if not command.overrules_checks:
+        prepare_edit(command.member, command.item, text).require_pass()
+    item = workflow.edit(command.member, command.item, revision=command.revision, text=text)
     assert item.shown
     unsent.discard(command.member, item)
     if item.shown.files:
@@ -70,6 +75,8 @@ def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") 
         action=action,
         comments=typed.comments(extra_comment),
         text=typed.text if sends_edit else None,
+        overrule_checks=command.overrules_checks,
+        approvals_seen=command.approvals_seen,
         undoable=True,
         review_seconds=_review_seconds(command),
     )

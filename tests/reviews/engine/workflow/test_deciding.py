@@ -12,6 +12,7 @@ from django.utils import timezone
 from agents.transcript import Content
 from reviews.core.errors import Conflict, Forbidden, Invalid, NotFound
 from reviews.engine import workflow
+from reviews.engine.workflow import editing
 from reviews.models import Decision, Item, WebhookDelivery
 from tests.support.model_server import Status, fails, passes
 from tests.support.world import DRAFT
@@ -205,3 +206,39 @@ def test_a_repeat_is_recognised_after_the_pipeline_has_changed(world):
     assert world.submit(external_id="T-1") == item
     with pytest.raises(Conflict, match="archived"):
         world.submit(external_id="T-2")
+
+
+@pytest.mark.parametrize("text", ['{"a": 1', '{"a": NaN}', '```json\n{"a": 1}\n```', "[" * 100_000])
+def test_a_json_pipeline_takes_no_edit_and_approves_no_draft_that_is_not_json(world, text):
+    world.pipeline(format="json")
+    valid, broken = world.drafted(draft='{"a": 1}'), world.drafted(draft=text)
+    for attempt in (
+        lambda: world.decide(valid, text=text, overrule_checks=True),
+        lambda: workflow.edit(world.reviewer, valid, revision=1, text=text),
+        lambda: world.decide(broken),
+        lambda: workflow.approve_from_list(world.reviewer, broken, revision=1),
+    ):
+        with pytest.raises(Invalid, match="JSON"):
+            attempt()
+    assert world.decide(broken, text="[1]").state == "approved"
+
+
+def test_json_in_a_code_fence_is_approved_where_a_rule_allows_the_fence(world):
+    world.apply(critics=[{"slug": "json", "kind": "rules", "rules": [{"valid_json": True, "allow_fence": True}]}])
+    world.pipeline(format="json", critics=["json"])
+    assert world.decide(world.drafted(draft='```json\n{"a": 1}\n```')).state == "approved"
+
+
+def test_an_edits_checks_run_before_the_lock_whatever_its_length(world, monkeypatch):
+    item, depths = world.drafted(), []
+    check_for_free = editing.check_for_free
+
+    def watched(*arguments):
+        depths.append(len(connection.atomic_blocks))
+        return check_for_free(*arguments)
+
+    monkeypatch.setattr(editing, "check_for_free", watched)
+    form = {"do": "approve", "revision": 1, "text": "A long reply. " * 1000}
+    world.browser(world.reviewer).post(f"/items/{item.public_id}/act/", form)
+    assert depths == [len(connection.atomic_blocks)]
+    assert item.revisions.last().standing_critiques["house-rules"].outcome == "pass"

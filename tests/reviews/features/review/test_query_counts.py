@@ -41,7 +41,7 @@ def test_a_decision_and_the_next_item_take_a_fixed_number_of_queries(world, clie
     first, second = world.drafted(), world.drafted()
     client.get("/review/")
     form = {"do": "approve", "revision": 1, "queue": 1}
-    with django_assert_num_queries(27):
+    with django_assert_num_queries(25):
         response = client.post(f"/items/{first.public_id}/act/", form, headers=HTMX)
     assert second.public_id in response.text
 
