@@ -1,15 +1,16 @@
 """Reading and writing YAML as people mean it."""
 
-import codecs
 import re
 from typing import Any
 
 import yaml
 
+from . import decoding
 from .errors import Invalid
 
-MAX_BYTES = 5_000_000
-MAX_VALUES = 200_000
+MAX_BYTES = 100_000_000
+ALIASED_VALUES = 200_000
+"""Aliases may expand a file to this many values, or to one for each of its characters."""
 
 _PLAIN_SCALARS = {
     "null": r"~|null|Null|NULL|",
@@ -60,20 +61,21 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def load(content: bytes) -> Any:
+def load(content: bytes, encoding: str = "") -> Any:
     if len(content) > MAX_BYTES:
-        raise Invalid(f"The file is larger than {MAX_BYTES:,} bytes.")
+        raise Invalid(f"The file is larger than {MAX_BYTES // 1_000_000} MB. Split it.")
+    text = decoding.decode(content, encoding or decoding.detect(content))
     try:
-        loader = _Loader(_decode(content))
+        loader = _Loader(text)
         root = loader.get_single_node()
         if root is None:
             return None
-        _refuse_endless_aliases(root)
+        _refuse_endless_aliases(root, max(ALIASED_VALUES, len(text)))
         return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"Line {mark.line + 1}, column {mark.column + 1}" if mark else "The file"
-        raise Invalid(f"{place} is not valid YAML: {error.problem}.{_likely_cause(content, mark)}") from None
+        raise Invalid(f"{place} is not valid YAML: {error.problem}.{_likely_cause(text, mark)}") from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise Invalid(f"The file is not valid YAML: {str(error).splitlines()[0]}.") from None
 
@@ -82,24 +84,15 @@ def dump(data: Any) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
 
 
-def _likely_cause(content: bytes, mark: Any) -> str:
+def _likely_cause(text: str, mark: Any) -> str:
     """The parser often stumbles a line after the slip."""
-    lines = _decode(content).splitlines()[max(mark.line - 1, 0) : mark.line + 1] if mark else []
+    lines = text.splitlines()[max(mark.line - 1, 0) : mark.line + 1] if mark else []
     return next((f" {advice}" for slip, advice in _SLIPS.items() if any(re.search(slip, x) for x in lines)), "")
 
 
-def _decode(content: bytes) -> str:
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return content.decode("utf-16" if is_utf16 else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise Invalid(f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
-
-
-def _refuse_endless_aliases(root: yaml.Node) -> None:
+def _refuse_endless_aliases(root: yaml.Node, most: int) -> None:
     waiting = [root]
-    for _ in range(MAX_VALUES):
+    for _ in range(most):
         if not waiting:
             return
         node = waiting.pop()
@@ -107,6 +100,6 @@ def _refuse_endless_aliases(root: yaml.Node) -> None:
             waiting += node.value
         elif isinstance(node, yaml.MappingNode):
             waiting += [value for _, value in node.value]
-        if len(waiting) > MAX_VALUES:
+        if len(waiting) > most:
             break
-    raise Invalid(f"The file has more than {MAX_VALUES:,} values once its aliases are expanded.")
+    raise Invalid(f"The file has more than {most:,} values once its aliases are expanded.")

@@ -8,9 +8,9 @@ from itertools import count
 from typing import IO
 
 from reviews.core import limits
+from reviews.core.decoding import text_of
 from reviews.core.errors import Invalid
 
-from .decoding import text_of
 from .grid import Line, find_header, head_of, named_cells, table_of
 from .table import Table
 

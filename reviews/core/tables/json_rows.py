@@ -9,9 +9,9 @@ from itertools import islice
 from typing import IO, Any
 
 from reviews.core import limits
+from reviews.core.decoding import text_of
 from reviews.core.errors import Invalid
 
-from .decoding import text_of
 from .table import MAX_BYTES, MAX_ROWS, Row, Table, check_width, loosely, quoted
 
 _CLOSED_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)

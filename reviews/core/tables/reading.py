@@ -5,14 +5,16 @@ import re
 from collections.abc import Collection
 from typing import IO
 
+from reviews.core import decoding
 from reviews.core.errors import Invalid
 
 from . import delimited, json_rows
-from .decoding import WESTERN, choose_encoding, text_of
 from .table import Options, Table, check_size
 
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (xls) or a workbook with a password",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
     b"%PDF-": "a PDF",
     b"\x1f\x8b": "a compressed file",
     b"{\\rtf": "a rich-text document",
@@ -34,9 +36,7 @@ def read(file: IO[bytes], name: str, names: Collection[str], options: Options) -
         if magic.startswith(start):
             raise Invalid(f"This is {kind}. Save it as plain CSV, xlsx or JSON.")
 
-    encoding = choose_encoding(file, options.encoding)
-    with text_of(file, encoding) as text:
-        opening = text.read(4096)
+    encoding, opening, note = _inspect(file, options.encoding)
     if opening.lstrip().startswith("```"):
         raise Invalid("The file starts with a Markdown code fence. Remove the lines with ```.")
     if _MARKUP.match(opening):
@@ -45,6 +45,16 @@ def read(file: IO[bytes], name: str, names: Collection[str], options: Options) -
         table = json_rows.read(file, encoding, names)
     else:
         table = delimited.read(file, encoding, names, options.header_row)
-    if encoding == WESTERN and not options.encoding:
-        table.notes.insert(0, f"The file is not UTF-8, so it is read as {WESTERN}.")
+    table.encoding = encoding
+    if note and not options.encoding:
+        table.notes.insert(0, note)
     return table
+
+
+def _inspect(file: IO[bytes], asked: str) -> tuple[str, str, str]:
+    """An encoding that reads the whole file, how the text opens, and a note on the encoding."""
+    file.seek(0)
+    content = file.read()
+    encoding = asked or decoding.detect(content)
+    text = decoding.decode(content, encoding)
+    return encoding, text[:4096].removeprefix("\ufeff"), decoding.describe(text, encoding)

@@ -42,6 +42,8 @@ class Table:
     """Columns whose heading stands more than once. The later ones have a number added."""
     notes: list[str] = field(default_factory=list)
     """What the reader assumed, for the person to confirm."""
+    encoding: str = ""
+    """Empty for a workbook."""
 
 
 def fold(heading: str) -> str:

@@ -8,22 +8,18 @@ import zlib
 from collections.abc import Callable, Iterator
 from itertools import chain
 
+from reviews.core import decoding
 from reviews.core.errors import Invalid
 
 from .receiving import BATCH, TEXT
 
 CHUNK = 65_536
 CHUNKS_AHEAD = 4
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+OPENING = 1_000_000
+"""The encoding is judged by this much of a file, or by what a pipe holds at first."""
 # How zip, PDF, old Office, PNG, xz, zstd and bzip2 files start.
 _NOT_TEXT = (b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x89PNG", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh91AY")
 _LINE_END = re.compile(r"\r\n?|\n")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def split_lines(text: str) -> list[str]:
@@ -77,14 +73,22 @@ class LineReader:
             yield lines
         yield [rest]
 
+    def _chunks(self) -> Iterator[bytes]:
+        size = OPENING
+        while chunk := self._read(size):
+            yield chunk
+            size = CHUNK
+
     def _texts(self) -> Iterator[str]:
-        start, chunks = _peek(iter(lambda: self._read(CHUNK), b""))
+        start, chunks = _peek(self._chunks())
         if start.startswith(b"\x1f\x8b"):
             start, chunks = _peek(_unzipped(chunks))
         if start.startswith(_NOT_TEXT):
             raise Invalid("This is not a text file. Give plain text or gzip, with one event on each line.")
-        encoding = self._encoding or _encoding_of(start)
-        decoder = codecs.getincrementaldecoder(encoding)("replace" if encoding != "utf-8" else "surrogateescape")
+        encoding = self._encoding or decoding.detect(start)
+        if not self._encoding and (note := decoding.describe(start.decode(encoding, "replace"), encoding)):
+            self._warn(note)
+        decoder = codecs.getincrementaldecoder(encoding)("replace")
         try:
             yield from map(decoder.decode, chunks)
             yield decoder.decode(b"", final=True)
@@ -95,9 +99,10 @@ class LineReader:
         self._line += 1
         # Files joined with `cat` have a byte order mark at the start of each.
         line = line.removeprefix("\ufeff")
-        if _STRAY_BYTE.search(line):
-            self._warn_once("is not UTF-8; such bytes are read as Windows-1252. If that is wrong, give --encoding.")
-            line = _STRAY_BYTE.sub(lambda found: bytes([ord(found[0]) & 0xFF]).decode("cp1252", "replace"), line)
+        if "\ufffd" in line:
+            self._warn_once(
+                "has bytes that cannot be read, which are shown as “\ufffd”. If that is wrong, give --encoding."
+            )
         if "\0" in line:
             self._warn_once("has a NUL character, which cannot be stored; it is left out.")
             line = line.replace("\0", "")
@@ -112,24 +117,13 @@ class LineReader:
 
 
 def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    start = b""
+    """At least the first line, and the chunks again from their start."""
+    start = bytearray()
     for chunk in chunks:
         start += chunk
-        if len(start) >= 8 or b"\n" in start:
+        if b"\n" in chunk or b"\r" in chunk or len(start) >= CHUNK:
             break
-    return start, chain([start], chunks)
-
-
-def _encoding_of(start: bytes) -> str:
-    for mark, name in _BYTE_ORDER_MARKS.items():
-        if start.startswith(mark):
-            return name
-    # In UTF-16 without a mark, every second byte of mostly ASCII text is zero.
-    even, odd = start[:200:2], start[1:200:2]
-    for name, high, low in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):
-        if high.count(0) > len(high) / 2 and low.count(0) <= len(low) / 10:
-            return name
-    return "utf-8"
+    return bytes(start), chain([bytes(start)], chunks)
 
 
 def _unzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -139,7 +133,7 @@ def _unzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
         for data in chunks:
             while data:
                 stream = zlib.decompressobj(wbits=31) if stream.eof else stream
-                yield stream.decompress(data, CHUNK)
+                yield stream.decompress(data, OPENING)
                 data = stream.unused_data if stream.eof else stream.unconsumed_tail
         yield stream.flush()
     except zlib.error:

@@ -1,4 +1,3 @@
-import codecs
 import json
 import os
 import signal
@@ -14,6 +13,7 @@ from django.core.management import CommandError, CommandParser
 from django.db import OperationalError
 
 from agents.triage import UNSURE, Matcher
+from reviews.core import decoding
 from reviews.core.errors import Refused
 from reviews.features.routers import receiving
 from reviews.features.routers.lines import LineReader
@@ -27,7 +27,7 @@ class Command(TeamCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("router", help="the router's slug")
         parser.add_argument("file", nargs="?", default="-", help="text or gzip; standard input when left out or -")
-        parser.add_argument("--encoding", default="", help="when it is neither UTF-8 nor UTF-16")
+        parser.add_argument("--encoding", default="", help="such as cp1251; detected when left out")
         parser.add_argument("--dry-run", action="store_true", help="store nothing; print what the patterns decide")
         super().add_arguments(parser)
 
@@ -35,10 +35,11 @@ class Command(TeamCommand):
         router, name = receiving.find_router(self.team, options["router"]), options["file"]
         self.routes: Counter[str] = Counter()
         try:
+            decoding.check_name(options["encoding"] or decoding.UTF8)
             with sys.stdin.buffer if name == "-" else Path(name).open("rb") as source:
                 # Not through the buffer, whose lock a thread that waits on a pipe would hold at exit.
                 read = partial(os.read, source.fileno())
-                reader = LineReader(read, encoding=_encoding(options["encoding"]), warn=self.stderr.write)
+                reader = LineReader(read, encoding=options["encoding"], warn=self.stderr.write)
                 with self._stoppable():
                     for lines in reader.batches():
                         (self._try if options["dry_run"] else self._store)(router, lines)
@@ -100,11 +101,3 @@ class Command(TeamCommand):
         self.stdout.write(json.dumps({"accepted": accepted, "pending": pending, "counts": self.routes}))
         if pending:
             self.stderr.write(f"{pending:,} matched no pattern. `redraft serve` or a worker asks the model about them.")
-
-
-def _encoding(name: str) -> str:
-    try:
-        b"\0\0\0\0".decode(name or "utf-8", "ignore")
-    except LookupError:
-        raise CommandError(f"--encoding: {name} is not a known text encoding.") from None
-    return codecs.lookup(name).name if name else ""

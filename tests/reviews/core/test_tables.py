@@ -12,6 +12,7 @@ from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.core.tables import reading
 from reviews.core.tables.table import Options
+from tests.support.import_files import FILES
 
 CLEAN = 'ticket,code\n"Café, “now”; please",007\n"Two\nlines",12345678901234567890\n'
 ROWS = [{"ticket": "Café, “now”; please", "code": "007"}, {"ticket": "Two\nlines", "code": "12345678901234567890"}]
@@ -117,8 +118,7 @@ def test_json_numbers_stay_as_typed():
     [
         ("", "empty"),
         ('ticket,code\n"Hi,1\nBye,2\n', "Row 2 opens a quote"),
-        ("ticket\nГде моя лампа\n".encode("cp1251"), "name its encoding"),
-        ("ticket\nCafé\n".encode() + b"Caf\xe9\n", "Line 3 is not UTF-8"),
+        (bytes(range(256)) * 4, "Line 2 is not valid UTF-8"),
         (b"PK\x03\x04 cut off", "not a readable xlsx"),
         (b"%PDF-1.7", "PDF"),
         ('[{"ticket": "a",}]', "comma stands after"),
@@ -134,6 +134,24 @@ def test_json_numbers_stay_as_typed():
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(content, cause):
     with pytest.raises(Invalid, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("name", "tickets"),
+    [
+        ("polish-cp1250.csv", ["Dzień dobry, proszę o pomoc", "Gdzie jest moje zamówienie? Czekam już tydzień"]),
+        ("spanish-macroman.csv", ["Mi señal está rota", "¿Dónde está mi lámpara?"]),
+        ("chinese-gbk.csv", ["我的台灯什么时候到？", "请尽快退款"]),
+    ],
+)
+def test_a_file_in_a_local_code_page_is_read_exactly(name, tickets):
+    assert [row["ticket"] for row in values((FILES / name).read_bytes())] == tickets
+
+
+def test_a_note_shows_how_a_code_page_reads_even_far_down_the_file():
+    content = "ticket\n" + "Where is my lamp?\n" * 20_000 + "Café closed\n"
+    table = reading.read(io.BytesIO(content.encode("cp1252")), "rows.csv", {"ticket"}, Options())
+    assert "which gives “Café closed”" in table.notes[0]
 
 
 def test_a_named_encoding_is_used():

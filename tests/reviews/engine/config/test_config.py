@@ -78,15 +78,10 @@ def test_words_that_yaml_would_convert_stay_text(apply):
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_on_windows_reads_the_same(apply, encoding):
     apply(CONFIG)
     assert apply(CONFIG.replace("\n", "\r\n"), encoding).count("unchanged") == 6
-
-
-def test_an_unknown_encoding_is_refused_with_its_line(apply):
-    with pytest.raises(CommandError, match="Line 8 is not UTF-8"):
-        apply(CONFIG, "cp1252")
 
 
 def test_changing_a_critic_makes_one_new_version_of_its_pipelines(apply):

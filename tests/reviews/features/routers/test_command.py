@@ -29,7 +29,6 @@ def read(content, step=1 << 20, **options):
         TEXT.replace("\n", "\r").encode(),
         TEXT.encode("utf-16"),
         TEXT.encode("utf-16-le"),
-        TEXT.encode("utf-32"),
         b"".join(gzip.compress(f"{each}\n".encode("utf-8-sig"), mtime=0) for each in LINES),
     ],
 )
@@ -37,9 +36,25 @@ def test_a_file_reads_the_same_however_it_was_saved_or_arrives(content, step):
     assert read(content, step) == (LINES, [])
 
 
+def test_utf32_is_read():
+    assert read(TEXT.encode("utf-32")) == (LINES, [])
+
+
+def test_a_code_page_is_detected_and_named():
+    text = "Dzień dobry, proszę o pomoc\nGdzie jest moje zamówienie? Czekam już tydzień"
+    lines, warnings = read(text.encode("cp1250"))
+    assert lines == text.splitlines()
+    assert "read as Windows-1250" in warnings[0]
+
+
+def test_a_stream_that_opens_in_ascii_or_with_colours_goes_on_as_utf8():
+    assert read("ordinary\ncafé\n".encode(), step=9) == (["ordinary", "café"], [])
+    assert read("\x1b[31mcafé\x1b[0m\n".encode()) == (["\x1b[31mcafé\x1b[0m"], [])
+
+
 def test_odd_lines_are_mended_and_reported_once_for_each_kind():
-    lines, warnings = read(b"ordinary\ncaf\xe9\nth\xe9\na\0b\n" + b"x" * 300_000 + b"\nlast")
-    assert lines == ["ordinary", "café", "thé", "ab", "x" * 100_000, "last"]
+    lines, warnings = read(b"ordinary\ncaf\xe9\nth\xe9\na\0b\n" + b"x" * 300_000 + b"\nlast", step=9)
+    assert lines == ["ordinary", "caf\ufffd", "th\ufffd", "ab", "x" * 100_000, "last"]
     assert [warning.split()[1] for warning in warnings] == ["2", "4", "5"]
     assert read("привет".encode("cp1251"), encoding="cp1251") == (["привет"], [])
 
