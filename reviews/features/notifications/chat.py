@@ -19,6 +19,8 @@ TIMEOUT = 120
 _processes = threading.BoundedSemaphore(4)
 
 _INERT = str.maketrans("@<>[]*`~|#\\", "＠‹›［］∗ˋ∼∣＃∖")
+_EMPHASIS = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
+_ENTITY = re.compile(r"&(?=\w+;)")
 
 
 def send(url: str, subject: str, lines: Sequence[str], link: str) -> None:
@@ -50,4 +52,6 @@ def send(url: str, subject: str, lines: Sequence[str], link: str) -> None:
 
 def inert(text: str) -> str:
     """With look-alikes for what could mention, link or format. Services share no way to escape it."""
-    return re.sub(r"(?<![^\W_])_|_(?![^\W_])", "＿", text.translate(_INERT)).replace("://", ":∕∕")
+    text = text.translate(_INERT).replace("://", ":∕∕")
+    text = _EMPHASIS.sub("＿", text)
+    return _ENTITY.sub("＆", text)

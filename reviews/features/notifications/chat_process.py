@@ -42,7 +42,9 @@ def notify(url: str, title: str, body: str, adapter: "GuardedAdapter") -> None:
         _, plugin = addresses.load(url)
     except Invalid as refusal:
         raise LastingFault(refusal.message) from None
-    if not apprise.Apprise(plugin).notify(title=title, body=body, body_format="text"):
+    # Converting text to Markdown would put backslashes in the link. Users' text is inert already, and needs none.
+    body_format = None if plugin.notify_format == apprise.NotifyFormat.MARKDOWN else "text"
+    if not apprise.Apprise(plugin).notify(title=title, body=body, body_format=body_format):
         raise adapter.fault or LastingFault("The service did not take the message. Check the channel's address.")
 
 

@@ -2,6 +2,7 @@ import inspect
 import socket
 from email import message_from_bytes, policy
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import pytest
 import requests
@@ -19,7 +20,7 @@ from tests.support.processes import free_port
 from tests.support.receiver import Receiver
 
 NEW = "/settings/notifications/channels/new/"
-MARKUP = "@everyone <!channel> <@U1> [pay](https://example.com) **now** _x_ `y` order_id\r\nBcc: x@example.com"
+MARKUP = "@everyone <!channel> <@U1> [pay](https://example.com) **now** _x_ `y` &commat;all order_id\r\nBcc: x@example.com"
 
 
 def test_an_alert_goes_at_once_to_the_channels_that_take_alerts(world, room, settings):
@@ -37,7 +38,7 @@ def test_users_text_cannot_mention_link_or_format_in_chat(world, room):
     notifications.alert(world.team, MARKUP, [MARKUP + "\0\ud800"], path="/review/")
     world.work()
     (text,) = room()
-    assert [part for part in ("@", "<", "[", "*", "`", "://", " _", "_ ") if part in text] == []
+    assert [part for part in ("@", "&", "<", "[", "*", "`", "://", " _", "_ ") if part in text] == []
     assert (len(text.splitlines()), "everyone" in text, "order_id" in text) == (2, True, True)
 
 
@@ -91,7 +92,7 @@ def test_a_message_that_takes_too_long_is_stopped_and_may_be_retried(room, recei
 
 
 @pytest.mark.parametrize("service", EXAMPLES)
-def test_every_service_is_called_through_the_guard(service, monkeypatch):
+def test_every_service_is_called_through_the_guard_and_gets_the_link_whole(service, monkeypatch):
     calls = []
 
     def request(guard, method, url, *, content, headers):
@@ -104,8 +105,11 @@ def test_every_service_is_called_through_the_guard(service, monkeypatch):
     assert addresses.service_of(url) == service
     adapter = chat_process.GuardedAdapter(Outbound())
     monkeypatch.setattr(requests.Session, "get_adapter", lambda session, url: adapter)
-    chat_process.notify(url, "Subject", "Lamp", adapter)
-    assert [b"Lamp" in content for content in calls] == [True]
+    link = "https://re-draft.example.com/items/?state=in_review&team=north-east"
+    chat_process.notify(url, "Subject", f"Lamp\n{link}", adapter)
+    (content,) = calls
+    decodes_entities = service in ("Slack", "Telegram")
+    assert (link.replace("&", "&amp;") if decodes_entities else link) in unquote(content)
 
 
 @pytest.mark.parametrize(
