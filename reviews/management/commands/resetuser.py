@@ -2,6 +2,7 @@ import secrets
 from typing import Any
 
 from allauth.mfa.models import Authenticator
+from django.core.cache import cache
 from django.core.management import CommandParser
 from django.db import transaction
 
@@ -30,4 +31,6 @@ class Command(base.Command):
             users.note_account_change(EventType.ACCOUNT_PASSWORD_CHANGED, user, by_operator=True)
             if options["two_step"] and Authenticator.objects.filter(user=user).delete()[0]:
                 users.note_account_change(EventType.ACCOUNT_TWO_STEP_OFF, user, by_operator=True)
+        # Wrong attempts count by host name and by network address too, and this person's are not known here.
+        cache.clear()
         self.stdout.write(f"Password: {password}")

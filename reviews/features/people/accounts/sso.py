@@ -21,12 +21,14 @@ from requests import RequestException, Session
 from reviews.core import limits
 from reviews.core.event_types import EventType
 from reviews.core.outbound import outbound
-from reviews.features.people import invitations, users
-from reviews.models import Membership, User
+from reviews.features.people import invitations, keys, users
+from reviews.models import ApiKey, Membership, User
 
 from .sso_network import NetworkAdapter
 
 PROVIDER_ID = "sso"
+CONFIRMING_CLAIMS = ("email_verified", "xms_edov")
+"""Entra ID sends only the second, "email domain owner verified", and only in the ID token."""
 
 logger = logging.getLogger(__name__)
 
@@ -59,21 +61,19 @@ class SsoAdapter(DefaultSocialAccountAdapter):
         return session
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
-        claims = sociallogin.account.get_provider_account().get_user_data()
-        email = str(claims.get("email") or "")
-        name = str(claims.get("name") or "")[:100]
-        if not (email and limits.is_storable(email) and claims.get("email_verified") in (True, "true")):
+        answers = sociallogin.account.extra_data
+        userinfo, id_token = answers.get("userinfo", {}), answers.get("id_token", {})
+        email = _confirmed_email(userinfo, id_token)
+        if not email:
             _refuse(request, f"{settings.REDRAFT_OIDC_NAME} did not confirm your email address. Verify it there first.")
-        # Only ASCII is lower-cased: the Kelvin sign would become “k”, and so could match somebody else's address.
-        email = email.lower() if email.isascii() else email
+        name = str(userinfo.get("name") or id_token.get("name") or "")[:100]
         with transaction.atomic():
-            password_removed = _prove_address(email)
             invitations.accept_all(email, name=name if limits.is_storable(name) else "")
-        member = Membership.objects.active().filter(user__email=email).first()
-        if member is None:
-            _refuse(request, f"{email} is not in any team here. Ask an admin to invite this address.")
-        if password_removed:
-            messages.info(request, f"From now on you sign in with {settings.REDRAFT_OIDC_NAME}, not a password.")
+            member = Membership.objects.active().filter(user__email=email).first()
+            if member is None:
+                _refuse(request, f"{email} is not in any team here. Ask an admin to invite this address.")
+            if EmailAddress.objects.filter(user=member.user, verified=False).update(verified=True):
+                _end_earlier_access(request, member.user)
         sociallogin.user = member.user
 
     def on_authentication_error(
@@ -85,19 +85,32 @@ class SsoAdapter(DefaultSocialAccountAdapter):
         _refuse(request, "The sign-in expired or was refused. Try again; if it goes on, the server's log says why.")
 
 
-def _prove_address(email: str) -> bool:
-    """Mark an unverified address as verified, and remove its account's password. Returns whether it did.
+def _confirmed_email(*answers: dict[str, Any]) -> str:
+    """The address in the first answer that says whether it is confirmed. No answer vouches for another's address."""
+    for claims in answers:
+        verdicts = [claims[name] for name in CONFIRMING_CLAIMS if claims.get(name) is not None]
+        if not verdicts:
+            continue
+        email = str(claims.get("email") or "")
+        if str(verdicts[0]).lower() not in ("true", "1") or not limits.is_storable(email):
+            return ""
+        # Only ASCII is lower-cased: the Kelvin sign would become “k”, and so could match somebody else's address.
+        return email.lower() if email.isascii() else email
+    logger.warning("Single sign-on: the provider must send the claim email_verified or, for Entra ID, xms_edov.")
+    return ""
 
-    Anyone who saw the invitation link could have chosen that password, so it must stop working once the address's
-    owner has signed in.
-    """
-    if not EmailAddress.objects.filter(user__email=email, verified=False).update(verified=True):
-        return False
-    user = User.objects.get(email=email)
+
+def _end_earlier_access(request: HttpRequest, user: User) -> None:
+    """Anyone who saw the invitation link could have chosen the password and made keys. Now the owner is known."""
     user.set_unusable_password()
     user.save(update_fields=["password"])
     users.note_account_change(EventType.ACCOUNT_SSO_LINKED, user)
-    return True
+    messages.info(request, f"From now on you sign in with {settings.REDRAFT_OIDC_NAME}, not a password.")
+    earlier_keys = ApiKey.objects.filter(member__user=user, revoked_at=None).select_related("member")
+    for key in earlier_keys:
+        keys.revoke_key(key.member, key)
+    if earlier_keys:
+        messages.warning(request, "The API keys made before this sign-in are revoked. Make new ones in Settings.")
 
 
 def _refuse(request: HttpRequest, reason: str) -> NoReturn:

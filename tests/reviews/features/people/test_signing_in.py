@@ -159,6 +159,7 @@ def test_the_operator_lets_a_locked_out_person_back_in(world, client):
     turn_on_two_step(old)
     call_command("resetuser", "reviewer@example.com", stdout=StringIO())
     assert Authenticator.objects.exists()
+    assert "Too many wrong attempts" in [sign_in(client, password="wrong") for _ in range(11)][-1].text
     call_command("resetuser", "Reviewer@example.com", "--two-step", stdout=(printed := StringIO()))
     sign_in(client, password=printed.getvalue().split()[-1])
     assert (signed_in(client), signed_in(old)) == (True, False)

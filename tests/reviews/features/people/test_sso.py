@@ -8,9 +8,10 @@ from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from django.test import Client
 
 from reviews.features.people import invitations, memberships
-from reviews.models import Membership, Role, User
+from reviews.models import Event, Membership, Role, User
 from tests.support.environment import ROOT, clean_environment
 from tests.support.identity_provider import IdentityProvider
+from tests.support.network import UNKNOWN
 from tests.support.world import PASSWORD
 
 
@@ -27,6 +28,11 @@ def callback_for(client, query=""):
 
 def sign_on(client, query=""):
     return client.get(callback_for(client, query))
+
+
+def joined_by_link(world):
+    invitation, _ = invitations.invite(world.admin, "new@example.com", Role.VIEWER)
+    return invitations.accept_as_new(invitation, name="", password=PASSWORD)
 
 
 def who(client):
@@ -103,6 +109,58 @@ def test_signing_on_ends_the_hold_of_whoever_used_a_link_for_that_address(world,
     assert not User.objects.get(email=who(client)).has_usable_password()
     assert earlier.get("/accounts/").status_code == 302
     assert client.get("/accounts/").status_code == 200
+
+
+def test_a_first_sign_on_revokes_the_keys_of_an_unproven_account_only(world, provider, client):
+    unproven = joined_by_link(world)
+    earlier, proven = world.api(unproven), world.api(world.reviewer)
+    for member in (world.reviewer, unproven):
+        provider.signs_in(member.user.email)
+        sign_on(client)
+    assert "keys made before this sign-in are revoked" in client.get("/accounts/").text
+    later = world.api(unproven)
+    sign_on(Client())
+    assert [api.get("/items").status_code for api in (earlier, proven, later)] == [401, 200, 200]
+    assert Event.objects.filter(type="key.revoked").count() == 1
+
+
+def test_a_refused_sign_on_changes_nothing(world, provider, client):
+    member = joined_by_link(world)
+    memberships.set_active(world.admin, member, False)
+    provider.signs_in(member.user.email)
+    assert sign_on(client).status_code == 403
+    user = User.objects.get(pk=member.user_id)
+    assert (user.check_password(PASSWORD), user.emailaddress_set.get().verified) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("token_claims", "signed_in"),
+    [
+        ({"xms_edov": True}, "kim@example.com"),
+        ({"xms_edov": "1"}, "kim@example.com"),
+        ({"xms_edov": True, "email": "Lee@example.com"}, "lee@example.com"),
+        ({"xms_edov": True, "email": None}, None),
+        ({"xms_edov": True, "email_verified": False}, None),
+        ({"xms_edov": False}, None),
+        ({"xms_edov": "0"}, None),
+        ({}, None),
+    ],
+)
+def test_entra_id_confirms_the_address_in_its_id_token(world, provider, client, caplog, token_claims, signed_in):
+    world.member("kim"), world.member("lee")
+    provider.claims = {"sub": "subject-1", "name": "Kim", "email": "kim@example.com"}
+    provider.token_claims = {"ver": "2.0", "tid": "tenant", "preferred_username": "kim@example.com", **token_claims}
+    sign_on(client)
+    assert who(client) == signed_in
+    assert ("xms_edov" in caplog.text) == (not token_claims)
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_the_provider_is_called_through_the_proxy_with_the_bundle(provider, proxy, authority, settings, db, trusted):
+    settings.REDRAFT_OUTBOUND_PROXY, settings.REDRAFT_CA_BUNDLE = proxy.url, authority.bundle if trusted else ""
+    provider.url = f"https://{UNKNOWN}:{provider.server_port}"
+    provider.configure(settings)
+    assert (Client().get("/accounts/sso/").status_code, set(proxy.hosts)) == (302 if trusted else 502, {UNKNOWN})
 
 
 def test_another_teams_invitation_is_not_accepted_for_a_member_unasked(world, provider, client):
