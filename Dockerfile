@@ -13,5 +13,6 @@ COPY --from=build /opt/redraft /opt/redraft
 ENV PATH=/opt/redraft/bin:$PATH PYTHONUNBUFFERED=1 REDRAFT_HOME=/data
 USER redraft
 WORKDIR /data
+VOLUME /data
 EXPOSE 8000
 CMD ["redraft", "serve", "--host", "0.0.0.0"]

@@ -9,6 +9,11 @@ from pathlib import Path
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+DATABASE_FILE = "redraft.sqlite3"
+
+replaced_keys: list[Path] = []
+"""Key files that this process generated beside an older database. They are logged once logging is set up."""
+
 
 def prepare(folder: str) -> Path:
     home = Path(folder or platformdirs.user_data_dir("redraft")).expanduser().resolve()
@@ -27,7 +32,10 @@ def secret(path: Path, generate: Callable[[], str]) -> str:
                 file.write(generate())
                 file.flush()
                 os.fsync(file.fileno())
+                is_replacement = path.with_name(DATABASE_FILE).exists()
                 os.link(file.name, path)
+                if is_replacement:
+                    replaced_keys.append(path)
         return path.read_text().strip()
     except OSError as error:
         raise ImproperlyConfigured(f"REDRAFT_HOME: cannot use {path} ({error.strerror}).") from None

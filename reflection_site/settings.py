@@ -3,6 +3,7 @@
 import base64
 import os
 import secrets
+import sqlite3
 import ssl
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,7 @@ REDRAFT_METRICS_TOKEN = env.str("REDRAFT_METRICS_TOKEN", "")
 REDRAFT_ENCRYPTION_KEYS = env.entries("REDRAFT_ENCRYPTION_KEYS") or (
     home.secret(REDRAFT_HOME / "encryption-key", lambda: base64.urlsafe_b64encode(os.urandom(32)).decode()),
 )
+REDRAFT_KEYS_IN_ENVIRONMENT = [name for name in ("REDRAFT_ENCRYPTION_KEYS", "REDRAFT_SECRET_KEY") if name in env]
 OPENAI_API_KEY = env.str("OPENAI_API_KEY", "")
 OPENAI_BASE_URL = env.address("OPENAI_BASE_URL", "https", "http")
 REDRAFT_MODEL = env.str("REDRAFT_MODEL", "")
@@ -128,11 +130,17 @@ if DATABASE_URL:
     _pool = {"connection_class": Connection, "min_size": 1, "max_size": 10, "timeout": 15, "reconnect_timeout": 5}
     _database.setdefault("OPTIONS", {})["pool"] = _pool
     DATABASES = {"default": _database | {"ENGINE": "reflection_site.postgresql"}}
+elif sqlite3.sqlite_version_info < (3, 35):
+    # Django takes 3.31, but only RETURNING gives the ids of rows that are made in bulk.
+    raise ImproperlyConfigured(
+        f"This Python has SQLite {sqlite3.sqlite_version}, and Redraft needs 3.35 or later. "
+        "Use a newer Python, or PostgreSQL with DATABASE_URL."
+    )
 else:
     DATABASES = {
         "default": {
             "ENGINE": "reflection_site.sqlite",
-            "NAME": REDRAFT_HOME / "redraft.sqlite3",
+            "NAME": REDRAFT_HOME / home.DATABASE_FILE,
             "CONN_MAX_AGE": None,
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
@@ -238,13 +246,14 @@ if EMAIL_URL:
     EMAIL_BACKEND = "reflection_site.mail.EmailBackend"
 
 REDRAFT_LOG_FORMAT = env.str("REDRAFT_LOG_FORMAT", "text")
-if REDRAFT_LOG_FORMAT not in ("text", "json"):
-    raise ImproperlyConfigured("REDRAFT_LOG_FORMAT: expected text or json.")
+if REDRAFT_LOG_FORMAT not in ("text", "json", "debug"):
+    raise ImproperlyConfigured("REDRAFT_LOG_FORMAT: expected text, json or debug.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "text": {"()": "reflection_site.logs.TextFormatter"},
+        "debug": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
         "json": {"()": "reflection_site.logs.JsonFormatter"},
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": REDRAFT_LOG_FORMAT}},

@@ -65,7 +65,7 @@ def handle(request: HttpRequest, error: Exception | type[Exception]) -> JsonResp
             return handle(request, Invalid(f"The body is nested more than {limits.DEPTH} levels deep."))
         case HttpError() | SuspiciousOperation():
             return _plain(400, "bad_request", "The request cannot be read. The body must be JSON in UTF-8.")
-    logger.error("%s %r raised", request.method, request.path, exc_info=error)  # type: ignore[arg-type]
+    logger.error("%s %r raised", request.method, request.path, exc_info=error, extra={"request": request})  # type: ignore[arg-type]
     if isinstance(error, InterfaceError | OperationalError):
         return _plain(503, "unavailable", "The database is unavailable. Try again shortly.", Retry_After="5")
     return _plain(500, "server_error", "Something went wrong in Redraft. The server's log has the details.")

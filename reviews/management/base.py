@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import BaseCommand, CommandError, CommandParser
-from django.db import OperationalError
+from django.db import DatabaseError, OperationalError
 
 from reviews.core.errors import NotFound, Refused
 from reviews.models import Team
@@ -20,6 +20,9 @@ class Command(BaseCommand):
         "--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color",
     }  # fmt: skip
 
+    def prepare(self) -> None:
+        prepare_database()
+
     def run(self, **options: Any) -> None:
         raise NotImplementedError
 
@@ -32,11 +35,14 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         self.stderr.style_func = str
         try:
-            prepare_database()
+            self.prepare()
             self.run(**options)
         except (Refused, ImproperlyConfigured) as error:
             raise CommandError(_one_line(error)) from None
-        except OperationalError as error:
+        except DatabaseError as error:
+            # A damaged SQLite file gives the base class. The other subclasses are bugs, and keep their traceback.
+            if not isinstance(error, OperationalError) and type(error) is not DatabaseError:
+                raise
             raise CommandError(f"The database cannot be used: {_one_line(error)}") from None
 
 

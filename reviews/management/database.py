@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from django.apps import apps
@@ -30,6 +31,11 @@ def prepare_database() -> None:
             raise CommandError("The database is from an older release. Back it up, then run `redraft migrate`.")
 
 
+def is_missing() -> bool:
+    """Whether opening the database would make a new one, as happens with a wrong or unset REDRAFT_HOME."""
+    return connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists()
+
+
 def _create(plan: list[Any]) -> None:
     """Make an empty database current in one step. Replaying the migrations gives the same tables, slowly."""
     recorder = MigrationRecorder(connection)
@@ -47,6 +53,9 @@ def _connect() -> None:
     if connection.vendor == "sqlite":
         # Switching a new file to WAL does not wait for other processes, so they take turns.
         with _migration_lock():
+            file = Path(connection.settings_dict["NAME"])
+            if file.exists() and file.stat().st_size == 0:
+                raise CommandError(f"{file} has no bytes. Restore a whole backup, or remove the file to start anew.")
             connection.ensure_connection()
     else:
         # The pool hides why it cannot connect, and waits before it says so.

@@ -82,3 +82,10 @@ def test_a_bad_value_gives_one_line_with_the_name_and_without_the_value(load, na
     with pytest.raises(ImproperlyConfigured, match=rf"^{name}: expected .*\.$") as raised:
         load(**{name: value})
     assert "s3cret" not in str(raised.value)
+
+
+def test_an_sqlite_that_is_too_old_is_refused_unless_postgresql_is_used(load, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(ImproperlyConfigured, match=r"needs 3\.35 or later"):
+        load(DATABASE_URL="")
+    assert load(DATABASE_URL="postgresql://127.0.0.1/redraft")["DATABASES"]

@@ -13,6 +13,7 @@ from waitress.server import create_server
 
 from reviews.demo.seed import seed
 from reviews.engine.steps.connections import release_connection
+from reviews.features.maintenance.rotation import log_unreadable
 from reviews.features.people import first_admin
 from reviews.management import base
 
@@ -44,6 +45,7 @@ class Command(base.Command):
             clear_untrusted_proxy_headers=False,  # Django believes them only as the settings say.
             ident="Redraft",
         )
+        log_unreadable()
         if options["demo"]:
             self.stderr.write(seed())
         self.stdout.write(f"Redraft is running at {address}/ with its data in {settings.REDRAFT_HOME}")

@@ -6,6 +6,7 @@ from django.core.management import CommandError, CommandParser
 from django.utils import timezone
 
 from reviews.engine.steps.runner import host
+from reviews.features.maintenance.rotation import log_unreadable
 from reviews.features.status.health import ALIVE
 from reviews.management import base
 from reviews.models import Worker
@@ -33,4 +34,5 @@ class Command(base.Command):
             settings.REDRAFT_CONCURRENCY = options["concurrency"]
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every page's code into the worker.
         self.stderr.write(f"Working on up to {settings.REDRAFT_CONCURRENCY} items at once.")
+        log_unreadable()
         worker.run()

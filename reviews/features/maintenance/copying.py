@@ -1,9 +1,4 @@
-"""Copying the embedded database: to a backup, and into PostgreSQL."""
-
-import shutil
-import sqlite3
-from contextlib import closing
-from pathlib import Path
+"""Copying the embedded database into PostgreSQL."""
 
 from django.apps import apps
 from django.conf import settings
@@ -16,21 +11,6 @@ from reviews.models import Item, Pipeline, User
 
 DATABASE_FILE = "redraft.sqlite3"
 SOURCE = "embedded"
-
-
-def back_up(folder: Path) -> None:
-    """Make `folder` a complete REDRAFT_HOME. It is consistent even while the server runs."""
-    if connection.vendor != "sqlite":
-        raise Invalid("This backs up the embedded database. For PostgreSQL use pg_dump; see docs/operations.md.")
-    try:
-        folder.mkdir(mode=0o700, parents=True)
-    except OSError as error:
-        raise Invalid(f"Cannot make the new folder {folder}: {error.strerror}.") from None
-    connection.ensure_connection()
-    with closing(sqlite3.connect(folder / DATABASE_FILE)) as copy:
-        connection.connection.backup(copy)
-    for key in settings.REDRAFT_HOME.glob("*-key"):
-        shutil.copy(key, folder)
 
 
 def move_to_postgresql() -> int:

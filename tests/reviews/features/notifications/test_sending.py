@@ -20,7 +20,7 @@ from tests.support.processes import free_port
 from tests.support.receiver import Receiver
 
 NEW = "/settings/notifications/channels/new/"
-MARKUP = "@everyone <!channel> <@U1> [pay](https://example.com) **now** _x_ `y` &commat;all order_id\r\nBcc: x@example.com"
+MARKUP = "@everyone <!channel> <@U1> [pay](https://example.com) **now** _x_ `y` &lt; order_id\r\nBcc: x@example.com"
 
 
 def test_an_alert_goes_at_once_to_the_channels_that_take_alerts(world, room, settings):
