@@ -1,6 +1,6 @@
 """A seeded fault run on real PostgreSQL, Redis and workers. It exits with 1 when a promise is broken.
 
-python -m benchmarks.faults [--items 2000] [--seed 1] [--workers 2] [--no-sweeper]
+python -m benchmarks.faults [--items 2000] [--seed 1] [--workers 2] [--outage 45] [--no-sweeper]
 """
 
 import argparse
@@ -31,7 +31,7 @@ LEASE = 3
 CLOSED = ("approved", "declined", "cancelled")
 WITHOUT_SWEEPER = (
     "import os, django; os.environ['DJANGO_SETTINGS_MODULE'] = 'reflection_site.settings'; django.setup();"
-    "import reviews.steps.sweeper as s; s.sweep = lambda runner: None;"
+    "import reviews.engine.steps.sweeper as s; s.sweep = lambda runner: None;"
     "from reflection_site.cli import main; main()"
 )
 
@@ -47,14 +47,14 @@ class Run:
             REDRAFT_LEASE_SECONDS=str(LEASE),
             REDRAFT_OUTBOUND_ALLOW="127.0.0.1",
         )
-        self.calm, self.over = threading.Event(), threading.Event()
+        self.calm, self.over, self.model_is_down = threading.Event(), threading.Event(), threading.Event()
         self.faults: Counter[str] = Counter()
         self.submitted: dict[str, str] = {}
         self.accepted: list[tuple[str, int, str, str]] = []
         """Each decision that was answered with 201: item, revision, action, and the text that was seen or sent."""
         self.workers: list[Process] = []
 
-    def play(self, *, items: int, seed: int, workers: int, sweeper: bool, patience: float) -> list[str]:
+    def play(self, *, items: int, seed: int, workers: int, outage: float, sweeper: bool, patience: float) -> list[str]:
         self.random, self.serial = random.Random(seed), itertools.count()
         self.models.script("writer", self._model(lambda: f"Draft {next(self.serial)}: {self.random.random()} 灯"))
         self.models.script("judge", self._model(lambda: fails("Curt") if self.random.random() < 0.25 else passes()))
@@ -73,7 +73,7 @@ class Run:
         for worker in self.workers:
             worker.expect("Working on")
         with ThreadPoolExecutor(3) as pool:
-            people = [pool.submit(self._submit, items), pool.submit(self._review)]
+            people = [pool.submit(self._submit, items), pool.submit(self._review), pool.submit(self._outage, outage)]
             try:
                 self._break_things(random.Random(seed), until=people[0].done)
                 self.calm.set()
@@ -95,6 +95,9 @@ class Run:
         }
 
         def reply(body: Any) -> Any:
+            if self.model_is_down.is_set():
+                self.faults["call in a model outage"] += 1
+                return Status(503)
             if not self.calm.is_set() and self.random.random() < 0.06:
                 name = self.random.choice(list(troubles))
                 self.faults[name] += 1
@@ -103,6 +106,12 @@ class Run:
             return answer()
 
         return reply
+
+    def _outage(self, seconds: float) -> None:
+        self.over.wait(4)
+        self.model_is_down.set()
+        self.over.wait(seconds)
+        self.model_is_down.clear()
 
     def _break_things(self, chance: random.Random, *, until: Callable[[], bool]) -> None:
         def freeze(process: Process, seconds: float) -> None:
@@ -170,8 +179,6 @@ class Run:
     def _review(self) -> None:
         with ThreadPoolExecutor(2) as rivals:
             while not self.over.wait(0.2):
-                for item in self._listed("failed"):
-                    self._call("POST", f"/items/{item['id']}/retry")
                 for item in self._listed("in_review"):
                     racers = 2 if self.random.random() < 0.3 else 1
                     self.faults["reviewers race"] += racers - 1
@@ -226,6 +233,8 @@ class Run:
         found = {
             "lost or doubled items": abs(count - len(rows)) + len(set(self.submitted.values()) - {r[0] for r in rows}),
             "stuck items": sum(state not in CLOSED for _, state, _ in rows),
+            "failed items": len(self.rows("SELECT 1 FROM reviews_event WHERE type = 'item.failed'")),
+            "checks that could not run": len(self.rows("SELECT 1 FROM reviews_critique WHERE outcome = 'error'")),
             "doubled revisions": len(self.rows(_DOUBLED_REVISIONS)),
             "doubled critiques": len(self.rows(_DOUBLED_CRITIQUES)),
             "doubled decisions": len(self.rows(_DOUBLED_DECISIONS)),
@@ -254,6 +263,7 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--outage", type=float, default=45, help="seconds for which every model call fails")
     parser.add_argument("--no-sweeper", action="store_true", help="shows that the run can fail")
     parser.add_argument("--patience", type=float, default=150, help="seconds without progress that count as stuck")
     parser.add_argument("--logs", type=Path, help="a folder in which to keep the processes' logs")
@@ -267,6 +277,7 @@ def main() -> None:
                     items=options.items,
                     seed=options.seed,
                     workers=options.workers,
+                    outage=options.outage,
                     sweeper=not options.no_sweeper,
                     patience=options.patience,
                 )

@@ -19,8 +19,8 @@ from .celery import app
 def _options() -> dict[str, Any]:
     return {
         "pool_cls": "threads",
-        # The spare threads answer messages for lanes that are full, so those never wait in front of another lane's.
-        "concurrency": sum(runner().capacity.values()) + 2,
+        # Two more threads answer messages for lanes that are full, so those never wait in front of another lane's.
+        "concurrency": sum(lane.threads for lane in runner().lanes.values()) + 2,
         "hostname": f"redraft@{runner().name}",
         "without_gossip": True,
         "without_mingle": True,

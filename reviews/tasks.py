@@ -8,11 +8,12 @@ from celery import shared_task
 from reviews.api import idempotency
 from reviews.engine import workflow
 from reviews.engine.events import notifications, webhooks
+from reviews.engine.providers import pausing, throttle
 from reviews.engine.steps.job import Job, Lane
 from reviews.engine.steps.runner import Runner
 from reviews.engine.steps.sweeper import Schedule
 from reviews.engine.steps.waking import TASK
-from reviews.engine.workflow import auto_approval, item_steps, stuck
+from reviews.engine.workflow import auto_approval, item_steps, stuck, waiting
 from reviews.engine.workflow.deciding import SettleJob
 from reviews.engine.workflow.draft_job import DraftJob
 from reviews.features.editors import trials
@@ -46,6 +47,9 @@ JOBS: dict[str, Callable[[Step], Job]] = {
 
 # Every worker runs each chore, so a chore must be safe to run twice at once.
 CHORES: Schedule = {
+    throttle.offer_places: throttle.RECHECK_SECONDS,
+    pausing.release_late_arrivals: 5,
+    waiting.refresh_reasons: 5,
     workflow.mark_overdue: 5,
     stuck.mark_stuck: 20,
     auto_approval.suspend_outdated: 10,

@@ -10,7 +10,7 @@ from ..faults import Fault, LastingFault, PassingFault, ProviderFault
 from ..words import storable
 from .waits import requested_wait
 
-_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active|credit balance")
+_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active|credit balance|usage limits")
 _DAILY = re.compile(r"per[ _-]?day|daily")
 _BAD_KEY = re.compile(r"invalid_api_key|api[ _]key[ _](not valid|invalid|expired)|valid api key")
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long|maximum number of tokens")

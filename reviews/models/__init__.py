@@ -4,7 +4,7 @@ from .events import Event
 from .invitations import Invitation
 from .items import CLOSED, OPEN, WORKING, Critique, Item, Reason, Revision, State
 from .pipelines import Critic, CriticVersion, Pipeline, PipelineVersion
-from .providers import Provider, Secret, Ticket
+from .providers import Pause, Provider, Secret, Ticket
 from .search import SearchText
 from .steps import ModelCall, Step, Worker
 from .teams import ApiKey, Membership, Role, Team, User

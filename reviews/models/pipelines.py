@@ -107,6 +107,12 @@ class PipelineVersion(Version):
         )
 
     @property
+    def providers(self) -> list[str]:
+        """The slugs of the providers that its writer and critics may call."""
+        of_critics = (slug for critic in self.recipe.critics for slug in critic.providers())
+        return sorted({self.spec.provider, *filter(None, of_critics)})
+
+    @property
     def inputs(self) -> list[InputSpec]:
         return list(self._once("inputs", lambda: inputs_of(self.spec, self.recipe)))
 

@@ -38,10 +38,6 @@ class Provider(HoldsSecrets, models.Model):
     stored_key_encrypted = models.TextField(blank=True)
     first_address = models.CharField(max_length=64, blank=True)
     """A hash of the first address that it was seen with, by which auto-approval tells that it has moved."""
-    paused_reason = models.TextField(blank=True)
-    paused_at = models.DateTimeField(null=True)
-    probe_at = models.DateTimeField(null=True)
-    """When one waiting step may try the paused provider again."""
     next_call_at = models.DateTimeField(null=True)
     """The earliest start of a call that keeps within its requests per minute."""
 
@@ -71,6 +67,31 @@ class Provider(HoldsSecrets, models.Model):
     @property
     def api_key(self) -> str:
         return settings.OPENAI_API_KEY if self.from_environment else self.stored_key
+
+
+class Pause(models.Model):
+    """A provider, or one of its models, is not called. Work waits, and one call now and then tests it."""
+
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="pauses")
+    model = models.CharField(max_length=200, blank=True)
+    """Empty when all of its models are paused."""
+    reason = models.TextField()
+    """The newest cause."""
+    created_at = models.DateTimeField(default=timezone.now)
+    probed_at = models.DateTimeField(default=timezone.now)
+    probe_at = models.DateTimeField()
+    """When one call may try again."""
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["provider", "model"], name="pause_is_unique")]
+
+    def __str__(self) -> str:
+        which = f" for the model {self.model}" if self.model else ""
+        return f"The provider “{self.provider}” is paused{which}"
+
+    def covers(self, model: str) -> bool:
+        return self.model in ("", model[:200])
 
 
 class Ticket(models.Model):

@@ -16,13 +16,15 @@ class Step(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="steps")
     args = models.JSONField(default=dict)
     group = models.CharField(max_length=80, blank=True)
-    """Steps of one group get only a share of their lane."""
+    """The groups of a lane take turns and share its threads. Priority and rank order the steps within a group."""
     priority = models.IntegerField(default=0)
     rank = models.BigIntegerField(default=0)
     """Lower goes first within a priority, so that an older item finishes before a newer one starts."""
 
     run_at = models.DateTimeField(default=timezone.now)
     """When any worker may claim it. While it runs, this is the end of the lease."""
+    scheduled_at = models.DateTimeField(default=timezone.now)
+    """What the clock said when `run_at` was set. If that is in the future, the clock has been set back."""
     worker = models.CharField(max_length=100, blank=True)
     fence = models.PositiveIntegerField(default=0)
     """Raised by every claim. A result is stored only under the newest number."""
@@ -34,8 +36,8 @@ class Step(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["lane", "-priority", "rank", "id"], name="step_next"),
-            models.Index(fields=["held_by"], name="step_held"),
+            models.Index(fields=["lane", "group", "-priority", "rank", "id"], name="step_next"),
+            models.Index(fields=["held_by", "-priority", "rank", "id"], name="step_held"),
         ]
         constraints = [models.UniqueConstraint(fields=["item"], condition=Q(kind="draft"), name="one_draft_step")]
 
@@ -65,6 +67,8 @@ class ModelCall(Record):
     reply = models.TextField(blank=True)
     finish_reason = models.CharField(max_length=32, blank=True)
     error = models.TextField(blank=True)
+    fault = models.CharField(max_length=32, blank=True)
+    """How the server failed, as `Fault.kind` says. Empty when it answered, or when the prompt was the cause."""
     input_tokens = models.PositiveIntegerField(default=0)
     output_tokens = models.PositiveIntegerField(default=0)
     cost = models.DecimalField(max_digits=16, decimal_places=8, null=True)

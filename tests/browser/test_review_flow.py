@@ -7,7 +7,7 @@ from reviews.models import Decision, Item
 from reviews.models.review import FindingMark
 from tests.browser.reviewing import button, decide, from_menu, pulse, select, shows
 from tests.support import showcase
-from tests.support.model_server import Status, fails, passes, prompt_of
+from tests.support.model_server import fails, passes, prompt_of, too_long
 from tests.support.processes import wait_for
 
 
@@ -221,7 +221,7 @@ def test_a_second_approval_comes_from_another_person_and_many_rejections_escalat
 
 def test_a_failed_item_is_written_by_hand_and_approved(world, visit, receiver):
     world.hook(receiver)
-    world.models.script("writer", Status(400))
+    world.models.script("writer", too_long())
     item = world.drafted()
     page = visit(world.reviewer, f"/items/{item.public_id}/")
     page.get_by_role("link", name="Write it myself").click()

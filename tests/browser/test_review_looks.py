@@ -6,7 +6,7 @@ from reviews.engine import workflow
 from tests.browser.checks import assert_accessible, assert_fits_width
 from tests.browser.reviewing import button
 from tests.support import showcase
-from tests.support.model_server import Status
+from tests.support.model_server import too_long
 
 PHONE = {"width": 390, "height": 800}
 SCROLLING = """[document.documentElement, ...document.querySelectorAll(".column, #pane-draft")]
@@ -43,7 +43,7 @@ def test_other_states_are_accessible_and_fit_a_phone(world, visit):
         world.decide(world.drafted(pipeline="blog", draft=MARKDOWN)),
         workflow.flag(world.team, "GET /admin", action="block", arguments={"address": "192.0.2.7"}, metadata={}),
     ]
-    world.models.script("writer", Status(400))
+    world.models.script("writer", too_long())
     for item in [*items, world.drafted()]:
         page.goto(f"/items/{item.public_id}/")
         assert_fits_width(page)

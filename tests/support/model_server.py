@@ -73,6 +73,10 @@ class Status:
     headers: dict = field(default_factory=dict)
 
 
+def too_long():
+    return Status(400, {"error": {"message": "The prompt is too long.", "code": "context_length_exceeded"}})
+
+
 def out_of_quota():
     return Status(429, {"error": {"message": "You exceeded your quota.", "code": "insufficient_quota"}})
 

@@ -59,8 +59,7 @@ def delete_provider(provider: Provider, *, actor: User) -> None:
     _refuse_if_used(provider, users_of(provider))
     pinned = PipelineVersion.objects.filter(pk__in=provider.team.items.filter(state__in=OPEN).values("version"))
     for version in pinned:
-        named = {version.spec.provider, *(slug for critic in version.recipe.critics for slug in critic.providers())}
-        if provider.slug in named:
+        if provider.slug in version.providers:
             raise Conflict(f"Open items of “{version.pipeline}” still use this provider. Finish or cancel them first.")
     events.audit(EventType.PROVIDER_DELETED, provider.team, actor=actor, slug=provider.slug)
     provider.delete()

@@ -59,4 +59,4 @@ def hold_for(item: Item) -> Hold | None:
         cause = f"“{pipeline}” has spent its daily budget of ${budget:f}. Work resumes tomorrow."
     else:
         return None
-    return Hold(cause, key=hold_key(pipeline), until=timezone.now() + RECHECK)
+    return Hold.until(timezone.now() + RECHECK, cause, key=hold_key(pipeline))

@@ -17,7 +17,7 @@ from reviews.core.outbound import outbound
 from reviews.core.specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER
 from reviews.models import Item, ModelCall, Provider, Team
 
-from . import pausing, throttle
+from . import outages, pausing, throttle
 from .sample.model import SampleModel
 from .secrets import Keyring
 
@@ -42,27 +42,29 @@ class Calls:
         provider: str,
         model: str,
         item: Item | None = None,
-        held_by: str = "",
         patient: bool = False,
+        trial: bool = False,
         timeout: float | None = None,
     ) -> None:
-        """`provider` and `model` are the defaults. A step that was `held_by` a paused provider may probe it.
+        """`provider` and `model` are the defaults. `timeout` shortens the provider's own.
 
-        `patient` calls wait in their thread for a limited provider, ahead of other work. `timeout` shortens its own.
+        `patient` calls wait in their thread for a limited provider, ahead of other work. A `trial` is a person trying
+        something out: it is made although the provider is paused, and it pauses nothing.
         """
-        self.patient, self.timeout = patient, timeout
+        self.patient, self.trial, self.timeout = patient, trial, timeout
         self.team, self.item, self.defaults = team, item, (provider, model)
         self.providers = {row.slug: row for row in team.providers.all()}
         if DEFAULT_PROVIDER not in self.providers and Provider(team=team, slug=DEFAULT_PROVIDER).from_environment:
             self.providers[DEFAULT_PROVIDER] = team.providers.get_or_create(slug=DEFAULT_PROVIDER)[0]
-        self.probing = {
-            slug
-            for slug, row in self.providers.items()
-            if held_by == pausing.hold_key(team.pk, slug) and pausing.take_probe(row)
-        }
+        self.gate = pausing.Gate(self.providers.values())
         self.keyring = Keyring(team)
         self.log: list[ModelCall] = []
-        self.faults: dict[str, str] = {}
+
+    def next_turn(self) -> None:
+        """Go on with the same providers and secrets, once `save` has stored the calls so far."""
+        self.log = []
+        if self.gate.pauses:
+            self.gate = pausing.Gate(self.providers.values())
 
     def context(self, purpose: str, **labels: Any) -> Context:
         """`labels` are further fields of the logged calls, such as `critic`."""
@@ -83,24 +85,31 @@ class Calls:
         provider = self.providers.get(slug)
         if provider is None or provider.spec is None:
             raise pausing.missing(self.team, slug)
-        if provider.paused_at and slug not in self.probing:
-            raise pausing.hold(provider, provider.paused_reason)
         if not name:
             raise LastingFault(f"No model is named, and the provider “{provider}” has no default model.")
+        if not self.trial:
+            self.gate.enter(provider, name)
         spec = provider.spec.model_copy(update={"timeout": min(provider.spec.timeout, self.timeout or math.inf)})
         try:
             return OpenAIModel(spec, name, api_key=provider.api_key, outbound=outbound())
         except ImproperlyConfigured as error:
             raise ProviderFault(str(error)) from None
 
+    def setback(self, call: ModelCall, fault: Fault) -> Exception:
+        """What a failed call raises."""
+        is_about_server = fault.kind or isinstance(fault, ProviderFault)
+        if self.trial or not is_about_server:
+            return fault
+        provider = self.providers[call.provider]
+        if isinstance(fault, ProviderFault) or self.gate.pause_of(provider, call.model):
+            return self.gate.close(provider, call.model, fault)
+        return outages.ServerFailed(call, fault) if self.item else fault
+
     def save(self) -> None:
         for call in self.log:
             call.pk = None  # An id from a transaction that was rolled back may be taken by now.
         ModelCall.objects.bulk_create(self.log)
-        for slug, reason in self.faults.items():
-            pausing.pause(self.providers[slug], reason)
-        for slug in self.probing & {call.provider for call in self.log if not call.error} - set(self.faults):
-            pausing.resume(self.providers[slug])
+        self.gate.save(answered=[call for call in self.log if not call.error])
 
 
 @dataclass
@@ -120,12 +129,8 @@ class _Logged:
                 started = time.monotonic()
                 reply = model.complete(request)
         except Fault as fault:
-            cause = storable(str(fault))
-            self._log(request, started, error=cause)
-            if isinstance(fault, ProviderFault):
-                calls.faults[self.provider] = cause
-                raise pausing.hold(calls.providers[self.provider], cause) from None
-            raise
+            call = self._log(request, started, error=storable(str(fault)) or "The call failed.", fault=fault.kind)
+            raise calls.setback(call, fault) from None
         tool_calls = [f"{call.name}({call.arguments})" for call in reply.tool_calls]
         self._log(
             request,
@@ -138,7 +143,7 @@ class _Logged:
         )
         return reply
 
-    def _log(self, request: Request, started: float, **outcome: Any) -> None:
+    def _log(self, request: Request, started: float, **outcome: Any) -> ModelCall:
         item = self.calls.item
         call = ModelCall(
             team=self.calls.team,
@@ -153,3 +158,4 @@ class _Logged:
         )
         self.made.append(call)
         self.calls.log.append(call)
+        return call

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from django.utils import timezone
 
@@ -36,6 +36,8 @@ class Later:
     at: datetime
     failed: bool = False
     held_by: str = ""
+    for_all: bool = False
+    """The time also holds for the other steps that wait for `held_by`."""
     goes_on: bool = False
 
     @classmethod
@@ -51,15 +53,17 @@ class Later:
 
 
 class Hold(Postponed):
-    """The work waits for something, such as a paused provider. That is not a failure and is never given up."""
+    """The work waits for something, such as a paused provider. It is never given up for that."""
 
-    lead = "Waiting"
+    def __init__(self, cause: str, later: Later) -> None:
+        """`cause` is a sentence for people."""
+        super().__init__(cause)
+        self.cause, self.later = cause, later
 
-    def __init__(self, cause: str, *, key: str, until: datetime) -> None:
-        """`cause` is a sentence. `queue.release(key)` ends the wait before `until`."""
-        super().__init__(f"{self.lead}: {cause[:1].lower()}{cause[1:]}")
-        self.cause = cause
-        self.later = Later(until, held_by=key)
+    @classmethod
+    def until(cls, at: datetime, cause: str, *, key: str) -> Self:
+        """`queue.release(key)` ends the wait sooner."""
+        return cls(cause, Later(at, held_by=key, for_all=True))
 
 
 class Obsolete(Exception):

@@ -8,7 +8,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import nullcontext
+from copy import deepcopy
 from datetime import datetime
 
 from django.conf import settings
@@ -17,14 +17,11 @@ from django.utils import timezone
 
 from reviews.models import Step
 
-from . import execution, queue
+from . import execution, queue, shares
 from .connections import release_connection
 from .job import Job, Lane
 
 logger = logging.getLogger(__name__)
-
-GROUP_SHARE = 4
-"""Threads that one group, such as one webhook endpoint, may hold in a worker."""
 
 
 def host() -> str:
@@ -35,25 +32,21 @@ class Runner:
     def __init__(self, job_for: Callable[[Step], Job], concurrency: int | None = None) -> None:
         self._job_for = job_for
         self.name = f"{host()}:{os.getpid()}:{secrets.token_hex(3)}"
-        self.capacity = dict.fromkeys(Lane, 8) | {
-            Lane.MODEL: concurrency or settings.REDRAFT_CONCURRENCY,
-            Lane.DELIVERY: 32,
-            Lane.TRIAGE: 16,
-            Lane.BULK: 4,
-        }
+        self.lanes = shares.for_each_lane(concurrency or settings.REDRAFT_CONCURRENCY)
         self.swept_at: datetime | None = None
         self.unanswered_since: datetime | None = None
         """Since when the sweeper has been sending messages without this worker receiving any."""
         self.stopping = threading.Event()
         self._threads: Counter[Lane] = Counter()
         self._running: dict[Job, datetime] = {}
+        self._last_group: dict[Lane, str] = {}
         self._lock = threading.Lock()
         self._claiming = {lane: threading.Lock() for lane in Lane}
 
     def drain(self, lane: Lane) -> int:
-        """Run the lane's due steps, most urgent first, until none is left. Returns how many ran."""
+        """Run the lane's due steps until none is left that may start. Returns how many ran."""
         with self._lock:
-            if not self.idle(lane):
+            if self._threads[lane] >= self.lanes[lane].threads:
                 return 0
             self._threads[lane] += 1
         count = 0
@@ -75,20 +68,19 @@ class Runner:
         while sum(self.drain(lane) for lane in Lane):
             pass
 
-    def idle(self, lane: Lane) -> int:
-        return self.capacity[lane] - self._threads[lane]
-
-    def full_groups(self) -> list[str]:
-        """Once half of the delivery lane is busy a group gets one thread, so that many slow ones still leave room."""
+    def startable(self, lane: Lane) -> int:
+        """How many due steps this worker could start now."""
         with self._lock:
-            steps = [job.step for job in self._running]
-        crowded = sum(step.lane == Lane.DELIVERY for step in steps) * 2 >= self.capacity[Lane.DELIVERY]
-        groups = Counter((step.lane, step.group) for step in steps if step.group)
-        return [
-            group
-            for (lane, group), count in groups.items()
-            if count >= GROUP_SHARE or (crowded and lane == Lane.DELIVERY)
-        ]
+            planned = deepcopy(self.lanes[lane])
+        count = 0
+        for first in queue.first_of_each_group(lane):
+            if room := planned.room_for(first.group):
+                found = len(queue.due(lane).filter(group=first.group).values_list("pk")[:room])
+                planned.running[first.group] += found
+                count += found
+            if planned.running.total() >= planned.threads:
+                break
+        return count
 
     def renew_leases(self) -> None:
         now = timezone.now()
@@ -110,24 +102,36 @@ class Runner:
         queue.reschedule(Step.objects.filter(worker=self.name), worker="", run_at=timezone.now())
 
     def _claim(self, lane: Lane) -> Job | None:
-        # Turns keep a group within its share. The model lane has many threads, which would only queue up here.
-        in_turn = lane != Lane.MODEL or connection.vendor == "sqlite"
-        if in_turn:
-            # The thread whose turn it is may need the very connection that this one holds.
-            release_connection()
-        with self._claiming[lane] if in_turn else nullcontext():
-            step = queue.claim(lane, self.name, skip_groups=self.full_groups())
-            if step is None:
-                return None
-            job = self._job_for(step)
+        # Threads claim one at a time, so that a group stays within its share. The one whose turn it is may need the
+        # very connection that this one holds.
+        release_connection()
+        with self._claiming[lane]:
+            while step := self._next(lane):
+                if queue.claim(step, self.name):
+                    return self._start(step)
+        return None
+
+    def _next(self, lane: Lane) -> Step | None:
+        """Groups take turns, whatever their age and size."""
+        for step in queue.first_of_each_group(lane, after=self._last_group.get(lane)):
             with self._lock:
-                self._running[job] = timezone.now() + job.deadline
-            return job
+                if self.lanes[lane].room_for(step.group):
+                    return step
+        return None
+
+    def _start(self, step: Step) -> Job:
+        job, lane = self._job_for(step), Lane(step.lane)
+        with self._lock:
+            self._last_group[lane] = step.group
+            self.lanes[lane].start(step.group)
+            self._running[job] = timezone.now() + job.deadline
+        return job
 
     def _may_go_on(self, job: Job) -> bool:
-        """Between two turns a job gives way to more urgent work, unless an idle thread can take that."""
-        lane = Lane(job.step.lane)
-        if self.stopping.is_set() or (not self.idle(lane) and queue.has_more_urgent(job.step)):
+        """Between two turns a job gives way to more urgent work of its group, unless an idle thread can take that."""
+        with self._lock:
+            has_room = self.lanes[Lane(job.step.lane)].room_for(job.step.group)
+        if self.stopping.is_set() or (not has_room and queue.has_more_urgent(job.step)):
             return False
         with self._lock:
             self._running[job] = timezone.now() + job.deadline
@@ -139,3 +143,4 @@ class Runner:
         finally:
             with self._lock:
                 del self._running[job]
+                self.lanes[Lane(job.step.lane)].end(job.step.group)

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 
-from reviews.models import Worker
+from reviews.models import Step, Worker
 
 from . import queue
 from .connections import release_connection
@@ -32,9 +32,8 @@ Schedule = dict[Callable[[], object], float]
 def sweep(runner: Runner) -> None:
     """Send one message for each due step that this worker has an idle thread for, so messages never pile up."""
     waiting: list[Lane] = []
-    for lane in Lane:
-        due = queue.due(lane, skip_groups=runner.full_groups())
-        waiting += [lane] * len(due.values_list("pk")[: runner.idle(lane)])
+    if Step.objects.filter(run_at__lte=timezone.now()).exists():
+        waiting = [lane for lane in Lane for _ in range(runner.startable(lane))]
     now = runner.swept_at = timezone.now()
     runner.unanswered_since = (runner.unanswered_since or now) if waiting else None
     # When no message comes back the broker is down, or this worker's connection to it is. Work goes on without it.
@@ -57,7 +56,7 @@ def sign_of_life(runner: Runner) -> None:
     now = timezone.now()
     Worker.objects.update_or_create(
         name=runner.name,
-        defaults={"seen_at": now, "swept_at": runner.swept_at, "concurrency": runner.capacity[Lane.MODEL]},
+        defaults={"seen_at": now, "swept_at": runner.swept_at, "concurrency": runner.lanes[Lane.MODEL].capacity},
     )
     Worker.objects.filter(seen_at__lt=now - timedelta(hours=1)).delete()
 
@@ -74,7 +73,7 @@ class Sweeper:
                 self.runner.renew_leases: settings.REDRAFT_LEASE_SECONDS / 3,
                 partial(sign_of_life, self.runner): SIGN_OF_LIFE_SECONDS,
             },
-            "sweeper": {partial(sweep, self.runner): SWEEP_SECONDS},
+            "sweeper": {partial(sweep, self.runner): SWEEP_SECONDS, queue.follow_clock: 2},
             "chores": self.chores,
         }
         for name, schedule in schedules.items():

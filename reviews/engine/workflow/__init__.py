@@ -7,7 +7,7 @@ and the next step. It raises a `Refused` and changes nothing when a check fails,
 from .deciding import approvals_missing, approve_from_list, decide, next_rejection_escalates, undo
 from .editing import check_edit, edit, restore
 from .eligibility import review_refusal
-from .handling import assign, can_recheck, cancel, escalate, mark_overdue, recheck, retry
+from .handling import assign, can_recheck, cancel, escalate, mark_overdue, recheck, retry, take_unchecked
 from .removal import remove_closed, removing
 from .samples import add_closed_samples, mark_as_sample
 from .submitting import Submission, Submitted, check_submission, flag, prepare, revise, submit, submit_all

@@ -11,12 +11,13 @@ from django.db import connections
 
 from agents.critics import run_critic
 from agents.critics.base import CriticSpec
-from agents.faults import LastingFault, PassingFault
+from agents.faults import Fault, PassingFault
 from agents.loop import Action, Criticise, Write
 from agents.transcript import Critique
 from agents.words import storable
-from reviews.engine.providers import budgets
+from reviews.engine.providers import budgets, outages
 from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.outages import Blame, ServerFailed
 from reviews.engine.steps.job import Hold, Later, Obsolete
 from reviews.models import Item, ModelCall, Step
 
@@ -24,6 +25,9 @@ from . import drafting
 from .item_steps import ItemJob
 from .rounds import Round
 
+LONGEST_GAP_SECONDS = 300
+
+Setback = Hold | ServerFailed | Fault
 FalseClaimRate = Callable[[Item, int], float | None]
 """For an item and a draft's number: how often the reports of whoever wrote it have proved false."""
 
@@ -49,16 +53,16 @@ class DraftJob(ItemJob):
         return Round(item)
 
     def prepare(self) -> None:
-        self.calls = None  # The last turn's are stored.
+        if self.calls:
+            self.calls.next_turn()
         item = self.round.item
         # A pause or a new budget holds from the next turn on, and the last turn's lock has just read them.
         hold = budgets.hold_for(self.locked if self.action else item)
         self.action = self.action or self.round.next_action()
-        self.waits: list[Hold | PassingFault] = [hold] if hold else []
+        self.waits: list[Hold | Fault] = [hold] if hold else []
         self.failure = ""
-        self.calls = Calls(
-            item.team, provider=item.spec.provider, model=item.spec.model, item=item, held_by=self.step.held_by
-        )
+        self.victims: set[int] = set()
+        self.calls = self.calls or Calls(item.team, provider=item.spec.provider, model=item.spec.model, item=item)
         self.false_claim_rate = None
         if isinstance(self.action, Criticise) and any(critic.checks_reports for critic in self.action.critics):
             self.false_claim_rate = self._look_up_rate(item, self.action.draft.number)
@@ -87,6 +91,7 @@ class DraftJob(ItemJob):
             drafting.fail(self.locked, self.failure)
             return None
         if self.waits:
+            drafting.revive(self.victims)
             return self._wait()
         drafting.follow(self.locked, self.round, self.action)
         return Later.at_once() if drafting.needs_worker(self.action) else None
@@ -100,7 +105,7 @@ class DraftJob(ItemJob):
         labels = {"revision_number": len(transcript.drafts) + 1}
         try:
             written = recipe.writer.write(recipe.assignment(transcript, action), calls.context("write", **labels))
-        except (Hold, PassingFault, LastingFault) as setback:
+        except (Hold, ServerFailed, Fault) as setback:
             self.failure = self._give_up_or_wait(setback)
             return
         provider, model = calls.resolve("", "") if calls.log else ("", "")
@@ -114,16 +119,15 @@ class DraftJob(ItemJob):
             )
 
     def _criticise(self, action: Criticise, calls: Calls) -> None:
-        def check(critic: CriticSpec) -> Critique | None:
+        def check(critic: CriticSpec) -> Critique | Setback:
             context = calls.context("check", critic=critic.slug, revision_number=action.draft.number)
             try:
                 case = self.round.recipe.case(self.round.transcript, action.draft)
                 return run_critic(critic, case, replace(context, false_claim_rate=self.false_claim_rate))
-            except (Hold, PassingFault, LastingFault) as setback:
-                cause = self._give_up_or_wait(setback)
-                return critic.error(cause) if cause else None
+            except (Hold, ServerFailed, Fault) as setback:
+                return setback
 
-        def check_in_thread(critic: CriticSpec) -> Critique | None:
+        def check_in_thread(critic: CriticSpec) -> Critique | Setback:
             try:
                 return check(critic)
             finally:
@@ -133,23 +137,42 @@ class DraftJob(ItemJob):
         with ThreadPoolExecutor(max(len(others), 1)) as pool:
             from_others = pool.map(check_in_thread, others)
             answers = [check(first), *from_others]
-        self.round.add_critiques(action.draft, [critique for critique in answers if critique])
+        critiques = []
+        for critic, answer in zip(action.critics, answers, strict=True):
+            if isinstance(answer, Critique):
+                critiques.append(answer)
+            elif cause := self._give_up_or_wait(answer):
+                critiques.append(critic.error(cause))
+        self.round.add_critiques(action.draft, critiques)
 
-    def _give_up_or_wait(self, setback: Hold | PassingFault | LastingFault) -> str:
+    def _give_up_or_wait(self, setback: Setback) -> str:
         """The cause to report if trying again is of no use. Otherwise the turn waits, and the cause is empty."""
         attempts = self.step.failures + 1
-        if isinstance(setback, LastingFault):
-            return storable(str(setback)) or "The call failed."
-        if isinstance(setback, PassingFault) and attempts >= settings.REDRAFT_MODEL_ATTEMPTS:
-            return storable(f"{setback} Tried {attempts} times.")
-        self.waits.append(setback)
-        return ""
+        if isinstance(setback, ServerFailed):
+            verdict = outages.blame(setback.call)
+            is_hopeless = outages.is_hopeless(setback, verdict, attempts=attempts)
+            setback = self._pause(setback) if verdict == Blame.SERVER else setback.fault
+        elif isinstance(setback, PassingFault):
+            is_hopeless = attempts >= settings.REDRAFT_MODEL_ATTEMPTS
+        else:
+            is_hopeless = isinstance(setback, Fault)
+        if not is_hopeless:
+            self.waits.append(setback)
+            return ""
+        cause = storable(str(setback)) or "The call failed."
+        return f"{cause} Tried {attempts} times." if isinstance(setback, PassingFault) else cause
+
+    def _pause(self, failed: ServerFailed) -> Hold:
+        assert self.calls
+        self.victims |= outages.victims(failed.call)
+        provider = self.calls.providers[failed.call.provider]
+        return self.calls.gate.close(provider, failed.call.model, failed.fault)
 
     def _wait(self) -> Later:
         for setback in self.waits:
             if isinstance(setback, Hold):
-                drafting.wait(self.locked, str(setback))
+                drafting.wait(self.locked, setback.cause)
                 return setback.later
         drafting.wait(self.locked, f"Trying again shortly. {storable(str(self.waits[0]))}")
-        asked = max(fault.retry_after or 0 for fault in self.waits if isinstance(fault, PassingFault))
-        return Later.retry(min(2**self.step.failures, 60), at_least=asked)
+        asked = max(getattr(fault, "retry_after", None) or 0 for fault in self.waits)
+        return Later.retry(min(2**self.step.failures, LONGEST_GAP_SECONDS), at_least=asked)

@@ -1,16 +1,16 @@
 """The transitions that the loop makes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from agents.loop import Action, AskHuman, Criticise, Write
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import ModelCall, Reason, State
+from reviews.models import Item, ModelCall, Reason, State
 
 from . import auto_approval, item_steps
 from .approving import approve_automatically
 from .formats import format_problem
-from .moves import LockedItem, move, present, update
+from .moves import LockedItem, lock, move, present, update
 from .rounds import Round
 
 
@@ -67,3 +67,14 @@ def wait(item: LockedItem, reason: str) -> None:
 def fail(item: LockedItem, cause: str) -> None:
     move(item, State.FAILED, detail=cause)
     events.record(EventType.ITEM_FAILED, item, cause=cause)
+
+
+def revive(item_ids: Collection[int]) -> None:
+    """Go on with the items that failed before it was clear that their provider was out."""
+    failed = Item.objects.filter(pk__in=item_ids, state=State.FAILED)
+    # The caller holds another item's lock, so waiting for these could deadlock.
+    for pk in failed.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True):
+        item = lock(pk)
+        events.record(EventType.ITEM_RETRIED, item, actor=None)
+        move(item, State.DRAFTING)
+        item_steps.enqueue(item_steps.DRAFT, item)

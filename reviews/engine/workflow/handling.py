@@ -12,7 +12,7 @@ from reviews.models import OPEN, Critique, Item, Membership, Reason, State
 from .drafting import advance
 from .editing import add_copy
 from .eligibility import Eligibility, require_assigner, require_handler, require_reviewer
-from .moves import LockedItem, expect, forget_skips, lock, lock_for, move, update
+from .moves import LockedItem, expect, forget_skips, lock, lock_for, move, present, store_critiques, update
 
 
 @transaction.atomic
@@ -50,6 +50,23 @@ def recheck(member: Membership, item: Item, *, revision: int | None = None) -> I
         # The loop checks only the newest draft, and the best one may be older.
         add_copy(item, member.user, item.shown)
     return _resume(member, item)
+
+
+@transaction.atomic
+def take_unchecked(member: Membership, item: Item, *, revision: int | None = None) -> Item:
+    """Bring a draft that waits for its critics to review. They count as not run, so it has not passed."""
+    item = lock_for(member, item)
+    require_reviewer(member, item)
+    expect(item, State.CHECKING, revision=revision)
+    item.steps.all().delete()
+    draft = item.revisions.latest("number")
+    answers = draft.standing_critiques
+    missing = [critic for critic in item.pinned.recipe.critics if critic.slug not in answers]
+    store_critiques(item, draft, [critic.error("A reviewer took the draft without this check.") for critic in missing])
+    has_failed = any(critique.outcome == Critique.Outcome.FAIL for critique in answers.values())
+    reason = Reason.CHECKS_FAILED if has_failed else Reason.CRITIC_ERROR
+    present(item, item.revisions.get(pk=draft.pk), reason, actor=member.user)
+    return item
 
 
 def can_recheck(item: Item) -> bool:

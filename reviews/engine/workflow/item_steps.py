@@ -4,19 +4,27 @@ from datetime import datetime
 
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Job, Lane, Obsolete, StepKind
-from reviews.models import Item, Step
+from reviews.models import Item, Pipeline, Step
 
 from .moves import LockedItem, lock
 
 DRAFT = StepKind("draft", Lane.MODEL)
 SETTLE = StepKind("settle", Lane.QUICK)
+GROUP_LENGTH = 80
 
 
-def build(kind: StepKind, item: Item, *, run_at: datetime | None = None) -> Step:
-    """An unsaved step that takes its item's place in the order of work: by priority, imports last, then by age."""
-    step = queue.build(kind, run_at=run_at, priority=item.priority * 2 - item.imported)
+def build(kind: StepKind, item: Item, *, run_at: datetime | None = None, group: str = "") -> Step:
+    """An unsaved step that takes its item's place in its group: by priority, imports last, then by age."""
+    if kind == DRAFT and not group:
+        group = f"team:{item.team_id}:{' '.join(item.pinned.providers)}"[:GROUP_LENGTH]
+    step = queue.build(kind, run_at=run_at, group=group, priority=item.priority * 2 - item.imported)
     step.item_id = step.rank = item.pk
     return step
+
+
+def import_group(pipeline: Pipeline, batch: str) -> str:
+    """An import shares the workers with the rest of its team's work, and with other imports."""
+    return f"import:{pipeline.pk}:{batch}"[:GROUP_LENGTH]
 
 
 def enqueue(kind: StepKind, item: Item, *, run_at: datetime | None = None) -> None:

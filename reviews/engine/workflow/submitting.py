@@ -64,11 +64,16 @@ def submit(member: Membership, pipeline: Pipeline, submission: Submission) -> Su
 
 
 def submit_all(
-    member: Membership | None, pipeline: Pipeline, submissions: Sequence[Submission], *, imported: bool = False
+    member: Membership | None,
+    pipeline: Pipeline,
+    submissions: Sequence[Submission],
+    *,
+    imported: bool = False,
+    batch: str = "",
 ) -> list[Submitted | Refused]:
     """One result for each submission, in order: a refused one does not stop the others. Pass up to about 1,000.
 
-    `member` is None when the operator's command or a router submits.
+    `member` is None when the operator's command or a router submits. `batch` names the import that these are part of.
     """
     if member:
         require(member, Role.SUBMITTER)
@@ -96,7 +101,7 @@ def submit_all(
                     known[item.external_id] = item
                 fresh.append((item, submission))
                 results.append(Submitted(item, True))
-        _store(fresh)
+        _store(fresh, group=item_steps.import_group(pipeline, batch) if imported else "")
     return results
 
 
@@ -188,7 +193,7 @@ def _clash(item: Item) -> Conflict:
     return Conflict(f"“{item.external_id}” was submitted before with different content.", field="external_id")
 
 
-def _store(fresh: list[tuple[Item, Submission]]) -> None:
+def _store(fresh: list[tuple[Item, Submission]], *, group: str) -> None:
     items = Item.objects.bulk_create(item for item, _ in fresh)
     SearchText.objects.bulk_create(SearchText(item_id=item.pk, text=searchable(item)) for item in items)
     Revision.objects.bulk_create(
@@ -200,7 +205,7 @@ def _store(fresh: list[tuple[Item, Submission]]) -> None:
         Event(type=EventType.ITEM_SUBMITTED, team_id=item.team_id, item_id=item.pk, actor_id=item.submitter_id)
         for item in items
     )
-    queue.enqueue_all([item_steps.build(item_steps.DRAFT, item) for item in items])
+    queue.enqueue_all([item_steps.build(item_steps.DRAFT, item, group=group) for item in items])
 
 
 def _check_content(content: Content, *, field: str) -> None:

@@ -9,7 +9,6 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import connection, transaction
-from django.utils import timezone
 
 from agents.faults import Fault
 from agents.library.calls import Retries
@@ -130,5 +129,5 @@ class _Waiting:
         while True:
             try:
                 return self.model.complete(request)
-            except throttle.NoRoom as hold:
-                time.sleep(max(throttle.POLL_SECONDS, (hold.later.at - timezone.now()).total_seconds()))
+            except throttle.NoRoom:
+                time.sleep(throttle.RECHECK_SECONDS)

@@ -106,7 +106,7 @@ def preset_choices() -> list[Choice]:
 
 @requires(Role.ADMIN)
 def providers(request: MemberRequest) -> HttpResponse:
-    rows = [row for row in request.member.team.providers.all() if row.spec]
+    rows = [row for row in request.member.team.providers.prefetch_related("pauses") if row.spec]
     return render(request, "editors/providers.html", {"rows": rows, "presets": preset_choices()})
 
 

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.template import TemplateDoesNotExist
 from django.template.loader import get_template
 
+from reviews.engine.providers import pausing
 from reviews.engine.steps.workers import live_workers
 from reviews.models import Role
 from reviews.web.access import MemberRequest, requires
@@ -17,6 +18,9 @@ from reviews.web.access import MemberRequest, requires
 def trial(request: MemberRequest, public_id: str) -> HttpResponse:
     found = get_object_or_404(request.member.team.trials, public_id=public_id)
     context: dict[str, Any] = {"trial": found, "no_worker": found.result is None and not live_workers().exists()}
+    if found.kind == "provider":
+        pauses = pausing.of_team(request.member.team).filter(provider__slug=found.request["provider"])
+        context |= {"updates_pauses": True, "pauses": pauses}
     if found.kind == "critic":
         with suppress(TemplateDoesNotExist):
             context["evidence_template"] = get_template(f"web/evidence/{found.request['critic']['kind']}.html")

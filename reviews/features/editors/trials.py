@@ -80,9 +80,7 @@ class TrialJob(Job):
         self.result: dict[str, Any] = {"error": "It did not get its turn within ten minutes. Try again."}
         if trial := self.row.filter(created_at__gt=timezone.now() - MAX_WAIT).select_related("team").first():
             self.trial = trial
-            self.calls = Calls(trial.team, provider=trial.request["provider"], model=trial.request["model"])
-            if trial.kind == "provider":
-                self.calls.probing = {trial.request["provider"]} & self.calls.providers.keys()
+            self.calls = Calls(trial.team, provider=trial.request["provider"], model=trial.request["model"], trial=True)
 
     def call(self) -> None:
         calls = self.calls
@@ -99,7 +97,7 @@ class TrialJob(Job):
             self.result["error"] = str(fault)
         except Hold as hold:
             self.hold = hold if isinstance(hold, throttle.NoRoom) else None
-            self.result["error"] = " ".join(calls.faults.values()) or f"It was not run. {hold}"
+            self.result["error"] = f"It was not run. {hold}"
         answered = [call for call in calls.log if not call.error]
         costs = [call.cost for call in answered if call.cost is not None]
         self.result |= {

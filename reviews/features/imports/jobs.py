@@ -51,7 +51,7 @@ class ImportJob(Job):
             return None
         entries = storing.unpack(part.data)
         try:
-            stored = storing.store(_importer(upload), upload.pipeline, entries)
+            stored = storing.store(_importer(upload), upload.pipeline, entries, batch=str(upload.pk))
         except Refused as refusal:
             return self.give_up(refusal.message)
         report = Report(**upload.report)

@@ -67,11 +67,12 @@ def unknown(entries: list[Entry]) -> list[Entry]:
 
 
 @transaction.atomic
-def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry]) -> Stored:
+def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry], *, batch: str = "") -> Stored:
     # The lock makes two imports of one file take turns.
     Pipeline.objects.select_for_update(no_key=True).only("pk").get(pk=pipeline.pk)
     entries = unknown(entries)
-    results = workflow.submit_all(member, pipeline, [entry.submission for entry in entries], imported=True)
+    submissions = [entry.submission for entry in entries]
+    results = workflow.submit_all(member, pipeline, submissions, imported=True, batch=batch)
     rows = []
     refused = []
     for entry, result in zip(entries, results, strict=True):

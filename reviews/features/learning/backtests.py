@@ -96,8 +96,8 @@ def run_here(backtest: Backtest, advanced: Callable[[], object] = lambda: None) 
             backtest.refresh_from_db(fields=["state", "detail", "calls", "unpriced_calls", "known_cost"])
             if later is None:
                 break
-            if later.held_by.startswith("provider:"):
-                raise Conflict(f"The backtest cannot go on: {backtest.detail.removeprefix('Waiting: ')}")
+            if batch.pause:
+                raise Conflict(f"The backtest cannot go on. {batch.pause.cause}")
             wait = max(0, (later.at - timezone.now()).total_seconds())
             time.sleep(min(wait, 1) if later.held_by else wait)
     except BaseException:

@@ -17,6 +17,7 @@ from agents.faults import LastingFault, PassingFault
 from agents.transcript import Critique
 from agents.words import storable
 from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.pausing import Paused
 from reviews.engine.steps.job import Hold, Later
 from reviews.models import PipelineVersion
 from reviews.models.learning import Backtest, Verdict
@@ -70,7 +71,7 @@ class _Task:
 
 
 class Batch:
-    def __init__(self, backtest: Backtest, *, held_by: str = "") -> None:
+    def __init__(self, backtest: Backtest) -> None:
         self.backtest = backtest
         self.critics = {"": backtest.spec}
         """By the prefix of the fields that take its verdict."""
@@ -81,7 +82,7 @@ class Batch:
         verdicts = list(with_drafts(self.open)[: FREE_BATCH if self.free else AT_ONCE])
         spec, team = backtest.version.spec, backtest.version.pipeline.team
         # Given the item, `Calls` would charge it and its pipeline's budget.
-        new_calls = partial(Calls, team, provider=spec.provider, model=spec.model, held_by=held_by)
+        new_calls = partial(Calls, team, provider=spec.provider, model=spec.model)
         shared = new_calls() if self.free else None
         cases = cases_of(verdicts, backtest.version)
         self.tasks = [_Task(each, case, shared or new_calls()) for each, case in zip(verdicts, cases, strict=True)]
@@ -115,7 +116,7 @@ class Batch:
     def store(self) -> Later | None:
         """Returns when to go on, or None when the backtest is over."""
         running = Backtest.objects.filter(pk=self.backtest.pk, state=Backtest.State.RUNNING)
-        later, detail = self._pause()
+        later, detail = self._next_run()
         if not running.update(detail=storable(detail)):
             return None
         # Most verdicts of a large batch are alike, and one statement stores those.
@@ -130,7 +131,13 @@ class Batch:
         running.update(state=Backtest.State.DONE, detail="")
         return None
 
-    def _pause(self) -> tuple[Later, str]:
+    @property
+    def pause(self) -> Paused | None:
+        """The paused provider that stopped all of this batch."""
+        pauses = [task.setback for task in self.tasks if isinstance(task.setback, Paused)]
+        return pauses[0] if pauses and len(pauses) == len(self.tasks) else None
+
+    def _next_run(self) -> tuple[Later, str]:
         faults = [(task.setback, task.verdict) for task in self.tasks if isinstance(task.setback, PassingFault)]
         if faults:
             asked = max(fault.retry_after or 0 for fault, _ in faults)

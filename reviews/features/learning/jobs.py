@@ -15,7 +15,7 @@ class BacktestJob(Job):
     def prepare(self) -> None:
         running = Backtest.objects.filter(pk=self.step.args["backtest"], state=Backtest.State.RUNNING)
         if backtest := running.select_related("version__pipeline__team", "current").first():
-            self.batch = Batch(backtest, held_by=self.step.held_by)
+            self.batch = Batch(backtest)
 
     def call(self) -> None:
         if self.batch:

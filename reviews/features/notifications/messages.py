@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from reviews.core.event_types import EventType
 from reviews.engine.events.notifications import Message, name_of
+from reviews.engine.providers import pausing
 from reviews.engine.workflow import stuck
 from reviews.engine.workflow.eligibility import AWAITS_DECISION
 from reviews.engine.workflow.review_queue import MOST_URGENT_FIRST, Queue
@@ -64,8 +65,8 @@ def _outages(team: Team, events: QuerySet[Event]) -> list[Message]:
     endpoints = _named_in(events, EventType.WEBHOOK_DISABLED, "endpoint")
     pipelines = _named_in(events, EventType.AUTO_APPROVAL_SUSPENDED, "slug")
     paused = [
-        Message(f"The provider “{provider}” is paused", [provider.paused_reason, "Its items wait."], reverse("status"))
-        for provider in team.providers.filter(slug__in=providers).exclude(paused_at=None)
+        Message(str(pause), [pause.reason, "Its items wait, and resume by themselves."], reverse("status"))
+        for pause in pausing.of_team(team).filter(provider__slug__in=providers)
     ]
     disabled = [
         Message(

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from reviews.core.event_types import EventType
 from reviews.engine import workflow
-from reviews.engine.workflow import claims
+from reviews.engine.workflow import claims, waiting
 from reviews.models import WORKING, Action, Decision, Event, Item, State, User, WebhookDelivery
 
 PAST_TENSE: dict[str, str] = {Action.APPROVE: "approved", Action.REJECT: "rejected", Action.DECLINE: "declined"}
@@ -21,6 +21,10 @@ class Progress:
     @property
     def is_working(self) -> bool:
         return self.item.state in WORKING
+
+    @cached_property
+    def waits_for(self) -> str:
+        return waiting.reason(self.item)
 
     @property
     def holder(self) -> User | None:
@@ -62,7 +66,8 @@ class Progress:
     def stamp(self) -> str:
         """Changes whenever the page would have to."""
         item = self.item
-        detail = item.updated_at.timestamp() if self.is_working else [delivery.state for delivery in self.deliveries]
+        deliveries = [delivery.state for delivery in self.deliveries]
+        detail = (item.updated_at.timestamp(), self.waits_for) if self.is_working else deliveries
         return str((item.state, item.shown_id, item.pending_id, item.assignee_id, item.escalated, detail))
 
     @property

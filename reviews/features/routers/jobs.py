@@ -9,7 +9,6 @@ from agents.faults import LastingFault, PassingFault
 from agents.triage import Verdict, ask
 from agents.words import storable
 from reviews.core.router_specs import RouterSpec
-from reviews.engine.providers import pausing
 from reviews.engine.providers.calls import Calls
 from reviews.engine.steps.job import Hold, Job, Later
 from reviews.models import Team
@@ -26,9 +25,8 @@ ROUTING_FIELDS = ("route", "arguments", "reason", "decided_by", "model", "latenc
 
 
 def calls_for(team: Team, spec: RouterSpec) -> Calls:
-    """A router's call goes before queued drafts at a limited provider, and may find that a paused one works again."""
-    probe = pausing.hold_key(team.pk, spec.provider)
-    return Calls(team, provider=spec.provider, model=spec.model, held_by=probe, patient=True, timeout=spec.call_seconds)
+    """A router's call goes before queued drafts at a limited provider."""
+    return Calls(team, provider=spec.provider, model=spec.model, patient=True, timeout=spec.call_seconds)
 
 
 class TriageJob(Job):

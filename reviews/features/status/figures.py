@@ -8,7 +8,7 @@ from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
 from reviews.core.event_types import EventType
-from reviews.engine.providers import budgets
+from reviews.engine.providers import budgets, pausing
 from reviews.engine.steps.workers import live_workers
 from reviews.engine.workflow import stuck
 from reviews.engine.workflow.eligibility import AWAITS_DECISION
@@ -42,7 +42,7 @@ def figures(team: Team) -> dict[str, Any]:
         "undelivered": undelivered(team).count(),
         "given_up": undelivered(team).filter(state=WebhookDelivery.State.FAILED).count(),
         "deliveries": undelivered(team).select_related("endpoint", "event__item").defer("body").order_by("id")[:LISTED],
-        "paused_providers": [provider for provider in team.providers.exclude(paused_at=None) if provider.spec],
+        "pauses": [pause for pause in pausing.of_team(team) if pause.provider.spec],
         "workers": list(live_workers().order_by("started_at")),
         "spent": sum((each.cost for each in spending.values()), Decimal(0)),
         "unpriced": sum(each.unpriced for each in spending.values()),

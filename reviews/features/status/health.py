@@ -82,7 +82,8 @@ def _gauges() -> Iterator[tuple[str, str, str, dict[str, float]]]:
     yield "oldest_step_seconds", "The longest wait for a worker.", "lane", {lane: _wait_seconds(lane) for lane in Lane}
     yield "items", "Open items.", "state", {**dict.fromkeys(OPEN, 0), **dict(items)}
     yield "deliveries", "Undelivered webhooks.", "state", {"pending": 0, "held": 0, "failed": 0, **dict(deliveries)}
-    yield "paused_providers", "Providers that are paused.", "", {"": Provider.objects.exclude(paused_at=None).count()}
+    paused = Provider.objects.exclude(pauses=None).count()
+    yield "paused_providers", "Providers that are paused, for one model or for all.", "", {"": paused}
 
 
 def _wait_seconds(lane: Lane) -> float:

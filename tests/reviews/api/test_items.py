@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from reviews.models import Item
-from tests.support.model_server import Status
+from tests.support.model_server import too_long
 from tests.support.world import DRAFT, ApiClient
 
 TICKET = {"pipeline": "support", "inputs": {"ticket": "Where is my lamp?"}}
@@ -123,7 +123,7 @@ def test_a_bad_filter_names_itself(world, query):
 
 
 def test_a_failed_item_can_be_retried_and_an_open_one_cancelled(world):
-    world.models.script("writer", Status(400))
+    world.models.script("writer", too_long())
     path, api = f"/items/{world.drafted().public_id}", world.api(world.submitter)
     assert api.get(path).json()["state"] == "failed"
     assert api.post(f"{path}/retry").json()["state"] == "drafting"

@@ -34,6 +34,7 @@ HANDLERS: dict[str, Handler] = {
     "assign": handling.assign,
     "escalate": handling.escalate,
     "retry": handling.retry,
+    "take_unchecked": handling.take_unchecked,
     "cancel": handling.cancel,
 }
 

@@ -42,6 +42,10 @@ def retry(command: ReviewCommand) -> None:
     workflow.retry(command.member, command.item, revision=command.revision)
 
 
+def take_unchecked(command: ReviewCommand) -> None:
+    workflow.take_unchecked(command.member, command.item, revision=command.revision)
+
+
 def cancel(command: ReviewCommand) -> Outcome:
     workflow.cancel(command.member, command.item, revision=command.revision)
     return Outcome(moves_on=True, message=f"{command.item} cancelled")

@@ -30,7 +30,7 @@ def test_waiting_for_a_place_costs_no_attempt_and_holds_up_no_other_provider(wor
 
 
 def test_a_dead_workers_place_lapses(world, limit):
-    Ticket.objects.create(provider=limit(max_concurrency=1), expires_at=timezone.now() + timedelta(hours=1))
+    Ticket.objects.create(provider=limit(max_concurrency=1), expires_at=timezone.now() + timedelta(seconds=60))
     item = world.drafted()
     assert item.state == State.DRAFTING
     Ticket.objects.update(expires_at=timezone.now())

@@ -12,9 +12,11 @@ from reviews.engine import workflow
 from reviews.engine.steps import execution, queue
 from reviews.engine.steps.job import Lane
 from reviews.engine.steps.runner import Runner
+from reviews.engine.steps.shares import Shares
 from reviews.features.maintenance.erasure import erase
 from reviews.models import Item, ModelCall, Step
 from reviews.tasks import job_for
+from tests.support.steps import claim_next
 
 
 def after(**delta):
@@ -23,7 +25,7 @@ def after(**delta):
 
 def test_a_leased_step_is_left_alone_until_its_lease_ends(world):
     item = world.submit()
-    assert queue.claim(Lane.MODEL, "dead worker")
+    assert claim_next(Lane.MODEL, "dead worker")
     assert world.work(item).state == "drafting"
     with after(seconds=61):
         assert world.work(item).state == "in_review"
@@ -31,11 +33,11 @@ def test_a_leased_step_is_left_alone_until_its_lease_ends(world):
 
 def test_an_overtaken_worker_stores_its_cost_but_not_its_result(world):
     item = world.submit()
-    slow = job_for(queue.claim(Lane.MODEL, "slow worker"))
+    slow = job_for(claim_next(Lane.MODEL, "slow worker"))
     slow.prepare()
     slow.call()
     with after(seconds=61):
-        newer = queue.claim(Lane.MODEL, "other worker")
+        newer = claim_next(Lane.MODEL, "other worker")
     execution.conclude(slow)
     assert item.revisions.count() == 0
     execution.run(job_for(newer))
@@ -46,7 +48,7 @@ def test_an_overtaken_worker_stores_its_cost_but_not_its_result(world):
 @pytest.mark.django_db(transaction=True)
 def test_erasing_during_a_call_stores_nothing_and_stops_no_other_work(world, caplog):
     erased, other = world.submit(), world.submit()
-    job = job_for(queue.claim(Lane.MODEL, "worker"))
+    job = job_for(claim_next(Lane.MODEL))
     call = job.call
     job.call = lambda: (call(), erase(erased))
     execution.run(job)
@@ -55,7 +57,7 @@ def test_erasing_during_a_call_stores_nothing_and_stops_no_other_work(world, cap
 
 def test_cancelling_during_a_call_drops_the_draft(world):
     item = world.submit()
-    job = job_for(queue.claim(Lane.MODEL, "worker"))
+    job = job_for(claim_next(Lane.MODEL))
     job.prepare()
     job.call()
     workflow.cancel(world.submitter, item)
@@ -66,7 +68,7 @@ def test_cancelling_during_a_call_drops_the_draft(world):
 
 def test_cancelling_just_after_the_claim_is_no_error(world, caplog):
     item = world.submit()
-    job = job_for(queue.claim(Lane.MODEL, "worker"))
+    job = job_for(claim_next(Lane.MODEL))
     workflow.cancel(world.submitter, item)
     execution.run(job)
     assert (caplog.records, item.revisions.count()) == ([], 0)
@@ -75,18 +77,49 @@ def test_cancelling_just_after_the_claim_is_no_error(world, caplog):
 def test_a_step_that_keeps_killing_workers_fails_its_item(world):
     item = world.submit()
     for _ in range(execution.MAX_TAKEOVERS):
-        queue.claim(Lane.MODEL, "doomed worker")
+        claim_next(Lane.MODEL, "doomed worker")
         Step.objects.update(run_at=timezone.now())
     item = world.work(item)
     assert (item.state, item.detail) == ("failed", "A worker stopped 8 times during this step.")
 
 
-def test_urgent_items_go_first_and_imports_last(world):
-    pipeline, ticket = world.team.pipelines.get(), workflow.Submission(inputs={"ticket": "imported"})
-    workflow.submit_all(world.submitter, pipeline, [ticket], imported=True)
+def test_urgent_items_go_first_and_then_the_oldest(world):
     world.submit("first"), world.submit("second"), world.submit("urgent", priority=5)
     world.work()
-    assert [item.title for item in Item.objects.order_by("queued_at")] == ["urgent", "first", "second", "imported"]
+    assert [item.title for item in Item.objects.order_by("queued_at")] == ["urgent", "first", "second"]
+
+
+def test_imports_providers_and_single_items_take_turns(world):
+    world.pipeline("other", provider="sample", critics=[])
+    for batch in "AB":
+        rows = [workflow.Submission(inputs={"ticket": f"import {batch}"})] * 3
+        workflow.submit_all(world.submitter, world.team.pipelines.get(slug="support"), rows, imported=True, batch=batch)
+    for _ in range(3):
+        world.submit("single")
+    world.submit("other provider", pipeline="other")
+    world.work()
+    first_four = {item.title for item in Item.objects.order_by("queued_at")[:4]}
+    assert first_four == {"import A", "import B", "single", "other provider"}
+
+
+def test_a_group_alone_has_every_thread_and_a_newcomer_gets_its_share_at_once():
+    shares = Shares(8, spare=16)
+    assert shares.room_for("slow") == 8
+    shares.running["slow"] = 8
+    assert (shares.room_for("slow"), shares.room_for("new")) == (0, 4)
+    shares.running["new"] = 4
+    shares.end("slow")
+    assert (shares.room_for("slow"), shares.room_for("new")) == (0, 0)
+
+
+def test_after_the_clock_is_set_back_no_step_waits_longer_than_it_was_told_to(world):
+    decided = world.decide(world.drafted(), undoable=True)
+    queued = world.submit()
+    with after(hours=-1):
+        queue.follow_clock()
+        assert (world.work(queued).state, world.work(decided).state) == ("in_review", "in_review")
+        with after(seconds=30):
+            assert world.work(decided).state == "approved"
 
 
 def test_a_running_step_keeps_its_lease_and_a_stopping_worker_hands_it_back(world):
@@ -98,7 +131,7 @@ def test_a_running_step_keeps_its_lease_and_a_stopping_worker_hands_it_back(worl
     with after(seconds=100):
         assert not queue.due(Lane.MODEL).exists()
     runner.abandon()
-    assert queue.claim(Lane.MODEL, "next worker").takeovers == 0
+    assert claim_next(Lane.MODEL, "next worker").takeovers == 0
 
 
 @pytest.mark.django_db(transaction=True)

@@ -11,9 +11,9 @@ from agents.transcript import Content
 from reviews.core.errors import Conflict
 from reviews.engine import workflow
 from reviews.engine.config.lifecycle import delete_provider
-from reviews.models import Event, ModelCall, Provider, Step
+from reviews.models import Event, ModelCall, Pause, Provider, Step
 from reviews.models.review import FindingMark
-from tests.support.model_server import Status, cut_off, fails, out_of_quota, passes, refuses
+from tests.support.model_server import Status, cut_off, fails, out_of_quota, passes, refuses, too_long
 from tests.support.world import DRAFT
 
 
@@ -88,16 +88,18 @@ def test_a_rate_limit_is_waited_out_as_asked(world):
     assert [bool(call.error) for call in item.model_calls.all()] == [True, False, False]
 
 
-def test_a_writer_that_keeps_failing_fails_the_item_and_retry_resumes_it(world, settings):
+def test_a_writer_that_keeps_failing_while_others_work_fails_the_item_and_retry_resumes_it(world, settings):
     settings.REDRAFT_MODEL_ATTEMPTS = 2
-    world.models.script("writer", Status(500), Status(500), DRAFT)
-    item = world.work(world.drafted(), hurry=True)
+    world.models.script("writer", Status(500), DRAFT, Status(500), DRAFT)
+    item = world.drafted()
+    world.drafted()
+    item = world.work(item, hurry=True)
     assert item.state == "failed"
     assert "Tried 2 times" in item.detail
     assert world.work(workflow.retry(world.submitter, item)).reason == "passed"
 
 
-@pytest.mark.parametrize("reply", [cut_off(), refuses(), "", Status(400)], ids=["cut", "refused", "empty", "400"])
+@pytest.mark.parametrize("reply", [cut_off(), refuses(), "", too_long()], ids=["cut", "refused", "empty", "400"])
 def test_an_unusable_draft_is_never_shown(world, reply):
     world.models.script("writer", reply)
     item = world.drafted()
@@ -114,15 +116,14 @@ def test_a_critic_error_is_no_pass_and_only_that_critic_runs_again(world):
     assert outcomes(item, 1) == [("house-rules", "pass"), ("tone", "error"), ("tone", "pass")]
 
 
-def test_a_finished_critic_is_not_asked_again_while_another_is_retried(world, settings):
-    settings.REDRAFT_MODEL_ATTEMPTS = 2
+def test_a_finished_critic_is_not_asked_again_while_another_is_retried(world):
     world.apply(critics=[{"slug": "facts", "kind": "llm", "model": "checker", "prompt": "Is it true?"}])
     world.pipeline(critics=["tone", "facts"])
-    world.models.script("checker", Status(503))
+    world.models.script("checker", Status(503), passes())
     item = world.drafted()
     assert item.state == "checking"
     item = world.work(item, hurry=True)
-    assert (item.reason, outcomes(item, 1)) == ("critic_error", [("tone", "pass"), ("facts", "error")])
+    assert (item.reason, outcomes(item, 1)) == ("passed", [("tone", "pass"), ("facts", "pass")])
     assert len(world.models.requests_to("judge")) == 1
 
 
@@ -137,7 +138,7 @@ def test_a_provider_fault_pauses_it_and_its_items_resume_by_themselves(world, fa
 
     with time_machine.travel(timezone.now() + timedelta(seconds=20)):
         assert [world.work(item).reason for item in items] == ["passed"] * 3
-    assert Provider.objects.get().paused_at is None
+    assert not Pause.objects.exists()
     assert Event.objects.filter(type="provider.paused").count() == 1
 
 

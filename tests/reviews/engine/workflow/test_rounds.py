@@ -5,13 +5,14 @@ from django.db import connection
 
 from agents.critics.rules import RulesCritic
 from reviews.engine import workflow
-from reviews.engine.steps import execution, queue
+from reviews.engine.steps import execution
 from reviews.engine.steps.job import Lane
 from reviews.engine.steps.runner import Runner
 from reviews.engine.workflow.rounds import QUICK_CHARACTERS
 from reviews.models import Item, ModelCall, Step
 from reviews.tasks import job_for
 from tests.support.model_server import Status, fails, passes
+from tests.support.steps import claim_next
 from tests.support.world import DRAFT
 
 REWRITE = "Thank you for waiting. The parcel left us this morning."
@@ -29,7 +30,7 @@ def run_round(between_turns):
         between_turns()
         return True
 
-    execution.run(job_for(queue.claim(Lane.MODEL, "worker")), may_go_on)
+    execution.run(job_for(claim_next(Lane.MODEL)), may_go_on)
 
 
 def test_each_result_is_stored_under_the_same_fence_before_the_next_call(world, one_rewrite):
@@ -74,7 +75,7 @@ def test_a_persons_own_text_in_mid_round_is_not_written_over(world, one_rewrite)
 
 def test_pausing_a_pipeline_during_a_call_holds_the_rest_of_the_round(world, one_rewrite):
     item = world.submit()
-    job = job_for(queue.claim(Lane.MODEL, "worker"))
+    job = job_for(claim_next(Lane.MODEL))
     call = job.call
     job.call = lambda: (call(), world.team.pipelines.update(paused=True))
     execution.run(job)
@@ -118,12 +119,12 @@ def test_a_workers_free_checks_run_outside_the_write_lock(world, monkeypatch, si
     assert seen == [False]
 
 
-@pytest.mark.parametrize(("verdicts", "queries"), [([passes()], 25), ([fails("Too curt"), passes()], 42)])
+@pytest.mark.parametrize(("verdicts", "queries"), [([passes()], 24), ([fails("Too curt"), passes()], 37)])
 def test_a_round_takes_a_fixed_number_of_queries_for_each_turn(world, assert_queries, verdicts, queries):
     world.drafted()  # The first item also parses the pipeline and makes the team's signing secret.
     world.models.script("writer", DRAFT, REWRITE).script("judge", *verdicts)
     world.submit()
-    job = job_for(queue.claim(Lane.MODEL, "worker"))
+    job = job_for(claim_next(Lane.MODEL))
     with assert_queries(queries):
         execution.run(job)
 

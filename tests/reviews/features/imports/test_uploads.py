@@ -4,13 +4,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from reviews.engine.steps import execution, queue
+from reviews.engine.steps import execution
 from reviews.engine.steps.job import Lane
 from reviews.engine.steps.runner import Runner
 from reviews.features.imports import checking, uploads
 from reviews.models import Item, Pipeline, Step
 from reviews.models.imports import Import, ImportPart
 from reviews.tasks import job_for
+from tests.support.steps import claim_next
 
 
 class Visit:
@@ -31,7 +32,7 @@ class Visit:
 
 
 def claim():
-    return job_for(queue.claim(Lane.BULK, "worker"))
+    return job_for(claim_next(Lane.BULK))
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from django.core.management import CommandError, call_command
 
 from agents.critics import parse_critic
 from reviews.core.statistics import Confusion
-from reviews.engine.steps import execution, queue
+from reviews.engine.steps import execution
 from reviews.engine.steps.job import Lane
 from reviews.features.learning import backtests, checking
 from reviews.features.learning.forms import SavedCriticForm
@@ -20,6 +20,7 @@ from reviews.models.learning import Backtest
 from reviews.tasks import job_for
 from tests.support.deciding import ASSURING, PLAIN, decided, history
 from tests.support.model_server import Status, fails, passes, prompt_of
+from tests.support.steps import claim_next
 
 STRICT = {"slug": "strict", "kind": "rules", "rules": [{"forbid": ["rest assured", "refund"]}]}
 TONE = {"slug": "tone", "name": "Tone", "kind": "llm", "model": "judge", "prompt": "Is it courteous?"}
@@ -145,7 +146,7 @@ def test_a_passing_fault_is_waited_out(world):
 def test_a_paused_provider_holds_the_worker_and_stops_the_command(world):
     decided(world, PLAIN[0])
     world.models.script("judge", Status(401))
-    with pytest.raises(CommandError, match=r"cannot go on: the provider .* is paused"):
+    with pytest.raises(CommandError, match=r"cannot go on. The provider .* is paused"):
         figures("tone")
     backtest = Backtest.objects.get()
     assert backtest.state == "cancelled"
@@ -195,8 +196,8 @@ def test_cancelling_stops_the_calls_keeps_their_cost_and_can_be_resumed(world):
     backtest = planned(world, TONE)
     backtests.start(backtest)
     backtests.start(backtest)
-    execution.run(job_for(queue.claim(Lane.BULK, "a worker")))
-    overtaken = job_for(queue.claim(Lane.BULK, "a worker"))
+    execution.run(job_for(claim_next(Lane.BULK, "a worker")))
+    overtaken = job_for(claim_next(Lane.BULK, "a worker"))
     overtaken.prepare()
     overtaken.call()
     backtests.cancel(backtest)

@@ -10,7 +10,7 @@ from reviews.features.notifications import digests
 from reviews.features.webhooks import endpoints
 from reviews.models import Event, Item, Step
 from reviews.models.notifications import Bookmark, Notification
-from tests.support.model_server import Status
+from tests.support.model_server import Status, too_long
 
 
 def told(mailbox):
@@ -94,7 +94,7 @@ def test_overdue_items_are_told_once(world, email, later):
 
 def test_admins_hear_of_faults(world, email, later):
     assert all([world.admin, world.reviewer])
-    world.models.script("writer", Status(400))
+    world.models.script("writer", too_long())
     failed = world.drafted()
     events.record("item.false_claim", failed, revision=1)
     world.models.script("writer", Status(401))

@@ -7,7 +7,7 @@ from reviews.features.people import memberships
 from reviews.models import Critique, Decision, Item, Revision, Role
 from reviews.models.review import UnsentEdit
 from tests.support import showcase
-from tests.support.model_server import Status, fails
+from tests.support.model_server import fails, too_long
 from tests.support.world import DRAFT
 
 PARTS = ["", "changes/", "history/", "prompt/?draft=1", "assignees/"]
@@ -103,7 +103,7 @@ def test_an_undo_that_comes_too_late_says_so(world):
 @pytest.mark.parametrize(
     ("reply", "verdict", "label"),
     [
-        (Status(400), "1 check could not run", "Could not run"),
+        (too_long(), "1 check could not run", "Could not run"),
         (fails("Too curt."), "Out of rewrites: 1 check still fails", "Fails"),
     ],
 )

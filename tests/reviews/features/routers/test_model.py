@@ -1,12 +1,13 @@
 import pytest
 
-from reviews.engine.steps import execution, queue
+from reviews.engine.steps import execution
 from reviews.engine.steps.job import Lane
 from reviews.features.routers import jobs, receiving
 from reviews.models import Step
 from reviews.tasks import job_for
 from tests.support.model_server import Disconnect, Status, out_of_quota, prompt_of
 from tests.support.routing import by_status, line
+from tests.support.steps import claim_next
 
 
 def wait(world, clock, seconds):
@@ -109,7 +110,7 @@ def test_an_internal_error_sends_the_event_to_a_person(logs, monkeypatch):
 
 def test_a_worker_that_was_taken_over_counts_nothing(world, logs):
     logs.send(line(403), work=False)
-    slow = job_for(queue.claim(Lane.TRIAGE, "slow"))
+    slow = job_for(claim_next(Lane.TRIAGE, "slow"))
     slow.prepare()
     slow.call()
     world.work(hurry=True)

@@ -7,10 +7,11 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from reflection_site.logs import JsonFormatter
-from reviews.engine.steps import queue, sweeper
+from reviews.engine.steps import sweeper
 from reviews.engine.steps.job import Lane
 from reviews.engine.steps.runner import Runner
 from reviews.tasks import job_for
+from tests.support.steps import claim_next
 
 
 def failing(client):
@@ -30,7 +31,7 @@ def test_readiness_needs_a_worker_a_sweeper_and_steps_that_move(world, client):
         sweeper.sweep(runner)
         sweeper.sign_of_life(runner)
         assert failing(client) == ["steps"]
-        queue.claim(Lane.MODEL, runner.name)
+        claim_next(Lane.MODEL, runner.name)
         assert failing(client) == []
 
 

@@ -19,11 +19,11 @@ def test_the_figures_count_the_teams_own_work_and_agree_with_the_lists_they_open
     for figure, state, count in (("waiting", "in_review", 2), ("failed", "failed", 1), ("drafting", "working", 1)):
         assert page.context[figure] == count == ItemFilter(world.admin, {"state": state}).items().count()
         assert f'href="/items/?state={state}"' in page.content.decode()
-    assert [each.slug for each in page.context["paused_providers"]] == ["local"]
+    assert [each.provider.slug for each in page.context["pauses"]] == ["local"]
     assert [each.name for each in page.context["workers"]] == ["alive"]
     assert page.context["unpriced"] == 5
     other = world.browser(world.outsider).get(STATUS).context
-    assert [other[name] for name in ("waiting", "failed", "drafting", "unpriced", "paused_providers")] == [0] * 4 + [[]]
+    assert [other[name] for name in ("waiting", "failed", "drafting", "unpriced", "pauses")] == [0] * 4 + [[]]
 
 
 def test_failed_items_are_retried_one_by_one_or_together(world, admin):
