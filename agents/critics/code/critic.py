@@ -18,10 +18,10 @@ from ...values import Slug
 from ..base import Case, CriticSpec
 from .checks import Check, Level, Subject
 from .confidence import WEIGHTS, confidence
+from .diffs import Unusable
 from .drafts import check_paths, read_base, read_change, read_report
 from .files import check_files
 from .inspection import inspect
-from .patches import Unusable
 from .report import Report, parse_report
 from .runners import BUILT_IN, PYTEST, Runner, find_runner
 from .sandbox import Limits, self_test

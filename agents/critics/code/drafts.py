@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from ...faults import LastingFault
 from ...transcript import Draft
-from .patches import Unusable, apply_patch
+from .diffs import Unusable
+from .patches import apply_patch
 
 MAX_FILES = 500
 _PATH = r"[\w.@-]+(?:/[\w.@-]+)*\.[A-Za-z]\w*"

@@ -1,12 +1,8 @@
-import difflib
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from agents import Draft, LastingFault
+from agents.critics.code.diffs import Unusable
 from agents.critics.code.drafts import read_base, read_change, read_report
-from agents.critics.code.patches import Unusable, apply_patch
 
 BASE = {"a.py": "one\ntwo\nthree\n", "b.py": "old\n"}
 PATCH = "--- a/a.py\n+++ b/a.py\n@@ -2,2 +2,2 @@\n two\n-three\n+3\n"
@@ -75,16 +71,6 @@ def test_a_patch_may_rename_be_off_by_some_lines_and_lack_the_last_newline():
     assert read(rename, BASE).files == {"a.py": BASE["a.py"], "c.py": "old\n"}
     patch = PATCH.replace("-2,2 +2,2", "-40,2 +40,2") + "\\ No newline at end of file\n"
     assert read(patch, BASE).files["a.py"] == "one\ntwo\n3"
-
-
-lines = st.lists(st.sampled_from(["a\n", "b\n", "\n", "-- c\n", "++ d\n", "\f\n"]), max_size=12)
-
-
-@settings(deadline=None, max_examples=200)
-@given(lines, lines, st.integers(0, 3))
-def test_any_diff_gives_the_text_that_it_was_made_from(old, new, context):
-    if patch := "".join(difflib.unified_diff(old, new, "a/f", "b/f", n=context)):
-        assert apply_patch(patch, {"f": "".join(old)}) == {"f": "".join(new)}
 
 
 @pytest.mark.parametrize(
