@@ -45,7 +45,7 @@ def parse_rule(data: Any) -> Rule:
     if isinstance(data, Rule):
         return data
     data = {data: True} if isinstance(data, str) else data
-    if not isinstance(data, Mapping) or not data:
+    if not isinstance(data, Mapping) or data.keys() <= Rule.model_fields.keys():
         raise invalid((), "Give a rule and its value, such as max_words: 120.", data)
     names = [name for name in data if name in RULES]
     if not names:

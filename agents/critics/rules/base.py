@@ -42,8 +42,10 @@ def _count(value: Any) -> int | str:
 
 def _phrases(value: Any) -> tuple[str, ...]:
     entries = value if isinstance(value, list | tuple) else [value]
-    if not entries or not all(type(entry) in (str, int) and str(entry).strip() for entry in entries):
-        raise ValueError("Give one or more phrases, none of them empty. In YAML, put quotes round yes, no and 1.50.")
+    if not entries or any(entry is None or not str(entry).strip() for entry in entries):
+        raise ValueError("Give one or more phrases, none of them empty.")
+    if not all(type(entry) in (str, int) for entry in entries):
+        raise ValueError("A phrase must be text. In YAML, put quotes round yes, no and 1.50.")
     return tuple(checked(str(entry)) for entry in entries)
 
 

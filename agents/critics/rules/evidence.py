@@ -31,7 +31,9 @@ class Arithmetic(Rule):
 
 def _kinds(value: Any) -> Any:
     kinds = value if isinstance(value, list | tuple) else [value]
-    if value is not True and not (kinds and all(kind in get_args(MentionKind) for kind in kinds)):
+    if not kinds:
+        raise ValueError("Choose at least one kind of fact to check.")
+    if value is not True and not all(kind in get_args(MentionKind) for kind in kinds):
         raise ValueError(f"Give true, or some of: {', '.join(_NAMES)}.")
     return value is True or tuple(kinds)
 

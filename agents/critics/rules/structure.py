@@ -45,6 +45,8 @@ class ValidJson(_JsonRule):
 
 
 def _schema(value: Any) -> dict[str, Any] | str:
+    if value == "":
+        raise ValueError('Give a schema, such as {"type": "object", "required": ["reply"]}.')
     return checked(value) if isinstance(value, str) and is_template(value) else check_schema(value)
 
 

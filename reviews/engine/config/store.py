@@ -42,7 +42,7 @@ from reviews.models import (
 )
 from reviews.models.providers import Secret
 
-from . import variables
+from . import inputs, variables
 from .parsing import parse
 
 Change = Literal["added", "changed", "unchanged"]
@@ -125,13 +125,15 @@ def save_pipeline(team: Team, data: Any, *, actor: User | None = None, note: str
     limits.check(note, field="note", limit=limits.COMMENT)
     lock_team(team)
     critics = _find_critics(team, spec.critics)
-    notices = [_check_model(team, spec, critics), reviewer_shortage(team, spec)]
+    critic_specs = [version.spec for version in critics]
+    notices = [_check_model(team, spec, critics), reviewer_shortage(team, spec), *inputs.warnings(spec, critic_specs)]
     notice = " ".join(filter(None, notices))
     if spec.reviewers and len(spec.reviewers) < spec.approvals:
         raise Invalid(f"{spec.approvals} approvals need at least as many reviewers.", field="reviewers")
     pipeline, created = Pipeline.objects.get_or_create(team=team, slug=spec.slug)
     if not created and pipeline.version.spec == spec and set(pipeline.version.critics.all()) == set(critics):
         return Saved(pipeline, "unchanged", notice)
+    inputs.check(spec, critic_specs)
     _add_version(pipeline, spec, critics, actor=actor, note=note)
     return Saved(pipeline, "added" if created else "changed", notice)
 

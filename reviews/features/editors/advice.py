@@ -8,6 +8,7 @@ from typing import Any
 from agents.critics.base import CriticSpec
 from agents.critics.llm import LlmCritic
 from reviews.core.specs import SAMPLE_PROVIDER, PipelineSpec
+from reviews.engine.config import inputs
 from reviews.engine.config.store import reviewer_shortage
 from reviews.models import Team
 
@@ -33,7 +34,7 @@ def for_pipeline(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) 
     shortage = reviewer_shortage(team, spec)
     if shortage:
         found.append(shortage)
-    return [*found, *_missing_secrets(team, spec.model_dump())]
+    return [*found, *inputs.warnings(spec, critics), *_missing_secrets(team, spec.model_dump())]
 
 
 def secrets_named(value: Any) -> Iterator[str]:

@@ -85,6 +85,13 @@ class Row:
     kind: Choice
     group: Group
 
+    def value(self) -> dict[str, Any]:
+        entry = self.group.value()
+        # A rule is known by the key of its value, so that key stays when it is left empty.
+        if self.kind.key in self.group.controls:
+            entry.setdefault(self.kind.key, "")
+        return entry
+
 
 class Rows(Control):
     """A list of entries, which may be of several kinds. Buttons post the form to add, move and remove them."""
@@ -134,7 +141,7 @@ class Rows(Control):
             self.rows.insert(index - 1, self.rows.pop(index))
 
     def entered(self) -> Any:
-        return [row.group.value() for row in self.rows]
+        return [row.value() for row in self.rows]
 
     def parts(self) -> dict[str, Control]:
         return {f"[{index}]": row.group for index, row in enumerate(self.rows)}

@@ -170,6 +170,15 @@ def test_a_bad_pattern_is_refused_at_its_rule_after_rules_were_reordered(open_fo
     assert "position 4" in error[1]
 
 
+@pytest.mark.parametrize("rule", [name for name in RULES if name not in ("valid_json", "arithmetic")])
+def test_a_rule_that_is_left_empty_says_so_at_its_own_field(open_form, rule):
+    form = open_form("/critics/house-rules/").press(f"rules:add:{rule}")
+    ((field, message),) = form.send({f"rules-n1-{rule}": None if rule == "grounded" else ""}).errors.items()
+    assert field == f"rules-n1-{rule}"
+    assert message.startswith(("Give ", "Choose "))
+    assert not any(word in message for word in ("_", "YAML", "true"))
+
+
 def test_two_prices_for_one_model_are_refused(world, open_form):
     form = open_form("/settings/providers/local/").press("prices:add:entry").press("prices:add:entry")
     row = {"_key": "gpt-4.1", "input": "1", "output": "2"}
