@@ -46,13 +46,19 @@ class UnsentEdit(models.Model):
     """Their comment on the draft as a whole."""
     passage_comments = models.JSONField(default=list)
     """A list of `PassageComment`."""
+    text_page = models.CharField(max_length=40, blank=True)
+    """Which of their open pages last changed the edit."""
+    comments_page = models.CharField(max_length=40, blank=True)
+    """Which last changed the comments."""
+    set_aside = models.JSONField(default=list)
+    """Texts that were replaced from a page that had never shown them."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "user"], name="one_unsent_edit_per_person")]
 
     @property
     def is_empty(self) -> bool:
-        return not (self.text or self.comment or self.passage_comments)
+        return not (self.text or self.comment or self.passage_comments or self.set_aside)
 
     @property
     def adopted_findings(self) -> set[str]:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from django.http import QueryDict
 
-from agents.words import storable
 from reviews.models import Decision, Item, Membership
 
 from . import unsent
@@ -44,7 +43,7 @@ class ReviewCommand:
     @property
     def overrules_checks(self) -> bool:
         """Only for the very text whose failure they were shown."""
-        return bool(self.argument) and self.argument == fingerprint(storable(self.typed.text or ""))
+        return bool(self.argument) and self.argument == fingerprint(self.typed.edit)
 
     def keep_typed_text(self) -> None:
         if self.member.can_submit:

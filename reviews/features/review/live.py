@@ -34,10 +34,13 @@ def autosave(request: MemberRequest, public_id: str) -> HttpResponse:
         # An autosave that a decision has overtaken must not bring the sent text back.
         if opened_at and item.decisions.filter(reviewer=member.user, created_at__gt=opened_at).exists():
             return JsonResponse({"saved": False})
-        text = unsent.keep(member, item, typed).text
-    can_check = text and len(text) <= limits.TEXT and Screen(member, item).can.use_editor
-    warnings = warnings_about(item, text) if can_check else None
-    return JsonResponse({"saved": True, "parts": _parts(["warnings", "edit_verdict"], {"warnings": warnings})})
+        edit = unsent.keep(member, item, typed)
+    screen = Screen(member, item)
+    screen.unsent = edit
+    can_check = typed.edit and len(typed.edit) <= limits.TEXT and screen.can.use_editor
+    context = {"screen": screen, "warnings": warnings_about(item, typed.edit) if can_check else None}
+    parts = _parts(["warnings", "edit_verdict", "set_aside"], context)
+    return JsonResponse({"saved": True, "known": typed.fingerprints(), "parts": parts})
 
 
 @requires(Role.VIEWER)
@@ -52,8 +55,10 @@ def pulse(request: MemberRequest, public_id: str) -> HttpResponse:
     in_queue = "queue" in request.POST and member.can_review
     parts = _parts(["standing", "approval_count", "approvers"], {"screen": screen, "item": item})
     parts["summary"] = _summary(find_queue(request, pipelines)) if in_queue else ""
+    known = unsent.Known.read(request.POST)
     return JsonResponse(
         {
+            "typed_elsewhere": known.misses_text(screen.unsent) or known.misses_comments(screen.unsent),
             "stamp": screen.progress.stamp,
             "message": screen.progress.change_message,
             "working": screen.progress.is_working,

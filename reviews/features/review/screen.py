@@ -158,6 +158,15 @@ class Screen:
     def edit_fingerprint(self) -> str:
         return fingerprint(self.unsent.text)
 
+    @property
+    def comments_fingerprint(self) -> str:
+        return fingerprint(unsent.comments_as_text(self.unsent))
+
+    @property
+    def set_aside(self) -> dict[str, str]:
+        """By fingerprint."""
+        return {fingerprint(text): text for text in self.unsent.set_aside}
+
     @cached_property
     def edit_warnings(self) -> EditWarnings | None:
         return warnings_about(self.item, self.unsent.text) if self.unsent.text else None

@@ -1,7 +1,9 @@
 """What a reviewer has typed: read from the screen's form, and kept until it is sent."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 from django.http import QueryDict
 
@@ -9,18 +11,44 @@ from agents.words import storable, storable_json
 from reviews.models import Comment, Decision, Item, Membership
 from reviews.models.review import PassageComment, UnsentEdit
 
-from .form_values import normalize_newlines, read_number
+from .form_values import fingerprint, normalize_newlines, read_number
 
 MAX_FINDING_KEY = 80
+MAX_PAGE = 40
+_KEPT_FIELDS = ("text", "base", "text_page", "comment", "passage_comments", "comments_page", "set_aside")
 _PASSAGE_FIELDS = ("passage_comment", "passage_quote", "passage_finding")
 _PASSAGE_FIELDS_OF_0_1_0 = ("note_text", "note_quote", "note_finding")
 """A browser may still hold text that it could not send before the upgrade, stored under these names."""
+
+
+class Known(NamedTuple):
+    """What a page knows of the kept text. A person may have the item open in several tabs and on several devices."""
+
+    page: str
+    """Tells the page from their others: the time when it was opened."""
+    text: str
+    """The fingerprint of the edit that it was drawn with, or that it last saved."""
+    comments: str
+    """The same for the comments."""
+
+    @classmethod
+    def read(cls, data: QueryDict) -> Self:
+        page = storable(data.get("opened", ""))[:MAX_PAGE]
+        return cls(page, data.get("known_text", ""), data.get("known_comments", ""))
+
+    def misses_text(self, edit: UnsentEdit) -> bool:
+        # A page knows its own saves even when their answers have not reached it.
+        return edit.text_page != self.page and fingerprint(edit.text) not in ("", self.text)
+
+    def misses_comments(self, edit: UnsentEdit) -> bool:
+        return edit.comments_page != self.page and fingerprint(comments_as_text(edit)) not in ("", self.comments)
 
 
 @dataclass
 class Typed:
     """A part that the page had no field for is None, and is left as it was kept."""
 
+    known: Known
     text: str | None
     edited: bool = False
     """Whether `text` differs from the draft that the page showed."""
@@ -34,6 +62,7 @@ class Typed:
         text = normalize_newlines(data.get("text", "")) if "text" in data else None
         number_on_page = read_number(data, "draft", default=read_number(data, "revision", default=0))
         return cls(
+            known=Known.read(data),
             text=text,
             edited=text is not None and text != _text_of_draft(item, number_on_page),
             base=read_number(data, "base", default=number_on_page),
@@ -41,11 +70,37 @@ class Typed:
             passage_comments=_read_passage_comments(data),
         )
 
+    @cached_property
+    def edit(self) -> str:
+        """As it is kept: empty when there is none."""
+        return storable(self.text or "") if self.edited else ""
+
+    def fingerprints(self) -> dict[str, str]:
+        """What the page knows once this is saved, by the name of the form's field."""
+        known = {}
+        if self.text is not None:
+            known["known_text"] = fingerprint(self.edit)
+        if self.comment is not None:
+            known["known_comments"] = fingerprint(comments_as_text(self))
+        return known
+
     def comments(self, extra: str) -> list[Comment]:
-        """As unsaved rows: those on passages, the general one, then `extra`."""
-        on_passages = [Comment(**comment) for comment in self.passage_comments]
-        general = [Comment(text=text.strip()) for text in (self.comment or "", extra)]
-        return on_passages + general
+        """As unsaved rows: those on passages, the general one, then `extra` unless they have typed the same."""
+        rows = [Comment(**comment) for comment in self.passage_comments]
+        rows.append(Comment(text=(self.comment or "").strip()))
+        if all(row.text.strip() != extra.strip() for row in rows):
+            rows.append(Comment(text=extra.strip()))
+        return rows
+
+    def passages_without_comment(self) -> list[PassageComment]:
+        return [each for each in self.passage_comments if each["quote"] and not each["text"].strip()]
+
+
+def comments_as_text(typed: Typed | UnsentEdit) -> str:
+    on_passages = [
+        f"“{each['quote']}”\n{each['text']}" if each["quote"] else each["text"] for each in typed.passage_comments
+    ]
+    return storable("\n\n".join(filter(None, [*on_passages, typed.comment])))
 
 
 def load(member: Membership, item: Item) -> UnsentEdit:
@@ -57,15 +112,18 @@ def load(member: Membership, item: Item) -> UnsentEdit:
 
 
 def keep(member: Membership, item: Item, typed: Typed) -> UnsentEdit:
+    """A page never erases what it has not shown: it leaves that alone, or sets it aside for text of its own."""
     edit = load(member, item)
     if typed.text is not None:
-        edit.text = storable(typed.text) if typed.edited else ""
-        edit.base = typed.base
+        _keep_text(edit, typed)
     if typed.comment is not None:
-        edit.comment = storable(typed.comment)
-        edit.passage_comments = storable_json(typed.passage_comments)
+        _keep_comments(edit, typed)
     store(edit)
     return edit
+
+
+def discard(member: Membership, item: Item, known: Known) -> None:
+    keep(member, item, Typed(known, text="", comment=""))
 
 
 def store(edit: UnsentEdit) -> None:
@@ -74,29 +132,53 @@ def store(edit: UnsentEdit) -> None:
             edit.delete()
         return
     # An upsert, because an autosave and a button's request can arrive together.
-    values = {name: getattr(edit, name) for name in ("text", "base", "comment", "passage_comments")}
+    values = {name: getattr(edit, name) for name in _KEPT_FIELDS}
     row = UnsentEdit(item_id=edit.item_id, user_id=edit.user_id, **values)
     UnsentEdit.objects.bulk_create([row], update_conflicts=True, unique_fields=["item", "user"], update_fields=values)
 
 
-def discard(member: Membership, item: Item) -> None:
-    UnsentEdit.objects.filter(item=item.pk, user=member.user_id).delete()
-
-
-def restore_comments(member: Membership, decision: Decision) -> None:
-    """Return the comments of an undone decision to their author's form."""
+def restore_comments(member: Membership, decision: Decision, *, saved_reasons: Collection[str]) -> None:
+    """Return the comments of an undone decision to their author's form. A saved reason was a click, and is not."""
     edit = load(member, decision.item)
-    edit.passage_comments = []
-    general = []
+    general = [edit.comment] if edit.comment else []
     for comment in decision.comments.all():
         if comment.quote or comment.finding:
-            edit.passage_comments.append(
-                PassageComment(text=comment.text, quote=comment.quote, finding=comment.finding)
-            )
-        else:
+            on_passage = PassageComment(text=comment.text, quote=comment.quote, finding=comment.finding)
+            if on_passage not in edit.passage_comments:
+                edit.passage_comments.append(on_passage)
+        elif comment.text not in (*saved_reasons, *general):
             general.append(comment.text)
     edit.comment = "\n".join(general)
     store(edit)
+
+
+def _keep_text(edit: UnsentEdit, typed: Typed) -> None:
+    if typed.edit == edit.text:
+        return
+    if typed.known.misses_text(edit):
+        if fingerprint(typed.edit) in ("", typed.known.text):
+            return
+        _set_aside(edit, edit.text)
+    edit.text = typed.edit
+    edit.base = typed.base
+    edit.text_page = typed.known.page
+
+
+def _keep_comments(edit: UnsentEdit, typed: Typed) -> None:
+    if (typed.comment, typed.passage_comments) == (edit.comment, edit.passage_comments):
+        return
+    if typed.known.misses_comments(edit):
+        if fingerprint(comments_as_text(typed)) in ("", typed.known.comments):
+            return
+        _set_aside(edit, comments_as_text(edit))
+    edit.comment = storable(typed.comment or "")
+    edit.passage_comments = storable_json(typed.passage_comments)
+    edit.comments_page = typed.known.page
+
+
+def _set_aside(edit: UnsentEdit, text: str) -> None:
+    if text not in edit.set_aside:
+        edit.set_aside.append(text)
 
 
 def _text_of_draft(item: Item, number: int) -> str:

@@ -4,7 +4,9 @@ import { addPassageComment, openComposer } from "./comments.js";
 import { showPane } from "./panes.js";
 import { field, fill, post, refresh, screen, tell } from "./server.js";
 
-const TYPED = ["revision", "draft", "base", "opened", "text", "comment", "passage_comment", "passage_quote", "passage_finding"];
+// With these the server tells this page from the person's other tabs, whose text it must not erase.
+export const KNOWN = ["opened", "known_text", "known_comments"];
+const TYPED = ["revision", "draft", "base", ...KNOWN, "text", "comment", "passage_comment", "passage_quote", "passage_finding"];
 const DELAY_MS = 500;
 
 let timer;
@@ -44,6 +46,8 @@ function pack(values) {
   return values.map(([name, value]) => `${name}=${value.replace(/[%&+]/g, encodeURIComponent)}`).join("&");
 }
 
+const isFromOtherTab = (values) => new URLSearchParams(values).get("opened") !== field("opened").value;
+
 export function markEdited() {
   const editor = document.getElementById("editor");
   screen().toggleAttribute("data-edited", "restored" in screen().dataset || editor.value !== editor.defaultValue);
@@ -69,7 +73,11 @@ export function save() {
     const answer = await post(`${form.dataset.base}autosave/`, values);
     const latest = read(key) === values;
     if (answer && latest && !leaving) write(key, null);
-    if (!form.isConnected || !latest) return false;
+    if (!form.isConnected) return false;
+    // The browser's storage is shared, and the answer says nothing of this page if the values were another's.
+    if (isFromOtherTab(values)) return latest && answer?.saved;
+    for (const [name, value] of Object.entries(answer?.known ?? {})) field(name).value = value;
+    if (!latest) return false;
     if (!answer) status("Kept in this browser only");
     else status(answer.saved ? "Your edit is saved" : "Not saved: you have decided on this item in another tab");
     fill(answer?.parts);

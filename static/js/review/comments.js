@@ -76,7 +76,8 @@ export function hasComment() {
 }
 
 export function emptyPassageBox() {
-  return [...screen().querySelectorAll("[name=passage_comment]")].find((box) => !box.value.trim());
+  const boxes = [...screen().querySelectorAll("[name=passage_comment]")];
+  return boxes.find((box) => !box.value.trim() && box.parentElement.querySelector("[name=passage_quote]").value);
 }
 
 function removeComment(comment) {

@@ -38,9 +38,10 @@ document.addEventListener("click", (event) => {
   const isRepeat = event.detail > 1 && button.matches("[data-decides], [data-leaves]");
   if (isRepeat || button.ariaDisabled) {
     event.preventDefault();
-  } else if (button.id === "reject" && !hasComment()) {
+  } else if (button.id === "reject" && (emptyPassageBox() || !hasComment())) {
     event.preventDefault();
     openComposer();
+    if (emptyPassageBox()) say("Say what is wrong with this passage, or remove it.");
     (emptyPassageBox() ?? byId("comment")).focus();
   } else if (button.value.startsWith("approve") && "edited" in form.dataset && form.dataset.tab !== "edit") {
     event.preventDefault();

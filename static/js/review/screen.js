@@ -1,7 +1,7 @@
 // The review screen's life: arriving at an item, staying current, sending a command, leaving.
 
 import { clearError } from "../app.js";
-import { changed, handOver, markEdited, recover, save } from "./autosave.js";
+import { KNOWN, changed, handOver, markEdited, recover, save } from "./autosave.js";
 import { caretBeforeReload, findCaret, restoreCaret } from "./caret.js";
 import { pauseDecisions } from "./guards.js";
 import { undoIfAsked } from "./keys.js";
@@ -26,7 +26,8 @@ async function pulse() {
   const form = screen();
   const seconds = Number(form.dataset.seconds);
   if (!seconds) return;
-  const answer = command ? null : await post(form.dataset.pulse, field("queue") ? { queue: 1 } : {});
+  const about = ["queue", ...KNOWN].filter(field).map((name) => [name, field(name).value]);
+  const answer = command ? null : await post(form.dataset.pulse, about);
   if (!form.isConnected) return;
   clearTimeout(pulseTimer);
   pulseTimer = setTimeout(pulse, seconds * 1000);
@@ -37,6 +38,7 @@ async function pulse() {
     save();
   }
   if (answer.stamp === form.dataset.stamp) {
+    if (answer.typed_elsewhere) return tellOutdated("You have typed on this item in another tab or on another device.");
     // What the notice told of has been undone, or has settled into this same state.
     if ("outdated" in form.dataset) byId("live-notice").hidden = true;
     delete form.dataset.outdated;
@@ -49,10 +51,12 @@ async function pulse() {
   }
   // A draft is never replaced under the eyes of someone who could approve it, or who is typing.
   if (!("deciding" in form.dataset || isBusy())) refresh();
-  else if (!answer.working || "deciding" in form.dataset) {
-    form.dataset.outdated = "";
-    tell(answer.message, "Show it as it is now");
-  }
+  else if (!answer.working || "deciding" in form.dataset) tellOutdated(answer.message);
+}
+
+function tellOutdated(message) {
+  screen().dataset.outdated = "";
+  tell(message, "Show it as it is now");
 }
 
 /** Bring the header up to date. A decision then carries the count of approvals that is on the screen. */

@@ -26,6 +26,7 @@ HANDLERS: dict[str, Handler] = {
     "drop_edit": editing.drop_edit,
     "clean": editing.remove_invisible_characters,
     "forget": editing.discard_typed_text,
+    "forget_set_aside": editing.discard_set_aside,
     "adopt": findings.adopt,
     "dismiss": findings.dismiss,
     "unmark": findings.unmark,

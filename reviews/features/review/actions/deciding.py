@@ -1,5 +1,6 @@
 """The buttons that make a decision, and the one that undoes it."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db import transaction
@@ -25,13 +26,24 @@ def approve(command: ReviewCommand) -> Outcome:
 
 
 def reject(command: ReviewCommand) -> Outcome:
-    """The argument, if any, is the position of one of the pipeline's saved reasons."""
+    """The argument, if any, is the position of one of the pipeline's saved reasons.
+
+    That reason is the comment on each selected passage that has none.
+    """
+    without_comment = command.typed.passages_without_comment()
     if not command.argument:
+        if without_comment:
+            raise Invalid(
+                "Say what is wrong with the passage that you selected, or remove it.", field="passage_comment"
+            )
         return _decide(command, Action.REJECT)
     reasons = {str(position): reason for position, reason in enumerate(command.item.spec.rejection_reasons)}
     if command.argument not in reasons:
         raise Invalid("This pipeline has no such saved reason.", field="do")
-    return _decide(command, Action.REJECT, extra_comment=reasons[command.argument])
+    reason = reasons[command.argument]
+    for passage in without_comment:
+        passage["text"] = reason
+    return _decide(command, Action.REJECT, extra_comment=reason)
 
 
 def decline(command: ReviewCommand) -> Outcome:
@@ -45,7 +57,7 @@ def approve_own(command: ReviewCommand) -> Outcome:
         prepare_edit(command.member, command.item, text).require_pass()
     item = workflow.edit(command.member, command.item, revision=command.revision, text=text)
     assert item.shown
-    unsent.discard(command.member, item)
+    unsent.discard(command.member, item, command.typed.known)
     if item.shown.files:
         # The writer may have changed the files since this page was drawn.
         return Outcome(message="Your text is now the draft under review. Check its files, then approve.")
@@ -61,7 +73,7 @@ def undo(member: Membership, public_id: str) -> Item:
         raise NotFound("There is no such decision.")
     with transaction.atomic():
         item = workflow.undo(member, decision)
-        unsent.restore_comments(member, decision)
+        unsent.restore_comments(member, decision, saved_reasons=item.spec.rejection_reasons)
     return item
 
 
@@ -80,9 +92,10 @@ def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") 
         undoable=True,
         review_seconds=_review_seconds(command),
     )
-    unsent.discard(command.member, item)
     if typed.edited and not sends_edit:
-        unsent.keep(command.member, item, unsent.Typed(text=typed.text, edited=True, base=typed.base))
+        unsent.keep(command.member, item, replace(typed, comment="", passage_comments=[]))
+    else:
+        unsent.discard(command.member, item, typed.known)
     findings.record_adopted(command)
     return Outcome(moves_on=True, decision=item.pending)
 

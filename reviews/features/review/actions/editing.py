@@ -1,11 +1,13 @@
 """The buttons that change the draft, or the reviewer's unsent edit of it."""
 
+from dataclasses import replace
+
 from agents.transcript import Content
 from reviews.core.text import unseen
 from reviews.engine import workflow
 from reviews.features.review import unsent
 from reviews.features.review.command import Outcome, ReviewCommand
-from reviews.features.review.form_values import normalize_newlines, read_number
+from reviews.features.review.form_values import fingerprint, normalize_newlines, read_number
 from reviews.models import State
 
 
@@ -34,15 +36,22 @@ def restore(command: ReviewCommand) -> Outcome:
 
 def drop_edit(command: ReviewCommand) -> None:
     """Their comments stay."""
-    unsent.keep(command.member, command.item, unsent.Typed(text=""))
+    unsent.keep(command.member, command.item, unsent.Typed(command.typed.known, text=""))
 
 
 def remove_invisible_characters(command: ReviewCommand) -> None:
     shown = command.item.shown
     cleaned = unseen.remove(command.typed.text or "")
     edited = shown is None or cleaned != normalize_newlines(shown.text)
-    unsent.keep(command.member, command.item, unsent.Typed(text=cleaned, edited=edited, base=command.typed.base))
+    unsent.keep(command.member, command.item, replace(command.typed, text=cleaned, edited=edited))
 
 
 def discard_typed_text(command: ReviewCommand) -> None:
-    unsent.discard(command.member, command.item)
+    unsent.discard(command.member, command.item, command.typed.known)
+
+
+def discard_set_aside(command: ReviewCommand) -> None:
+    """The argument is the fingerprint of the text."""
+    edit = unsent.load(command.member, command.item)
+    edit.set_aside = [text for text in edit.set_aside if fingerprint(text) != command.argument]
+    unsent.store(edit)
