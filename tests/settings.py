@@ -23,7 +23,7 @@ from reflection_site.settings import DATABASE_URL, DATABASES  # noqa: E402
 if not DATABASE_URL:
     # A file, so that threads share it as they do in use.
     DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
-    DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 REDRAFT_TRUST_LOOPBACK = True
 WHITENOISE_AUTOREFRESH = True  # Or else every test client would list all static files as it starts.

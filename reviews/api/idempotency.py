@@ -7,13 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import wraps
+from http import HTTPStatus
 from typing import Any
 
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from reviews.core.errors import Invalid
+from reviews.core.errors import Conflict, Invalid
 from reviews.models import Membership
 from reviews.models.requests import StoredAnswer
 
@@ -58,11 +59,20 @@ def _once(request: HttpRequest, member: Membership, answer: Callable[[], HttpRes
             else:
                 stored.status, stored.body = response.status_code, response.content.decode()
                 stored.save()
+                stored.items.add(*member.team.items.filter(public_id__in=_ids_in(stored.body)).only("pk"))
             return response
     if stored.fingerprint != fingerprint:
         raise Invalid("This key was used for a different request.", field=HEADER)
+    if not stored.body and stored.status != HTTPStatus.NO_CONTENT:
+        raise Conflict("This request was carried out, and an item in its answer has been erased since.", field=HEADER)
     headers = {"Idempotent-Replayed": "true"}
     return HttpResponse(stored.body, status=stored.status, content_type="application/json", headers=headers)
+
+
+def _ids_in(body: str) -> list[str]:
+    """An answer about items is one item, or a list of them under `results`."""
+    answer = json.loads(body or "{}")
+    return [entry["id"] for entry in answer.get("results", [answer]) if "id" in entry]
 
 
 def _fingerprint(request: HttpRequest) -> str:

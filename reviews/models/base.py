@@ -12,6 +12,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import models
 from django.utils import timezone
 
+ERASED = "(erased)"
+"""In place of a copy of an erased item's text."""
+
 _BASE32 = b"abcdefghijklmnopqrstuvwxyz234567" * 8
 
 

@@ -1,15 +1,19 @@
 from django.db import models
+from django.db.models import Q
 
 from .base import Public, Record
 from .items import Item
+from .routers import Reaction
 from .teams import Team, User
 
 
 class Event(Public, Record):
-    """An item's timeline when `item` is set, the audit log when it is not, and the source of webhooks."""
+    """An item's timeline when `item` is set; else a router's alert or the audit log. It is the source of webhooks."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="events", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="events")
+    reaction = models.ForeignKey(Reaction, models.SET_NULL, null=True, related_name="alerts", db_index=False)
+    """Set on a router's alert."""
     type = models.CharField(max_length=48)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     data = models.JSONField(default=dict)
@@ -21,6 +25,7 @@ class Event(Public, Record):
         indexes = [
             models.Index(fields=["team", "type", "-id"], name="event_by_type"),
             models.Index(fields=["team", "position", "id"], name="event_by_position"),
+            models.Index(fields=["reaction"], name="event_by_reaction", condition=Q(reaction__isnull=False)),
         ]
 
 

@@ -4,6 +4,8 @@ from django.db import models
 from django.utils import timezone
 
 from .base import Encrypted, Public
+from .events import Event
+from .items import Item
 from .teams import Membership, Team
 
 
@@ -70,6 +72,9 @@ class Notification(Public):
     """Empty for a test."""
     subject = models.TextField()
     lines = models.JSONField(default=list)
+    """A line that names an item is only a placeholder here. Its text is a `Mention`."""
+    alert = models.ForeignKey(Event, models.CASCADE, null=True, related_name="notifications")
+    """The router alert that its lines quote."""
     path = models.TextField(blank=True)
     """The page that the message links to."""
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
@@ -78,3 +83,16 @@ class Notification(Public):
 
     class Meta:
         ordering = ["id"]
+
+    def full_lines(self) -> list[str]:
+        mentions = dict(self.mentions.values_list("place", "text"))
+        return [mentions.get(place, line) for place, line in enumerate(self.lines)]
+
+
+class Mention(models.Model):
+    """A notification's line that names an item. It is a row of its own so that it is deleted with the item."""
+
+    notification = models.ForeignKey(Notification, models.CASCADE, related_name="mentions")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    place = models.PositiveSmallIntegerField()
+    text = models.TextField()

@@ -3,6 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
+from .items import Item
 from .teams import ApiKey, Membership
 
 
@@ -22,6 +23,8 @@ class StoredAnswer(models.Model):
     fingerprint = models.CharField(max_length=64)
     status = models.PositiveSmallIntegerField(default=0)
     body = models.TextField(blank=True)
+    """Emptied when one of `items` is erased. The row stays, so that a retry does not do the work again."""
+    items = models.ManyToManyField(Item, related_name="stored_answers")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:

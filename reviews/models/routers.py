@@ -1,3 +1,4 @@
+import hashlib
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -95,6 +96,10 @@ class Question(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "digest"], name="text_is_asked_once")]
 
+    @staticmethod
+    def digest_of(text: str) -> str:
+        return hashlib.sha256(text.encode()).hexdigest()
+
 
 class Reaction(models.Model):
     """One alert or item, and how many events it stands for."""
@@ -121,6 +126,16 @@ class Reaction(models.Model):
             models.Index(fields=["router", "identity"], name="reaction_by_identity"),
             models.Index(fields=["until"], name="reaction_running", condition=Q(until__isnull=False)),
         ]
+
+
+class Excerpt(models.Model):
+    """An event whose text was copied into a reaction's alert or item. Erasure follows these from an item to its alerts.
+
+    It names the event by its number, since an item and an alert can both outlive the event.
+    """
+
+    reaction = models.ForeignKey(Reaction, models.CASCADE, related_name="excerpts")
+    number = models.PositiveBigIntegerField(db_index=True)
 
 
 class RoutedEventQuerySet(models.QuerySet["RoutedEvent"]):

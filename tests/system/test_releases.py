@@ -46,3 +46,23 @@ def test_a_released_database_opens_whole(embedded, version):
     assert expected["items"]
     expected["rows"] = {RENAMED_TABLES.get(table, table): count for table, count in expected["rows"].items()}
     assert holds({**contents(embedded), "rows": rows(file)}, expected)
+
+
+def test_erasure_reaches_the_copies_that_the_first_release_stored(embedded):
+    """Every item in this database says "Zebediah", and so do notifications, a trial, a stored answer and alerts.
+
+    A router made four of the items: in a window, beside a window, by a correction, and from events since pruned.
+    """
+    file = embedded.folder / "home" / "redraft.sqlite3"
+    file.parent.mkdir()
+    file.write_bytes(gzip.decompress((RELEASES / "0.1.0-copies.sqlite3.gz").read_bytes()))
+    with closing(sqlite3.connect(file)) as database:
+        items = database.execute("SELECT public_id FROM reviews_item").fetchall()
+    assert b"Zebediah" in file.read_bytes()
+    for (public_id,) in items:
+        embedded.run("erase", public_id)
+
+    assert [each.name for each in file.parent.iterdir() if b"zebediah" in each.read_bytes().lower()] == []
+    with closing(sqlite3.connect(file)) as database:
+        alerts = database.execute("SELECT data FROM reviews_event WHERE type = 'router.alert' ORDER BY id").fetchall()
+    assert {json.loads(data)["text"].split()[0] for (data,) in alerts} == {"(erased)", "Unrelated"}

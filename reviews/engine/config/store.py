@@ -6,6 +6,7 @@ nothing when the entry is the same as what is stored.
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
 
 from django.db import transaction
 from django.utils import timezone
@@ -80,10 +81,19 @@ def save_provider(team: Team, data: Any, *, actor: User | None = None) -> Saved:
     provider.save()
     change: Change = "changed" if stored else "added"
     event_type = EventType.PROVIDER_CHANGED if stored else EventType.PROVIDER_ADDED
-    events.audit(event_type, team, actor=actor, slug=spec.slug, new_key=new_key)
+    addresses = {"address": _without_secrets(spec.base_url)}
+    if stored and stored.base_url != spec.base_url:
+        addresses["old_address"] = _without_secrets(stored.base_url)
+    events.audit(event_type, team, actor=actor, slug=spec.slug, new_key=new_key, **addresses)
     pausing.resume(provider, actor=actor)
     queue.release(throttle.hold_key(provider))
     return Saved(provider, change, notice)
+
+
+def _without_secrets(url: str) -> str:
+    """A login or a query may hold a key, and the audit log can never be changed."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 @transaction.atomic

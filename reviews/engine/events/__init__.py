@@ -6,6 +6,7 @@ from django.db import transaction
 from reviews.core.event_types import WEBHOOK_EVENTS, EventType
 from reviews.models import Event, Item, Team, User
 from reviews.models.base import derived_public_id
+from reviews.models.routers import Reaction
 
 from . import webhooks
 
@@ -25,7 +26,15 @@ def record(type: EventType, item: Item, *, actor: User | None = None, **data: An
     return event
 
 
+def alert(team: Team, reaction: Reaction, **data: Any) -> Event:
+    """Store a router's alert and its webhooks, in the caller's transaction."""
+    event = Event.objects.create(team=team, reaction=reaction, type=EventType.ROUTER_ALERT, data=data)
+    webhooks.announce(event)
+    transaction.on_commit(lambda: logger.info(event.type))
+    return event
+
+
 def audit(type: EventType, team: Team, *, actor: User | None = None, **data: Any) -> Event:
-    """Note a change of configuration or access, or an operational fault. `data` holds no secret."""
+    """Note a change of configuration or access, or an operational fault. `data` holds no secret and no item's text."""
     transaction.on_commit(lambda: logger.info(type))
     return Event.objects.create(team=team, type=type, actor=actor, data=data)

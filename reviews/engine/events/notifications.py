@@ -10,8 +10,9 @@ from django.utils import timezone
 from agents.words import storable
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Lane, StepKind
-from reviews.models import Item, Membership, Team
-from reviews.models.notifications import Channel, Notification, Topic
+from reviews.models import Event, Item, Membership, Team
+from reviews.models.base import ERASED
+from reviews.models.notifications import Channel, Mention, Notification, Topic
 
 NOTIFY = StepKind("notify", Lane.DELIVERY)
 
@@ -20,22 +21,33 @@ LINE = 200
 LINES = 8
 
 
+class ItemLine(NamedTuple):
+    """A line that holds an item's words, and so must go when the item does."""
+
+    item: Item
+    text: str
+
+
+Line = str | ItemLine
+
+
 class Message(NamedTuple):
     subject: str
-    lines: Sequence[str] = ()
+    """It holds no item's words."""
+    lines: Sequence[Line] = ()
     path: str = ""
     """The page to link to, such as `/review/`."""
 
 
 @transaction.atomic
-def alert(team: Team, subject: str, lines: Sequence[str] = (), *, path: str = "") -> int:
+def alert(event: Event, subject: str, lines: Sequence[str] = (), *, path: str = "") -> int:
     """Tell the team's channels that take alerts, without batching. Returns how many there are.
 
-    It joins the caller's transaction. `subject` and `lines` may hold users' text, and are cut to a readable size.
+    It joins the caller's transaction. `lines` may quote the text in `event`, and are cut to a readable size.
     """
-    channels = channels_for(team, Topic.ALERTS)
+    channels = channels_for(event.team, Topic.ALERTS)
     for channel in channels:
-        post(Message(subject, lines, path), Topic.ALERTS, channel)
+        post(Message(subject, lines, path), Topic.ALERTS, channel, alert=event)
     return len(channels)
 
 
@@ -43,17 +55,24 @@ def channels_for(team: Team, topic: Topic) -> list[Channel]:
     return [channel for channel in team.channels.all() if topic in channel.topics]
 
 
-def post(message: Message, topic: str, to: Channel | Membership) -> Notification:
+def post(message: Message, topic: str, to: Channel | Membership, *, alert: Event | None = None) -> Notification:
     """Store a message for a channel or a mailbox, in the caller's transaction."""
     channel, member = (to, None) if isinstance(to, Channel) else (None, to)
+    lines = message.lines[:LINES]
     notification = Notification.objects.create(
         team_id=to.team_id,
         channel=channel,
         member=member,
         topic=topic,
         subject=_one_line(message.subject),
-        lines=[_one_line(line) for line in message.lines[:LINES]],
+        lines=[ERASED if isinstance(line, ItemLine) else _one_line(line) for line in lines],
+        alert=alert,
         path=message.path,
+    )
+    Mention.objects.bulk_create(
+        Mention(notification=notification, item=line.item, place=place, text=_one_line(line.text))
+        for place, line in enumerate(lines)
+        if isinstance(line, ItemLine)
     )
     queue.enqueue(NOTIFY, group=f"channel:{channel.pk}" if channel else "email", notification=notification.pk)
     return notification
@@ -74,6 +93,6 @@ def _one_line(text: str) -> str:
     return line if len(line) <= LINE else f"{line[: LINE - 1]}…"
 
 
-def name_of(item: Item) -> str:
-    """How a message names an item. Erasure finds an item's lines by this."""
-    return f"{item.title} ({item.pipeline})" if item.pipeline else item.title
+def line_about(item: Item, remark: str = "") -> ItemLine:
+    name = f"{item.title} ({item.pipeline})" if item.pipeline else item.title
+    return ItemLine(item, f"{name}. {remark}" if remark else name)

@@ -31,11 +31,15 @@ def announce(event: Event) -> None:
 
 
 def deliver(event: Event, endpoint: WebhookEndpoint) -> WebhookDelivery:
-    body = json.dumps(payload(event), ensure_ascii=False)
+    body = body_of(event)
     public_id = derived_public_id(event.public_id, endpoint.public_id)
     delivery = WebhookDelivery.objects.create(public_id=public_id, endpoint=endpoint, event=event, body=body)
     _enqueue([(delivery.pk, endpoint.pk)])
     return delivery
+
+
+def body_of(event: Event) -> str:
+    return json.dumps(payload(event), ensure_ascii=False)
 
 
 def payload(event: Event) -> dict[str, Any]:

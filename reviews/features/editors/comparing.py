@@ -18,6 +18,7 @@ from agents.transcript import Usage
 from reviews.core.errors import Conflict
 from reviews.engine.providers import throttle
 from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.textless import log_without_text
 from reviews.engine.steps.job import Hold
 from reviews.engine.workflow import Submission
 from reviews.engine.workflow.transcripts import inputs_of
@@ -116,7 +117,7 @@ def _log(attempt: Attempt, run: Run, calls: Calls) -> None:
     for call in calls.log:
         call.pipeline_id = attempt.item.pipeline_id
     with transaction.atomic():
-        calls.save()
+        log_without_text(calls)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from reviews.core.errors import Conflict
 from reviews.engine.config.store import lock_team
 from reviews.engine.providers import throttle
 from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.textless import log_without_text
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Hold, Job, Lane, Later, StepKind
 from reviews.models import Item, Membership, Provider
@@ -109,7 +110,7 @@ class TrialJob(Job):
 
     def record(self) -> None:
         if self.calls:
-            self.calls.save()
+            log_without_text(self.calls)
 
     def finish(self) -> Later | None:
         if self.hold:

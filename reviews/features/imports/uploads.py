@@ -70,6 +70,8 @@ def start(upload: Import, *, skip_bad_rows: bool) -> None:
     if report.bad and not skip_bad_rows:
         raise Invalid("Nothing was imported. Mend the bad rows, or choose to skip them.")
     update(upload, stage=Stage.IMPORTING, report=report.model_dump(mode="json", exclude={"preview"}))
+    # Only the batches are needed from here on. The file would keep the text of an item that is erased meanwhile.
+    upload.parts.exclude(check_id=upload.check_id).delete()
     queue.enqueue(IMPORT, upload=upload.pk)
 
 

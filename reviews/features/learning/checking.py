@@ -18,6 +18,7 @@ from agents.transcript import Critique
 from agents.words import storable
 from reviews.engine.providers.calls import Calls
 from reviews.engine.providers.pausing import Paused
+from reviews.engine.providers.textless import log_without_text
 from reviews.engine.steps.job import Hold, Later
 from reviews.models import PipelineVersion
 from reviews.models.learning import Backtest, Verdict
@@ -53,13 +54,6 @@ def reasons_of(critique: Critique) -> list[dict[str, str]]:
     if critique.outcome == "error":
         return [{"problem": critique.error, "quote": ""}]
     return [finding.model_dump(include={"problem", "quote"}) for finding in critique.blocking[:MOST_REASONS]]
-
-
-def log_without_text(calls: Calls) -> None:
-    """These calls belong to no item, so nothing would erase the drafts and comments in them."""
-    for call in calls.log:
-        call.messages, call.reply, call.error = [], "", call.error and "The call failed."
-    calls.save()
 
 
 @dataclass

@@ -12,6 +12,7 @@ from agents.words import storable
 from reviews.core.errors import Conflict
 from reviews.engine.config.store import lock_team
 from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.textless import log_without_text
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Hold, Lane, StepKind
 from reviews.engine.workflow.labels import counted
@@ -19,7 +20,6 @@ from reviews.models import Decision, Pipeline, Revision
 from reviews.models.learning import Backtest, Proposal, Search, Source
 
 from . import backtests, changes, ideas, themes
-from .checking import log_without_text
 from .evidence import Clue, gather, items_in
 from .ideas import Idea
 from .samples import samples_of

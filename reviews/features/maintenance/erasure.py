@@ -1,6 +1,7 @@
 """The one exception to "records never change".
 
-Deleting an item takes with it every row that points at it. `_erase_copies` lists the other places that hold its text.
+Deleting an item takes with it every row that points at it. Rows that must stay, without its text, are reached from it
+by their keys too: nothing is found by searching for the text.
 """
 
 from collections.abc import Iterator
@@ -8,53 +9,36 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviews.core.event_types import EventType
 from reviews.engine import events, workflow
-from reviews.engine.events.notifications import name_of
 from reviews.models import CLOSED, Item, ModelCall, User, WebhookDelivery
-from reviews.models.imports import Import
-from reviews.models.notifications import Notification
-from reviews.models.requests import StoredAnswer
-from reviews.models.routers import Correction, Question, RoutedEvent
+from reviews.models.routers import Reaction
+
+from . import routed_text
 
 BATCH = 100
-TELLING = 20
-"""A shorter text, such as a language code, would match calls about other items."""
 
 
-def erase(item: Item, *, actor: User | None = None) -> None:
-    """Remove an item in any state, leaving only a line with its id in the audit log."""
-    with workflow.removing(item) as locked:
-        _erase_copies(locked)
-        events.audit(EventType.ITEM_ERASED, locked.team, actor=actor, id=locked.public_id)
+def erase(item: Item, *, actor: User | None = None) -> list[str]:
+    """Remove an item in any state, leaving only a line with its id in the audit log.
+
+    Returns the ids of other items that a router made from the same events. They are left for a person to judge.
+    """
+    with transaction.atomic():
+        reaction = Reaction.objects.filter(item=item).first()
+        # Before the item is locked, since a router takes its own lock first.
+        related = routed_text.erase(reaction) if reaction else []
+        with workflow.removing(item) as locked:
+            locked.stored_answers.update(body="")
+            events.audit(EventType.ITEM_ERASED, locked.team, actor=actor, id=locked.public_id)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def _erase_copies(item: Item) -> None:
-    StoredAnswer.objects.filter(body__contains=item.public_id).delete()
-    if item.imported:
-        Import.objects.filter(pipeline=item.pipeline, stage=Import.Stage.DONE, created_at__lte=item.created_at).delete()
-    routed = RoutedEvent.objects.filter(Q(reaction__item=item) | Q(burst__item=item))
-    Question.objects.filter(pk__in=routed.values("question")).update(arguments={}, reason="")
-    Correction.objects.filter(event__in=routed).update(arguments={})
-    routed.update(text="(erased)", key="", arguments={}, reason="")
-    for notification in Notification.objects.filter(team=item.team, created_at__gte=item.created_at):
-        lines = ["(erased)" if line.startswith(name_of(item)) else line for line in notification.lines]
-        if lines != notification.lines:
-            Notification.objects.filter(pk=notification.pk).update(lines=lines)
-    # Trials and routers log their calls without naming an item, so those are found by its text.
-    texts = map(str, [*item.inputs.values(), *item.revisions.values_list("text", flat=True)])
-    openings = [text[:200] for text in texts if len(text) >= TELLING]
-    for pk, messages in ModelCall.objects.filter(team=item.team, item=None).values_list("pk", "messages").iterator():
-        prompt = "\n".join(str(message.get("content")) for message in messages)
-        if any(opening in prompt for opening in openings):
-            ModelCall.objects.filter(pk=pk).update(messages=[], reply="")
+    return related
 
 
 def apply_retention() -> None:

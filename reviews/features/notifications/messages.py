@@ -1,6 +1,6 @@
 """What a batch of events means to one person, or with None to the whole team. Only what still holds is told."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -8,7 +8,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from reviews.core.event_types import EventType
-from reviews.engine.events.notifications import Message, name_of
+from reviews.engine.events.notifications import ItemLine, Line, Message, line_about
 from reviews.engine.providers import pausing
 from reviews.engine.workflow import stuck
 from reviews.engine.workflow.eligibility import AWAITS_DECISION
@@ -49,7 +49,7 @@ def faults(team: Team, events: QuerySet[Event], member: Membership | None) -> Me
     found = [*_outages(team, events), *_stuck(team, events), *_item_faults(team, events)]
     if len(found) <= 1:
         return next(iter(found), None)
-    lines = [f"{fault.subject}: {fault.lines[0]}" for fault in found]
+    lines = [_in_one_line(fault) for fault in found]
     return Message(f"{len(found)} faults need attention", _cut(lines, len(lines)), reverse("status"))
 
 
@@ -58,6 +58,13 @@ WRITERS: dict[Topic, Callable[[Team, QuerySet[Event], Membership | None], Messag
     Topic.OVERDUE: overdue,
     Topic.FAULTS: faults,
 }
+
+
+def _in_one_line(fault: Message) -> Line:
+    first = fault.lines[0]
+    if isinstance(first, ItemLine):
+        return ItemLine(first.item, f"{fault.subject}: {first.text}")
+    return f"{fault.subject}: {first}"
 
 
 def _outages(team: Team, events: QuerySet[Event]) -> list[Message]:
@@ -109,7 +116,7 @@ def _item_faults(team: Team, events: QuerySet[Event]) -> list[Message]:
     messages = []
     count, first = _find(team.items.filter(state=State.FAILED), events.filter(type=EventType.ITEM_FAILED))
     if count:
-        lines = _cut([f"{name_of(item)}. {item.detail}" for item in first], count)
+        lines = _cut([line_about(item, item.detail) for item in first], count)
         messages.append(Message(f"{count:,} item{pluralize(count)} failed", lines, f"{reverse('items')}?state=failed"))
     untrue = _find(team.items.all(), events.filter(type=EventType.ITEM_FALSE_CLAIM))
     if untrue.total:
@@ -141,8 +148,8 @@ def _about(found: Found, condition: str, path: str) -> Message | None:
 
 def _listing(subject: str, found: Found, path: str) -> Message:
     link = reverse("item", args=[found.first[0].public_id]) if found.total == len(found.first) == 1 else path
-    return Message(subject, _cut([name_of(item) for item in found.first], found.total), link)
+    return Message(subject, _cut([line_about(item) for item in found.first], found.total), link)
 
 
-def _cut(lines: list[str], count: int) -> list[str]:
+def _cut(lines: Sequence[Line], count: int) -> Sequence[Line]:
     return [*lines[:NAMED], f"and {count - NAMED:,} more"] if count > NAMED else lines

@@ -31,16 +31,17 @@ class NotifyJob(Job):
     def prepare(self) -> None:
         notifications = Notification.objects.select_related("team", "channel", "member__user")
         self.notification = notifications.filter(pk=self.step.args["notification"]).first()
+        self.lines = self.notification.full_lines() if self.notification else []
 
     def call(self) -> None:
         if (notification := self.notification) is None:
             return
         try:
             if notification.member:
-                _send_email(notification, notification.member)
+                _send_email(notification, self.lines, notification.member)
             elif notification.channel:
                 link = _link(notification.path, notification.team)
-                chat.send(notification.channel.url, notification.subject, notification.lines, link)
+                chat.send(notification.channel.url, notification.subject, self.lines, link)
         except Fault as fault:
             self.fault = fault
         except ImproperlyConfigured as error:
@@ -68,7 +69,7 @@ def _link(path: str, team: Team) -> str:
     return f"{settings.REDRAFT_URL}{in_team(path, team)}" if settings.REDRAFT_URL and path else ""
 
 
-def _send_email(notification: Notification, member: Membership) -> None:
+def _send_email(notification: Notification, lines: list[str], member: Membership) -> None:
     if not (member.is_active and member.user.is_active):
         raise LastingFault("This person has left the team.")
     if not settings.EMAIL_URL:
@@ -76,7 +77,7 @@ def _send_email(notification: Notification, member: Membership) -> None:
     where = _link(reverse("notifications"), notification.team) or "Settings, then Notifications"
     paragraphs = [
         f"{notification.subject}:",
-        "\n".join(f"• {line}" for line in notification.lines),
+        "\n".join(f"• {line}" for line in lines),
         _link(notification.path, notification.team),
         f"You get this as a member of {notification.team} in Redraft. To turn it off: {where}",
     ]

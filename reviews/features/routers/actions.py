@@ -10,12 +10,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviews.core.errors import Invalid, Refused
-from reviews.core.event_types import EventType
 from reviews.core.router_specs import ActionSpec
 from reviews.engine import events, workflow
 from reviews.engine.events import notifications as chat
-from reviews.engine.events import webhooks
-from reviews.models.routers import Reaction, RoutedEvent, Router, RouterVersion
+from reviews.models.routers import Excerpt, Reaction, RoutedEvent, Router, RouterVersion
 
 ATTACHED = 100
 """The most events whose text goes into one alert or item."""
@@ -79,10 +77,15 @@ def carry_out(router: Router, version: RouterVersion, plans: Sequence[Plan]) -> 
         elif plan.action.action == "notify":
             plan.reaction.alert = plan.origin(version) | plan.proposal | {"text": plan.text}
             plan.reaction.alert["events"] = [event.number for event in plan.events[:ATTACHED]]
-            _alert(router, plan.reaction, repeat=False)
     for slug, group in drafts.items():
         _draft(router, version, slug, group)
     Reaction.objects.bulk_create(plan.reaction for plan in plans)
+    Excerpt.objects.bulk_create(
+        Excerpt(reaction=plan.reaction, number=event.number) for plan in plans for event in plan.attached
+    )
+    for plan in plans:
+        if plan.reaction.action == "notify":
+            _alert(router, plan.reaction, repeat=False)
 
 
 def sum_up_repeats() -> None:
@@ -100,13 +103,13 @@ def sum_up_repeats() -> None:
 
 def _alert(router: Router, reaction: Reaction, *, repeat: bool) -> None:
     data = reaction.alert | {"count": reaction.count, "repeat": repeat}
-    webhooks.announce(events.audit(EventType.ROUTER_ALERT, router.team, **data))
+    event = events.alert(router.team, reaction, **data)
     often = ""
     if reaction.count > 1:
         often = f", {reaction.count:,} events in all" if repeat else f", {reaction.count:,} events"
     facts = [f"{name}: {value}" for name, value in {"key": data["key"], **data["arguments"]}.items() if value]
     page = reverse("router_event", args=[router.slug, data["events"][0]])
-    chat.alert(router.team, f"{router}: {data['action']}{often}", [*facts, *data["text"].split("\n")], path=page)
+    chat.alert(event, f"{router}: {data['action']}{often}", [*facts, *data["text"].split("\n")], path=page)
 
 
 def _flag(router: Router, version: RouterVersion, plan: Plan) -> None:

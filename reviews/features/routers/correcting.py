@@ -14,7 +14,7 @@ from reviews.engine.workflow.eligibility import require
 from reviews.models import Action, Item, Membership, Role, State
 from reviews.models.routers import Correction, Question, RoutedEvent
 
-from . import counts, reacting, receiving
+from . import counts, reacting
 
 
 @transaction.atomic
@@ -66,7 +66,7 @@ def correct(
             workflow.decide(member, item, revision=1, action=Action.DECLINE)
 
     Correction.objects.filter(event=event).delete()
-    asked: dict[str, Any] = {"version": version, "digest": receiving.digest(event.text)}
+    asked: dict[str, Any] = {"version": version, "digest": Question.digest_of(event.text)}
     if correction:
         correction.save()
         answer = {"route": route, "arguments": correction.arguments, "reason": "", "model": "", "corrected": True}

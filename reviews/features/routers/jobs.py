@@ -10,6 +10,7 @@ from agents.triage import Verdict, ask
 from agents.words import storable
 from reviews.core.router_specs import RouterSpec
 from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.textless import log_without_text
 from reviews.engine.steps.job import Hold, Job, Later
 from reviews.models import Team
 from reviews.models.routers import DecidedBy, Question, RoutedEvent, Router
@@ -52,7 +53,7 @@ class TriageJob(Job):
 
     def record(self) -> None:
         if self.calls:
-            self.calls.save()
+            log_without_text(self.calls)
 
     def finish(self) -> Later | None:
         locked = self._lock()

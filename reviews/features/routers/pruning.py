@@ -6,11 +6,11 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from reviews.models import OPEN, ModelCall, Team
-from reviews.models.routers import Question, Reaction, RoutedEvent, Router
+from reviews.models.routers import Excerpt, Question, Reaction, RoutedEvent, Router
 
 from .jobs import PURPOSE
 
@@ -30,9 +30,17 @@ def prune_leftovers() -> None:
     """Old answers, alerts and model calls. Finding them costs more, so it is done less often."""
     old = {"created_at__lt": _cutoff()}
     _delete(Question.objects.filter(**old, events=None).exclude(route=""), "version__router")
-    _delete(Reaction.objects.filter(**old, item=None, until=None, events=None, burst_events=None), "router")
+    unused = Reaction.objects.filter(**old, item=None, until=None, events=None, burst_events=None)
+    _delete(unused.exclude(_shares_an_event_with_an_item()), "router")
     for team in Team.objects.all():
         _delete(ModelCall.objects.filter(**old, team=team, purpose=PURPOSE).order_by())
+
+
+def _shares_an_event_with_an_item() -> Exists:
+    """Such a reaction is the way from the item to the alert, should the item be erased."""
+    of_items = Excerpt.objects.filter(reaction__item__isnull=False, reaction__router=OuterRef("reaction__router"))
+    shared = Excerpt.objects.filter(Exists(of_items.filter(number=OuterRef("number"))), reaction=OuterRef("pk"))
+    return Exists(shared)
 
 
 def _cutoff() -> datetime:

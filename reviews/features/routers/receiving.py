@@ -1,6 +1,5 @@
 """Receiving events. Those that a pattern or an earlier answer decides are routed as their batch is stored."""
 
-import hashlib
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -89,10 +88,6 @@ def decide(event: RoutedEvent, verdict: Verdict, by: DecidedBy, *, model: str = 
     event.model = model
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
 def _check(batch: Sequence[Incoming]) -> None:
     if len(batch) > BATCH:
         raise Invalid(f"Send at most {BATCH:,} events at once.", field="events")
@@ -106,7 +101,7 @@ def _check(batch: Sequence[Incoming]) -> None:
 
 def _shortened(key: str) -> str:
     """A key that is too long ends in its hash, so that two long keys stay different."""
-    return key if len(key) <= KEY else f"{key[: KEY - 17]}…{digest(key)[:16]}"
+    return key if len(key) <= KEY else f"{key[: KEY - 17]}…{Question.digest_of(key)[:16]}"
 
 
 def _without_duplicates(router: Router, events: list[RoutedEvent]) -> list[RoutedEvent]:
@@ -129,7 +124,7 @@ def _ask(router: Router, version: RouterVersion, events: list[RoutedEvent]) -> N
     """Give each event an earlier answer, or the question that it waits for."""
     if not events:
         return
-    digests = [digest(event.text) for event in events]
+    digests = [Question.digest_of(event.text) for event in events]
     known = {question.digest: question for question in version.questions.filter(digest__in=set(digests))}
     new = [Question(version=version, digest=each) for each in dict.fromkeys(digests) if each not in known]
     known |= {question.digest: question for question in Question.objects.bulk_create(new)}

@@ -11,6 +11,7 @@ from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.core.router_specs import ActionSpec, RouterSpec
 from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.textless import log_without_text
 from reviews.engine.steps.connections import release_connection
 from reviews.engine.steps.job import Hold
 from reviews.models import ModelCall, Team
@@ -52,7 +53,7 @@ def try_lines(team: Team, spec: RouterSpec, typed: str) -> list[Tried]:
             list(pool.map(_ask, [spec] * len(asked), calls, asked))
         with transaction.atomic():
             for each in calls:
-                each.save()
+                log_without_text(each)
     for line in tried:
         line.action = spec.action_for(line.verdict.route) if line.verdict else None
     return tried

@@ -20,5 +20,7 @@ class Command(TeamCommand):
         item = self.team.items.filter(public_id=options["id"]).first()
         if item is None:
             raise NotFound(f"There is no item {options['id']!r}.")
-        erase(item)
+        related = erase(item)
         self.stdout.write(f"Erased {item.public_id}.")
+        if related:
+            self.stdout.write(f"A router made other items from the same events. They are kept: {' '.join(related)}")

@@ -1,4 +1,4 @@
-"""The audit log page: the team's events that belong to no item."""
+"""The audit log page: the team's events that belong to no item and are not a router's alerts."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from reviews.core.errors import Invalid
+from reviews.core.event_types import EventType
 from reviews.models import Event, Role, Team
 from reviews.web.access import MemberRequest, requires
 from reviews.web.audit_words import describe, topic_label
@@ -24,13 +25,13 @@ class AuditFilter(FilterForm):
 
     def __init__(self, team: Team, parameters: Mapping[str, Any]) -> None:
         super().__init__(parameters)
-        self.everything = Event.objects.filter(team=team, item=None)
+        self.everything = Event.objects.filter(team=team, item=None).exclude(type=EventType.ROUTER_ALERT)
         self.types = list(self.everything.order_by().values_list("type", flat=True).distinct())
         topics = {type.partition(".")[0] for type in self.types}
         choices = [(topic, topic_label(topic)) for topic in sorted(topics, key=topic_label)]
         self.offer("topic", [("", "Anything"), *choices])
         members = team.memberships.select_related("user").order_by("id")
-        people = [(member.user.public_id, str(member.user)) for member in members]
+        people = [(member.user.public_id, member.user.email) for member in members]
         self.offer("by", [("", "Anyone"), ("server", "The server or a command"), *people])
 
     def events(self) -> QuerySet[Event]:

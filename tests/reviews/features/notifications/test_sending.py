@@ -23,19 +23,23 @@ NEW = "/settings/notifications/channels/new/"
 MARKUP = "@everyone <!channel> <@U1> [pay](https://example.com) **now** _x_ `y` &lt; order_id\r\nBcc: x@example.com"
 
 
+def alert(team, *arguments, **options):
+    return notifications.alert(team.events.create(type="router.alert"), *arguments, **options)
+
+
 def test_an_alert_goes_at_once_to_the_channels_that_take_alerts(world, room, settings):
     settings.REDRAFT_URL = "https://redraft.example.com"
-    assert notifications.alert(world.team, "Outage", ["503 from checkout"], path="/routers/logs/") == 1
+    assert alert(world.team, "Outage", ["503 from checkout"], path="/routers/logs/") == 1
     world.work()
     link = f"https://redraft.example.com/routers/logs/?team={world.team.public_id}"
     assert room()[0].splitlines() == ["Outage", "• 503 from checkout", link]
-    assert notifications.alert(world.outsider.team, "Outage") == 0
+    assert alert(world.outsider.team, "Outage") == 0
     Channel.objects.update(topics=["faults"])
-    assert notifications.alert(world.team, "Outage") == 0
+    assert alert(world.team, "Outage") == 0
 
 
 def test_users_text_cannot_mention_link_or_format_in_chat(world, room):
-    notifications.alert(world.team, MARKUP, [MARKUP + "\0\ud800"], path="/review/")
+    alert(world.team, MARKUP, [MARKUP + "\0\ud800"], path="/review/")
     world.work()
     (text,) = room()
     assert [part for part in ("@", "&", "<", "[", "*", "`", "://", " _", "_ ") if part in text] == []
@@ -43,13 +47,13 @@ def test_users_text_cannot_mention_link_or_format_in_chat(world, room):
 
 
 def test_a_message_outlasts_an_outage_but_not_a_wrong_address(world, room, receiver):
-    notifications.alert(world.team, "First")
+    alert(world.team, "First")
     receiver.status = 503
     world.work()
     receiver.status = 200
     world.work(hurry=True)
     assert room() == ["First"]
-    notifications.alert(world.team, "Second")
+    alert(world.team, "Second")
     receiver.status = 404
     world.work()
     failed = Notification.objects.get(state="failed")
@@ -58,14 +62,14 @@ def test_a_message_outlasts_an_outage_but_not_a_wrong_address(world, room, recei
 
 def test_chat_obeys_the_allow_list_and_follows_no_redirect(world, room, receiver, settings):
     settings.REDRAFT_OUTBOUND_ALLOW = ()
-    notifications.alert(world.team, "Blocked")
+    alert(world.team, "Blocked")
     world.work()
     assert (receiver.requests, "REDRAFT_OUTBOUND_ALLOW" in Notification.objects.get().error) == ([], True)
     assert requests.post(receiver.url, data="x").ok, "other users of requests are left alone"
     settings.REDRAFT_OUTBOUND_ALLOW = ("127.0.0.1",)
     with Receiver() as elsewhere:
         receiver.status, receiver.headers = 307, {"Location": elsewhere.url}
-        notifications.alert(world.team, "Moved")
+        alert(world.team, "Moved")
         world.work()
     assert (len(receiver.requests), elsewhere.requests) == (2, [])
 

@@ -6,6 +6,7 @@ from reviews.engine import events
 from reviews.features.people import invitations, keys, memberships
 from reviews.models import ApiKey, Event, Role
 from reviews.web.audit_words import describe
+from tests.support.routing import Logs, line
 
 
 def sentences(world, **filters):
@@ -75,3 +76,24 @@ def test_a_long_log_is_paged_escaped_and_costs_no_more_queries(world):
     assert len(long) == queries
     assert "&lt;b&gt;59" in page.text
     assert len(sentences(world, topic="thing", after=page.context["page"].after)) == 10
+
+
+def test_nobody_can_pass_for_someone_else_by_changing_their_name(world):
+    keys.add_key(world.reviewer, actor=world.reviewer.user)
+    world.browser(world.reviewer).post("/accounts/", {"name": "The Admin"})
+    world.reviewer.user.refresh_from_db()
+    assert world.reviewer.user.name == "The Admin"
+    page = world.browser(world.admin).get("/settings/audit/").text
+    assert (">reviewer@example.com</td>" in page, "The Admin" in page) == (True, False)
+
+
+def test_a_providers_new_address_is_logged_beside_its_old_one(world):
+    world.apply(providers=[{"slug": "local", "base_url": "http://127.0.0.1:9/v2"}])
+    details = dict(describe(world.team.events.get(type="provider.changed")).details)
+    assert (details["Old address"], details["Address"]) == (world.models.url, "http://127.0.0.1:9/v2")
+
+
+def test_a_routers_alert_is_in_the_feed_and_not_in_the_log(world):
+    Logs(world).send(line(500, "/checkout"))
+    assert "/checkout" in world.api(world.viewer).get("/events").text
+    assert "/checkout" not in world.browser(world.admin).get("/settings/audit/").text

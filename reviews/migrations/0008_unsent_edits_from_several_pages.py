@@ -4,25 +4,24 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reviews', '0006_feed_batches'),
+        ("reviews", "0007_pauses"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='unsentedit',
-            name='comments_page',
+            model_name="unsentedit",
+            name="comments_page",
             field=models.CharField(blank=True, max_length=40),
         ),
         migrations.AddField(
-            model_name='unsentedit',
-            name='set_aside',
+            model_name="unsentedit",
+            name="set_aside",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='unsentedit',
-            name='text_page',
+            model_name="unsentedit",
+            name="text_page",
             field=models.CharField(blank=True, max_length=40),
         ),
     ]
