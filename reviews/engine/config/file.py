@@ -1,49 +1,54 @@
 """The config file: `redraft apply` and `redraft dump`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
 from django.db import transaction
 
-from agents.values import Value
-from reviews.core.errors import Invalid, path
+from reviews.core.errors import Conflict, Invalid, path
 from reviews.core.specs import ProviderSpec, WebhookSpec, as_config
 from reviews.models import Team, User
 
-from . import store, variables
+from . import lifecycle, store, variables
 from .routers import save_router
+
+Entry = dict[str, Any]
 
 
 class Section(NamedTuple):
     save: Callable[..., store.Saved]
-    stored: Callable[[Team], Iterable[Value]] | None
+    stored: Callable[[Team], Iterable[Entry]] | None
     """None for a section that is never dumped."""
     identity: tuple[str, ...] = ("slug",)
+    switches: tuple[str, ...] = ()
+    """Keys that belong to no version. One that the file leaves out stays as it is."""
 
 
-def _providers(team: Team) -> Iterable[Value]:
-    return [ProviderSpec.model_validate(provider.config) for provider in team.providers.all() if provider.config]
+def _providers(team: Team) -> Iterable[Entry]:
+    return [as_config(ProviderSpec.model_validate(each.config)) for each in team.providers.all() if each.config]
 
 
-def _current(entries: Any) -> Iterable[Value]:
-    return [entry.version.spec for entry in entries.select_related("current").order_by("slug")]
+def _current(section: str, team: Team) -> Iterable[Entry]:
+    for entry in getattr(team, section).select_related("current").order_by("slug"):
+        switched_on = {name: True for name in SECTIONS[section].switches if getattr(entry, name)}
+        yield as_config(entry.version.spec) | switched_on
 
 
-def _webhooks(team: Team) -> Iterable[Value]:
-    return [
-        WebhookSpec(url=hook.url, events=hook.events, pipeline=hook.pipeline.slug if hook.pipeline else None)
-        for hook in team.endpoints.select_related("pipeline")
-    ]
+def _webhooks(team: Team) -> Iterable[Entry]:
+    for hook in team.endpoints.select_related("pipeline"):
+        pipeline = hook.pipeline.slug if hook.pipeline else None
+        yield as_config(WebhookSpec(url=hook.url, events=hook.events, pipeline=pipeline))
 
 
 # In this order, so that an entry can refer to those of earlier sections.
 SECTIONS = {
     "secrets": Section(store.save_secret, None, identity=("name",)),
-    "providers": Section(store.save_provider, _providers),
-    "critics": Section(partial(store.save_critic, repin=False), lambda team: _current(team.critics)),
-    "pipelines": Section(store.save_pipeline, lambda team: _current(team.pipelines)),
-    "routers": Section(save_router, lambda team: _current(team.routers)),
+    "providers": Section(partial(store.save_provider, check_users=False), _providers),
+    "critics": Section(partial(store.save_critic, repin=False), partial(_current, "critics"), switches=("archived",)),
+    "pipelines": Section(store.save_pipeline, partial(_current, "pipelines"), switches=("paused", "archived")),
+    "routers": Section(save_router, partial(_current, "routers"), switches=("archived",)),
     "webhooks": Section(store.save_webhook, _webhooks, identity=("url", "pipeline")),
 }
 
@@ -55,28 +60,65 @@ def apply(team: Team, document: Any, *, actor: User | None = None) -> list[tuple
     store.lock_team(team)
     before = {critic.slug: critic.version for critic in team.critics.select_related("current")}
     results = []
+    switches = []
     for name, section in SECTIONS.items():
         seen = []
         for index, data in enumerate(document.get(name) or []):
-            try:
-                results.append((name, section.save(team, data, actor=actor)))
-                if (identity := [data.get(key) for key in section.identity]) in seen:
+            with _mistakes_under(name, index):
+                spec, wanted = _take_switches(data, section.switches)
+                saved = section.save(team, spec, actor=actor)
+                identity = [data.get(key) for key in section.identity]
+                if identity in seen:
                     raise Invalid("An earlier entry has this too.", field=section.identity[0])
-            except Invalid as invalid:
-                raise invalid.under(path([name, index])) from None
             seen.append(identity)
+            changes = {key: value for key, value in wanted.items() if getattr(saved.entry, key) != value}
+            switches.append((name, index, saved.entry, changes))
+            results.append((name, saved._replace(change="changed") if changes and saved.change != "added" else saved))
+    # Last first, since a critic can be archived only after its pipelines.
+    for name, index, entry, changes in reversed(switches):
+        with _mistakes_under(name, index):
+            _switch(entry, changes, actor=actor)
+    for index, provider in enumerate(saved.entry for name, saved in results if name == "providers"):
+        with _mistakes_under("providers", index):
+            store.require_default_model(provider)
     store.repin_pipelines(team, actor=actor)
     for index, critic in enumerate(saved.entry for name, saved in results if name == "critics"):
         earlier = before[critic.slug].spec if critic.slug in before else None
-        try:
+        with _mistakes_under("critics", index):
             variables.check(team, critic.version.spec, before=earlier, allow_new=True)
-        except Invalid as invalid:
-            raise invalid.under(path(["critics", index])) from None
     return results
 
 
 def dump(team: Team) -> dict[str, Any]:
-    return {name: [*map(as_config, section.stored(team))] for name, section in SECTIONS.items() if section.stored}
+    return {name: [*section.stored(team)] for name, section in SECTIONS.items() if section.stored}
+
+
+@contextmanager
+def _mistakes_under(section: str, index: int) -> Iterator[None]:
+    try:
+        yield
+    except Invalid as invalid:
+        raise invalid.under(path([section, index])) from None
+
+
+def _take_switches(data: Any, names: tuple[str, ...]) -> tuple[Any, dict[str, bool]]:
+    if not isinstance(data, dict):
+        return data, {}
+    switches = {name: data[name] for name in names if name in data}
+    for name, value in switches.items():
+        if not isinstance(value, bool):
+            raise Invalid("This must be true or false.", field=name)
+    return {key: value for key, value in data.items() if key not in switches}, switches
+
+
+def _switch(entry: Any, changes: dict[str, bool], *, actor: User | None) -> None:
+    if "paused" in changes:
+        lifecycle.set_paused(entry, changes["paused"], actor=actor)
+    if "archived" in changes:
+        try:
+            lifecycle.set_archived(entry, changes["archived"], actor=actor)
+        except Conflict as conflict:
+            raise Invalid(conflict.message, field="archived") from None
 
 
 def _check_outline(document: Any) -> None:

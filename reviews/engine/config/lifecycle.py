@@ -24,7 +24,7 @@ _ARCHIVING = {
 
 
 @transaction.atomic
-def set_paused(pipeline: Pipeline, paused: bool, *, actor: User) -> None:
+def set_paused(pipeline: Pipeline, paused: bool, *, actor: User | None) -> None:
     if Pipeline.objects.filter(pk=pipeline.pk, paused=not paused).update(paused=paused):
         event_type = EventType.PIPELINE_PAUSED if paused else EventType.PIPELINE_RESUMED
         events.audit(event_type, pipeline.team, actor=actor, slug=pipeline.slug)
@@ -32,13 +32,16 @@ def set_paused(pipeline: Pipeline, paused: bool, *, actor: User) -> None:
 
 
 @transaction.atomic
-def set_archived(entry: Pipeline | Critic | Router, archived: bool, *, actor: User) -> None:
+def set_archived(entry: Pipeline | Critic | Router, archived: bool, *, actor: User | None) -> None:
     lock_team(entry.team)
     if archived and isinstance(entry, Critic):
         _refuse_if_used(entry, (each for each in pipelines_using(entry.team, entry.slug) if not each.archived))
     if type(entry).objects.filter(pk=entry.pk, archived=not archived).update(archived=archived):
         on_archiving, on_return = _ARCHIVING[type(entry)]
         events.audit(on_archiving if archived else on_return, entry.team, actor=actor, slug=entry.slug)
+    if not archived and isinstance(entry, Pipeline):
+        for critic in entry.team.critics.filter(slug__in=entry.version.spec.critics, archived=True):
+            set_archived(critic, False, actor=actor)
 
 
 def users_of(provider: Provider) -> list[Pipeline | Critic | Router]:

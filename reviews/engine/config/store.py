@@ -42,6 +42,7 @@ from reviews.models import (
     WebhookEndpoint,
 )
 from reviews.models.providers import Secret
+from reviews.models.routers import Router
 
 from . import inputs, variables
 from .parsing import parse
@@ -62,7 +63,8 @@ def lock_team(team: Team) -> None:
 
 
 @transaction.atomic
-def save_provider(team: Team, data: Any, *, actor: User | None = None) -> Saved:
+def save_provider(team: Team, data: Any, *, actor: User | None = None, check_users: bool = True) -> Saved:
+    """A caller that will save pipelines afterwards passes `check_users=False`, and calls `require_default_model`."""
     spec = parse(ProviderSpec.model_validate, data)
     lock_team(team)
     provider = team.providers.filter(slug=spec.slug).first() or Provider(team=team, slug=spec.slug)
@@ -79,6 +81,8 @@ def save_provider(team: Team, data: Any, *, actor: User | None = None) -> Saved:
     provider.config = spec.model_dump(mode="json")
     provider.next_call_at = None
     provider.save()
+    if check_users:
+        require_default_model(provider)
     change: Change = "changed" if stored else "added"
     event_type = EventType.PROVIDER_CHANGED if stored else EventType.PROVIDER_ADDED
     addresses = {"address": _without_secrets(spec.base_url)}
@@ -88,6 +92,24 @@ def save_provider(team: Team, data: Any, *, actor: User | None = None) -> Saved:
     pausing.resume(provider, actor=actor)
     queue.release(throttle.hold_key(provider))
     return Saved(provider, change, notice)
+
+
+def require_default_model(provider: Provider) -> None:
+    """Refuse to leave a pipeline or a router with no model to ask."""
+    if provider.from_environment or provider.config.get("model"):
+        return
+    team = provider.team
+    pipelines = [each for each in team.pipelines.select_related("current") if _writes(each.version.spec)]
+    routers = [each for each in team.routers.select_related("current") if each.version.spec.asks_model]
+    users: list[Pipeline | Router] = [*pipelines, *routers]
+    relying = [each for each in users if each.version.spec.provider == provider.slug and not each.version.spec.model]
+    if relying:
+        names = ", ".join(f"“{each}”" for each in relying)
+        raise Invalid(f"The default model is used by {names}. Name a model there first.", field="model")
+
+
+def _writes(spec: PipelineSpec) -> bool:
+    return bool(spec.writer and spec.writer.max_calls())
 
 
 def _without_secrets(url: str) -> str:
@@ -144,8 +166,17 @@ def save_pipeline(team: Team, data: Any, *, actor: User | None = None, note: str
     if not created and pipeline.version.spec == spec and set(pipeline.version.critics.all()) == set(critics):
         return Saved(pipeline, "unchanged", notice)
     inputs.check(spec, critic_specs)
+    _refuse_archived_critics(pipeline, spec)
     _add_version(pipeline, spec, critics, actor=actor, note=note)
     return Saved(pipeline, "added" if created else "changed", notice)
+
+
+def _refuse_archived_critics(pipeline: Pipeline, spec: PipelineSpec) -> None:
+    used = pipeline.current.spec.critics if pipeline.current else ()
+    archived = pipeline.team.critics.filter(slug__in=spec.critics, archived=True).exclude(slug__in=used).first()
+    if archived and not pipeline.archived:
+        message = f"The critic “{archived}” is archived. Bring it back first, or choose another."
+        raise Invalid(message, field=f"critics[{spec.critics.index(archived.slug)}]")
 
 
 def repin_pipelines(team: Team, *, actor: User | None = None) -> None:
@@ -249,7 +280,7 @@ def reviewer_shortage(team: Team, spec: PipelineSpec) -> str:
 
 def _check_model(team: Team, spec: PipelineSpec, critics: list[CriticVersion]) -> str:
     provider = find_provider(team, spec.provider)
-    writes = bool(spec.writer and spec.writer.max_calls())
+    writes = _writes(spec)
     if writes and provider and not (spec.model or provider.model):
         raise Invalid(f"Name a model: the provider “{spec.provider}” has no default one.", field="model")
     calls = writes or any(critic.spec.max_calls() and not critic.spec.providers() for critic in critics)

@@ -14,7 +14,7 @@ from reviews.core.errors import Invalid
 from reviews.core.specs import PipelineSpec, as_config
 from reviews.engine.config import lifecycle, store
 from reviews.engine.providers import budgets
-from reviews.models import WORKING, Role, State
+from reviews.models import WORKING, Role, State, Team
 from reviews.models.pipelines import inputs_of, recipe_of
 from reviews.web.access import MemberRequest, requires
 from reviews.web.editor import Config, Editor, entry_named
@@ -145,14 +145,20 @@ def pipeline_new(request: MemberRequest) -> HttpResponse:
     if "copy" in query:
         original = entry_named(team.pipelines, query["copy"])
         config = PipelineEditor.config_of(original) | {"slug": "", "name": f"{original} (copy)"}
-        return PipelineEditor.add(request, config)
+        return PipelineEditor.add(request, _without_archived_critics(team, config))
     if "template" not in query:
         return render(request, "editors/pipeline_new.html", template_choices(request))
     starter = library.templates().get(query["template"])
     if not starter and query["template"] != "blank":
         raise Http404
     config = starter.spec.model_dump(mode="json") if starter else {"writer": {"kind": "chat"}}
-    return PipelineEditor.add(request, config | {"slug": "", "provider": provider_choices(team)[0].value})
+    config |= {"slug": "", "provider": provider_choices(team)[0].value}
+    return PipelineEditor.add(request, _without_archived_critics(team, config))
+
+
+def _without_archived_critics(team: Team, config: Config) -> Config:
+    archived = set(team.critics.filter(archived=True).values_list("slug", flat=True))
+    return config | {"critics": [slug for slug in config.get("critics", ()) if slug not in archived]}
 
 
 def template_choices(request: MemberRequest) -> dict[str, Any]:
