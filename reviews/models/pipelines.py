@@ -68,6 +68,8 @@ class Pipeline(models.Model):
     """Items are taken, but wait for their next model call."""
     archived = models.BooleanField(default=False)
     """No new item is taken."""
+    column_choices = models.JSONField(default=dict)
+    """Where people sent the columns of uploaded files, by the column's name."""
 
     class Meta:
         ordering = ["name"]

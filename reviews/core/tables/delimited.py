@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator
-from itertools import count
+from itertools import count, islice
 from typing import IO
 
 from reviews.core import limits
@@ -12,7 +12,7 @@ from reviews.core.decoding import text_of
 from reviews.core.errors import Invalid
 
 from .grid import Line, find_header, head_of, named_cells, table_of
-from .table import Table
+from .table import MAX_ROWS, Table, check_length
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\uffff"
@@ -38,7 +38,17 @@ def read(file: IO[bytes], encoding: str, names: Collection[str], header_row: int
                 text.readline()
             yield from _lines(text, separator, padded)
 
+    # Counting takes a tenth of the time that checking does, and a file with fewer lines needs no count.
+    if _line_count(file, encoding) > MAX_ROWS:
+        header = table_of(lines(), names, header_row).header_row
+        body = (line for line in lines() if line.number > header and "".join(line.cells).strip())
+        check_length(sum(1 for _ in islice(body, MAX_ROWS + 1)))
     return table_of(lines(), names, header_row)
+
+
+def _line_count(file: IO[bytes], encoding: str) -> int:
+    with text_of(file, encoding) as text:
+        return sum(1 for _ in islice(text, MAX_ROWS + 1))
 
 
 def _dialect(sample: str, separators: str, names: Collection[str], header_row: int | None) -> tuple[str, bool]:

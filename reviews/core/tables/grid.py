@@ -16,12 +16,27 @@ HEAD = 50
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE)
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
+_COMMON_VALUES = {"draft", "priority"}
+"""Names of columns that are also an everyday status or kind of shipping."""
+_MOST_DETAILS = 5
+"""Rows such as “Exported by, Ann” above a table."""
+
+
+class Shown(NamedTuple):
+    """What a workbook shows in a cell, where that is more than the cell's own value."""
+
+    text: str
+    row: int
+    """Where it comes from: for a merged cell, the first row."""
+    fault: str = ""
 
 
 class Line(NamedTuple):
     number: int
     cells: list[str]
     problem: str = ""
+    shown: dict[int, Shown] = {}
+    """By the index of the cell."""
 
     @property
     def filled(self) -> list[str]:
@@ -42,16 +57,44 @@ def find_header(head: Sequence[Line], names: Collection[str], header_row: int | 
     if header_row is not None:
         return head[0]
     found = [named_cells(line, names) for line in head]
-    best = max(range(len(head)), key=lambda index: (len(found[index]), len(head[index].filled), -index))
     usual = median_high(len(line.filled) for line in head)
-    # A name that recurs down a column is a value, such as the type “ticket”.
-    recurs = any(
-        found[index] == found[best] and head[index].cells != head[best].cells for index in range(best + 1, len(head))
-    )
-    if found[best] and not recurs:
-        return head[best]
-    first_named = next((index for index, cells in enumerate(found) if cells), len(head) - 1)
+    named = [index for index, cells in enumerate(found) if cells]
+    for index in sorted(named, key=lambda index: (-len(found[index]), -len(head[index].filled))):
+        if not _is_data(head, found, index, usual):
+            return head[index]
+    first_named = named[0] if named else len(head) - 1
     return next((line for line in head[:first_named] if len(line.filled) >= usual), head[first_named])
+
+
+def _is_data(head: Sequence[Line], found: list[set[tuple[int, str]]], index: int, usual: int) -> bool:
+    """Whether the expected names in a row are values, such as the status “Draft” or the type “Ticket”."""
+    line, names, below = head[index], found[index], head[index + 1 :]
+    same_names = [other for other, cells in zip(head, found, strict=True) if cells == names]
+    # A title can be a column's name too, so of the rows above only full ones count.
+    counted = [other for other in same_names if other.number > line.number or len(other.filled) >= usual]
+    if any(other.cells != line.cells for other in counted):
+        return True
+    above = [
+        other
+        for other, cells in zip(head[:index], found, strict=False)
+        if len(set(other.filled)) >= usual or (cells and len(other.filled) > 1)
+    ]
+    if not above:
+        return False
+    if any(_values(above, column) & _values(below, column) for column, _ in names):
+        return True
+    for column in range(len(line.cells)):
+        neighbours = _values([line], column), _values(below[:1] or above[-1:], column)
+        if len(names) == 1 and all(any(map(_FIGURE.fullmatch, values)) for values in neighbours):
+            return True
+    if len(names) > 1 or above[-1].number < line.number - 1:
+        return False
+    is_common = usual > 1 and {name for _, name in names} <= _COMMON_VALUES
+    return is_common or usual > 2 or len(above) > _MOST_DETAILS
+
+
+def _values(lines: Sequence[Line], column: int) -> set[str]:
+    return {line.cells[column].strip() for line in lines if _has(line, column)}
 
 
 def table_of(lines: Iterator[Line], names: Collection[str], header_row: int | None, *, ragged: bool = False) -> Table:
@@ -72,6 +115,7 @@ def table_of(lines: Iterator[Line], names: Collection[str], header_row: int | No
     check_width(len(used))
     columns = _unique([heading or f"column_{index + 1}" for index, heading in enumerate(headings)])
     table = Table([columns[index] for index in used], _rows(chain(body, lines), header, headings, columns, ragged))
+    table.header_row = header.number
     table.repeated = {heading for heading, count in Counter(headings).items() if heading and count > 1}
     if header.number > head[0].number:
         table.notes.append(f"The header is row {header.number}; what stands above it is left out.")
@@ -117,4 +161,17 @@ def _rows(lines: Iterator[Line], header: Line, headings: list[str], columns: lis
             problem = "It repeats the header."
         elif len(filled) > 1 and _TOTAL.fullmatch(filled[0]) and all(map(_FIGURE.fullmatch, filled[1:])):
             problem = "It looks like a row of totals."
-        yield Row(line.number, {} if problem else values, problem)
+        row = Row(line.number, {} if problem else values, problem)
+        yield _as_shown(row, line, header, columns) if line.shown and not problem else row
+
+
+def _as_shown(row: Row, line: Line, header: Line, columns: list[str]) -> Row:
+    values, faults = dict(row.values), {}
+    for index, shown in line.shown.items():
+        column = columns[index] if index < len(columns) else f"column_{index + 1}"
+        # A merged heading does not flow into the data, nor a wide cell into a column without a heading.
+        if shown.row > header.number and (column in values or not header.number):
+            values[column] = shown.text
+            if shown.fault:
+                faults[column] = shown.fault
+    return row._replace(values=values, faults=faults, plain=row.values)

@@ -12,9 +12,11 @@ from reviews.core import limits
 from reviews.core.decoding import text_of
 from reviews.core.errors import Invalid
 
-from .table import MAX_BYTES, MAX_ROWS, Row, Table, check_width, loosely, quoted
+from .table import HALF_CHARACTERS, MAX_BYTES, MAX_COLUMNS, Row, Table, check_length, check_width, loosely, quoted
 
 _CLOSED_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
+# An escaped backslash and a whole pair are matched too, so that neither is taken for a half.
+_SURROGATES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(?P<half>\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 _SPACE = re.compile(r"\s*")
 
 
@@ -47,14 +49,39 @@ def read(file: IO[bytes], encoding: str, names: Collection[str]) -> Table:
     with text_of(file, encoding) as text:
         opening = list(islice(filter(None, map(str.strip, text)), 3))
         by_line = len(opening) > 1 and not opening[0].startswith("[") and _is_one_a_line(opening)
-    rows: Callable[[], Iterator[Row]] = partial(_lines if by_line else _document, file, encoding, names)
+    notes: list[str] = []
+    rows: Callable[[], Iterator[Row]] = partial(_lines if by_line else _document, file, encoding, names, notes)
     columns: dict[str, None] = {}
-    for row in islice(rows(), MAX_ROWS):
+    nested: dict[str, tuple[str, ...]] = {}
+    for count, row in enumerate(rows(), 1):
+        check_length(count)
         columns |= dict.fromkeys(row.values)
         check_width(len(columns))
+        # Keys inside an object can be data, such as ids, so past the limit they are no columns and no mistake.
+        for keys in islice(_nested_keys(row.values), max(MAX_COLUMNS - len(nested), 0)):
+            nested[".".join(keys)] = keys
     if not columns and (first := next(rows(), None)):
         raise Invalid(f"Row {first.number}: {first.problem or 'The object is empty.'}")
-    return Table(list(columns), rows())
+    nested = {column: keys for column, keys in nested.items() if column not in columns}
+    return Table([*columns, *nested], rows(), notes=list(notes), nested=nested)
+
+
+def _nested_keys(values: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    for key, value in values.items():
+        if path:
+            yield (*path, key)
+        if isinstance(value, dict):
+            yield from _nested_keys(value, (*path, key))
+
+
+def _mended(source: str, notes: list[str]) -> str:
+    """Half of a surrogate pair cannot be stored, and no editor shows it. A program that cuts text short leaves one."""
+    if "\\ud" not in source and "\\uD" not in source:
+        return source
+    mended = _SURROGATES.sub(lambda found: "\\ufffd" if found["half"] else found[0], source)
+    if mended != source and not notes:
+        notes.append(HALF_CHARACTERS)
+    return mended
 
 
 def _is_one_a_line(opening: list[str]) -> bool:
@@ -63,20 +90,20 @@ def _is_one_a_line(opening: list[str]) -> bool:
     return whole and not opening[0].endswith(("[", "{"))
 
 
-def _lines(file: IO[bytes], encoding: str, names: Collection[str]) -> Iterator[Row]:
+def _lines(file: IO[bytes], encoding: str, names: Collection[str], notes: list[str]) -> Iterator[Row]:
     with text_of(file, encoding) as text:
         for number, line in enumerate(text, 1):
             if not line.strip():
                 continue
             try:
-                yield _row(number, _DECODER.decode(line), names)
+                yield _row(number, _DECODER.decode(_mended(line, notes)), names)
             except (ValueError, RecursionError) as error:
                 yield Row(number, {}, f"It is not valid JSON: {_cause(error, line)}.")
 
 
-def _document(file: IO[bytes], encoding: str, names: Collection[str]) -> Iterator[Row]:
+def _document(file: IO[bytes], encoding: str, names: Collection[str], notes: list[str]) -> Iterator[Row]:
     with text_of(file, encoding) as text:
-        content = text.read()
+        content = _mended(text.read(), notes)
     number = 0
     try:
         for number, value in enumerate(_values(content, names), 1):

@@ -3,13 +3,16 @@
 import io
 import re
 from collections.abc import Collection
+from itertools import chain, islice
 from typing import IO
 
 from reviews.core import decoding
 from reviews.core.errors import Invalid
 
-from . import delimited, json_rows
+from . import delimited, json_rows, own_export
 from .table import Options, Table, check_size
+
+SAMPLE_ROWS = 200
 
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (xls) or a workbook with a password",
@@ -25,6 +28,13 @@ _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 
 def read(file: IO[bytes], name: str, names: Collection[str], options: Options) -> Table:
     """`names` are the columns to expect, as `loosely` gives them. The rows are read as they are asked for."""
+    table = _read(file, name, names, options)
+    table.sample = list(islice(table.rows, SAMPLE_ROWS))
+    table.rows = chain(table.sample, table.rows)
+    return table
+
+
+def _read(file: IO[bytes], name: str, names: Collection[str], options: Options) -> Table:
     check_size(file.seek(0, io.SEEK_END))
     file.seek(0)
     magic = file.read(8)
@@ -45,6 +55,8 @@ def read(file: IO[bytes], name: str, names: Collection[str], options: Options) -
         table = json_rows.read(file, encoding, names)
     else:
         table = delimited.read(file, encoding, names, options.header_row)
+        if own_export.is_export(table):
+            table.rows, table.exported = map(own_export.restored, table.rows), True
     table.encoding = encoding
     if note and not options.encoding:
         table.notes.insert(0, note)

@@ -14,6 +14,8 @@ MAX_UNPACKED_BYTES = 400_000_000
 MAX_ROWS = 250_000
 MAX_COLUMNS = 500
 
+HALF_CHARACTERS = "The file has halves of characters, such as an emoji that was cut. Each is read as “\ufffd”."
+
 
 class Options(Value):
     """What a person says about a file. Whatever is left out is worked out from it."""
@@ -24,6 +26,8 @@ class Options(Value):
     """0 when the file has no header."""
     columns: dict[str, str] = {}
     """Where a column goes, by its name."""
+    earlier: dict[str, str] = {}
+    """The same, as chosen for another file or another reading of this one. Those that still fit are used."""
 
 
 class Row(NamedTuple):
@@ -32,6 +36,10 @@ class Row(NamedTuple):
     values: dict[str, Any]
     problem: str = ""
     """Why it could not be read."""
+    faults: dict[str, str] = {}
+    """What is wrong with single cells, by column. It matters only where the column is used."""
+    plain: dict[str, Any] | None = None
+    """Where they differ from `values`: the cells as stored, with no currency added, merge filled or escape undone."""
 
 
 @dataclass
@@ -44,6 +52,19 @@ class Table:
     """What the reader assumed, for the person to confirm."""
     encoding: str = ""
     """Empty for a workbook."""
+    header_row: int = 0
+    nested: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The columns that are keys inside a JSON object, each with the keys that lead to it."""
+    sample: list[Row] = field(default_factory=list)
+    """The first rows, which `rows` gives too."""
+    exported: bool = False
+    """Whether Redraft's own export wrote it."""
+
+    def value(self, row: Row, column: str) -> Any:
+        value: Any = row.values
+        for key in self.nested.get(column) or (column,):
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
 
 
 def fold(heading: str) -> str:
@@ -68,9 +89,18 @@ def listed(names: list[str], most: int = 8) -> str:
     return ", ".join(map(quoted, names[:most])) + more
 
 
+def error_in_cell(text: str) -> str:
+    return f"It shows the error {quoted(text)}. Mend its formula."
+
+
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise Invalid(f"The file is larger than the limit of {MAX_BYTES // 1_000_000} MB. Split it.")
+
+
+def check_length(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise Invalid(f"The file has more than the limit of {MAX_ROWS:,} rows. Split it.")
 
 
 def check_width(columns: int) -> None:

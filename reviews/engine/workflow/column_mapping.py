@@ -1,23 +1,13 @@
-"""Where each column goes, and a row as a submission."""
+"""Where each column of a table goes."""
 
-import json
-import re
-import unicodedata
-from typing import Any
-
-from reviews.core import limits
 from reviews.core.errors import Invalid
-from reviews.core.tables.table import Options, Row, Table, fold, listed, loosely, quoted
-from reviews.core.values import is_blank
+from reviews.core.tables.table import Options, Table, fold, listed, loosely, quoted
+from reviews.core.values import canonical_text
 from reviews.models import PipelineVersion
-
-from .submitting import Submission
 
 INPUT = "inputs."
 METADATA, IGNORE = "metadata", "ignore"
 FIELDS = {"external_id": "External id", "priority": "Priority", "draft": "Draft"}
-
-_NUMBER = re.compile(r"[+-]?\d{1,9}(\.\d{0,2})?(e[+-]?\d{1,2})?", re.IGNORECASE)
 
 
 def targets(version: PipelineVersion) -> dict[str, str]:
@@ -28,25 +18,23 @@ def targets(version: PipelineVersion) -> dict[str, str]:
 
 def expected_names(version: PipelineVersion, options: Options) -> set[str]:
     """The headings that tell a header from a title or from data."""
-    return {*_by_name(version), *map(loosely, options.columns)} - {""}
+    return {*_by_name(version), *map(loosely, (*options.columns, *options.earlier))} - {""}
 
 
 class Mapping:
-    def __init__(self, version: PipelineVersion, table: Table, chosen: dict[str, str]) -> None:
-        """Columns that are not `chosen` go by their names."""
-        self.version, self.table = version, table
-        self.chosen = {self._column(name): self._target(target) for name, target in chosen.items()}
-        free = {name: target for name, target in _by_name(version).items() if target not in self.chosen.values()}
-        exact = {
-            entry.name: INPUT + entry.name for entry in version.inputs if INPUT + entry.name not in self.chosen.values()
-        }
-        self.columns = {
-            column: self.chosen.get(column) or exact.get(column) or free.get(loosely(column), METADATA)
-            for column in table.columns
-        }
-        sources = {target: column for column, target in self.columns.items()}
-        self._sources = {e.name: sources[INPUT + e.name] for e in version.inputs if INPUT + e.name in sources}
-        self._all_optional = bool(version.inputs) and not any(entry.required for entry in version.inputs)
+    """A column goes where it is chosen to go, else where it went before, else by its name."""
+
+    def __init__(self, version: PipelineVersion, table: Table, options: Options) -> None:
+        self.version = version
+        self.table = table
+        self.chosen = {self._column(name): self._target(target) for name, target in options.columns.items()}
+        self.doubt = ""
+        """Why a column that has an input's name was not given to it."""
+        self.columns = self._assign(self.chosen)
+        self.remembered = self._still_fitting(options.earlier)
+        if self.remembered:
+            self.chosen |= self.remembered
+            self.columns = self._assign(self.chosen)
 
     def require_complete(self) -> None:
         """Refuse a mapping under which no row could be right."""
@@ -57,30 +45,99 @@ class Mapping:
                 raise Invalid(f"The columns {listed(sources)} would each fill {name}. Choose one.", field="columns")
             if sources and sources[0] in self.table.repeated - self.chosen.keys():
                 raise Invalid(f"Several columns are named {quoted(sources[0])}. Choose one.", field="columns")
-        needed = [INPUT + entry.name for entry in self.version.inputs if entry.required]
-        needed += [] if self.version.spec.writer else ["draft"]
-        if missing := [target.removeprefix(INPUT) for target in needed if target not in self.columns.values()]:
+        if self.doubt:
+            raise Invalid(self.doubt, field="columns")
+        missing = self._missing(self.columns)
+        if missing:
             message = f"No column fills {listed(missing)}, which the pipeline needs."
             raise Invalid(f"{message} The file has {listed(self.table.columns)}.", field="columns")
 
-    def inputs(self, row: Row) -> dict[str, Any]:
-        return {name: row.values[column] for name, column in self._sources.items() if column in row.values}
+    def departures(self) -> dict[str, str]:
+        """The choices that the names alone would not give."""
+        by_name = Mapping(self.version, self.table, Options()).columns
+        return {column: target for column, target in self.chosen.items() if by_name.get(column) != target}
 
-    def submission(self, row: Row) -> Submission:
-        if row.problem:
-            raise Invalid(row.problem)
-        fields: dict[str, Any] = {}
-        metadata: dict[str, Any] = {}
-        for column, value in row.values.items():
-            target = self.columns.get(column, METADATA)
-            if target == METADATA:
-                metadata |= value if column == METADATA and isinstance(value, dict) else {column: value}
-            elif target in FIELDS and not is_blank(value):
-                fields[target] = _READERS[target](value)
-        inputs = self.inputs(row)
-        if self._all_optional and "draft" not in fields and all(map(is_blank, inputs.values())):
-            raise Invalid("Every input is empty.")
-        return Submission(inputs=inputs, metadata=metadata, **fields)
+    def _assign(self, chosen: dict[str, str]) -> dict[str, str]:
+        free = {name: target for name, target in _by_name(self.version).items() if target not in chosen.values()}
+        exact = {entry.name: INPUT + entry.name for entry in self.version.inputs}
+        exact = {name: target for name, target in exact.items() if target not in chosen.values()}
+        columns = {}
+        for column in self.table.columns:
+            if column in chosen:
+                columns[column] = chosen[column]
+            elif column in self.table.nested:
+                columns[column] = METADATA
+            elif self.table.exported:
+                columns[column] = self._in_export(column, free)
+            else:
+                columns[column] = exact.get(column) or free.get(loosely(column), METADATA)
+        self._add_nested(columns, free, chosen)
+        self._hold_back_numbers(columns, chosen)
+        return columns
+
+    def _in_export(self, column: str, free: dict[str, str]) -> str:
+        """What became of an item is left out, so that the row is the work that was asked for."""
+        if column.startswith(INPUT):
+            return free.get(loosely(column.removeprefix(INPUT)), METADATA)
+        if column == "approved_text" and not self.version.spec.writer:
+            return free.get("draft", IGNORE)
+        if column in FIELDS:
+            return free.get(loosely(column), IGNORE)
+        return METADATA if column.startswith(f"{METADATA}.") else IGNORE
+
+    def _add_nested(self, columns: dict[str, str], free: dict[str, str], chosen: dict[str, str]) -> None:
+        """Keys inside an object go by their names only in the object that has what the outer keys lack."""
+        needed = self._missing(columns)
+        named = {
+            column: free[loosely(keys[-1])]
+            for column, keys in self.table.nested.items()
+            if loosely(keys[-1]) in free and column not in chosen
+        }
+        parents = {
+            self.table.nested[column][:-1] for column, target in named.items() if target.removeprefix(INPUT) in needed
+        }
+        filled = set(columns.values())
+        for column, target in named.items():
+            if self.table.nested[column][:-1] in parents and target not in filled:
+                columns[column] = target
+
+    def _hold_back_numbers(self, columns: dict[str, str], chosen: dict[str, str]) -> None:
+        """“Ticket #” has the name of the input `ticket`, but beside “Description” it is hardly the ticket."""
+        self.doubt = ""
+        unused = [column for column, target in columns.items() if target == METADATA and column not in chosen]
+        for column, target in columns.items():
+            is_numbered = column.endswith("#") and target.startswith(INPUT) and not target.endswith("#")
+            if not is_numbered or column in chosen or self._has_sentences(column):
+                continue
+            others = list(filter(self._has_sentences, unused))
+            if others:
+                columns[column] = METADATA
+                name = quoted(target.removeprefix(INPUT))
+                self.doubt = (
+                    f"Which column is {name}? {quoted(column)} holds numbers, and the text is in {listed(others)}."
+                )
+
+    def _has_sentences(self, column: str) -> bool:
+        return any(" " in canonical_text(self.table.value(row, column)).strip() for row in self.table.sample)
+
+    def _still_fitting(self, earlier: dict[str, str]) -> dict[str, str]:
+        """An earlier choice gives way to a column that has the target's own name."""
+        known = targets(self.version)
+        by_name = {loosely(name): target for name, target in earlier.items() if target in known}
+        open_columns = [column for column in self.columns if column not in self.chosen and loosely(column) in by_name]
+        taken = {target for column, target in self.columns.items() if column not in open_columns}
+        fitting = {}
+        for column in open_columns:
+            target = by_name[loosely(column)]
+            if target in (METADATA, IGNORE) or target not in taken:
+                fitting[column] = target
+                taken.add(target)
+        return fitting
+
+    def _missing(self, columns: dict[str, str]) -> list[str]:
+        needed = [INPUT + entry.name for entry in self.version.inputs if entry.required]
+        needed += [] if self.version.spec.writer else ["draft"]
+        return [target.removeprefix(INPUT) for target in needed if target not in columns.values()]
 
     def _column(self, name: str) -> str:
         for column in (name, fold(name), *(c for c in self.table.columns if loosely(c) == loosely(name))):
@@ -102,28 +159,3 @@ def _by_name(version: PipelineVersion) -> dict[str, str]:
     names = {loosely(entry.label): INPUT + entry.name for entry in version.inputs}
     names |= {loosely(field): field for field in FIELDS}
     return names | {loosely(entry.name): INPUT + entry.name for entry in version.inputs}
-
-
-def _external_id(value: Any) -> str:
-    if isinstance(value, bool | list | dict):
-        raise Invalid("This must be text or a number.", field="external_id")
-    text = str(value).strip()
-    limits.check(text, field="external_id", limit=limits.EXTERNAL_ID)
-    return text
-
-
-def _priority(value: Any) -> int:
-    """1.000 and 1,000 could be one or a thousand, so neither passes."""
-    text = unicodedata.normalize("NFKC", str(value)).strip().replace(",", ".")
-    if not (_NUMBER.fullmatch(text) and float(text).is_integer() and abs(float(text)) <= limits.PRIORITY):
-        message = f"{quoted(str(value))} is not a whole number from -{limits.PRIORITY} to {limits.PRIORITY}."
-        raise Invalid(message, field="priority")
-    return int(float(text))
-
-
-def _draft(value: Any) -> str:
-    limits.check(value, field="draft")
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-_READERS = {"external_id": _external_id, "priority": _priority, "draft": _draft}

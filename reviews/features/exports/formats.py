@@ -24,7 +24,8 @@ class Format(NamedTuple):
 FORMATS = {
     "csv": Format(
         "Spreadsheet (CSV)",
-        "One row an item. Approved text and unapproved drafts are in separate columns.",
+        "One row an item. Approved text and unapproved drafts are in separate columns. Text that starts with =, +, - "
+        "or @ gets an apostrophe in front, so that no spreadsheet runs it as a formula.",
         "items.csv",
         "text/csv",
         items.as_csv,

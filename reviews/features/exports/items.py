@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Prefetch, QuerySet
 
+from reviews.core.tables.own_export import LEADING
 from reviews.models import Decision, Item, State
 from reviews.web.item_summary import ItemSummary
 
@@ -13,7 +14,6 @@ from .paging import each
 
 SPREAD = ("inputs", "metadata")
 MAX_SPREAD_COLUMNS = 500
-LEADING = ("id", "pipeline", "external_id", "state", "approved_text", "unapproved_draft")
 TRAILING = ("reason", "revision", "edited", "sample", "reviewers", "priority", "created_at", "closed_at", "cost")
 
 

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from contextlib import suppress
 from typing import IO, Any
 
 from pydantic import BaseModel
@@ -12,16 +12,17 @@ from agents.words import storable
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid, Missing, Refused
 from reviews.core.tables import reading
-from reviews.core.tables.table import MAX_ROWS, Options, Row, quoted
+from reviews.core.tables.table import Options, Row, Table, check_length, listed, quoted
 from reviews.core.values import canonical_text, is_blank
 from reviews.engine import workflow
 from reviews.engine.providers.estimates import Estimate
 from reviews.engine.workflow import Submission
-from reviews.engine.workflow.column_mapping import INPUT, Mapping, expected_names
+from reviews.engine.workflow.column_mapping import INPUT, Mapping, expected_names, targets
+from reviews.engine.workflow.rows import RowReader
 from reviews.models import Pipeline
 
 from .estimate import estimate
-from .storing import Entry, Keys, unknown
+from .identity import Entry, Keys, differences, unknown
 
 BATCH_ROWS = 500
 BATCH_CHARACTERS = 2_000_000
@@ -49,6 +50,8 @@ class Cause(BaseModel):
 class Report(BaseModel):
     columns: list[tuple[str, str]] = []
     """Each column and where it goes. It is a list because PostgreSQL reorders the keys of an object."""
+    departures: dict[str, str] = {}
+    """The columns that do not go by their names, to be remembered for the next file."""
     preview: list[tuple[int, list[str]]] = []
     notes: list[str] = []
     error: str = ""
@@ -125,36 +128,33 @@ class Check:
         for column in table.columns:
             if not limits.is_storable(column):
                 raise Invalid(f"The column name {quoted(column)} has a character that cannot be stored. Remove it.")
-        mapping = Mapping(version, table, self.options.columns)
+        mapping = Mapping(version, table, self.options)
         report.columns = list(mapping.columns.items())
-        report.notes = table.notes
-        first = list(islice(table.rows, PREVIEW_ROWS))
-        report.preview = [
-            (row.number, [_preview(row.values.get(column)) for column in table.columns]) for row in first if row.values
-        ]
+        report.departures = mapping.departures()
+        report.notes = [*table.notes, *_remembered(mapping)]
+        report.preview = [(row.number, _preview(table, row)) for row in table.sample[:PREVIEW_ROWS] if row.values]
         if table.columns:
             mapping.require_complete()
-        if not first:
+        if not table.sample:
             raise Invalid("The file has no rows to import.")
-        for batch in self._valid_batches(mapping, chain(first, table.rows)):
+        for batch in self._valid_batches(RowReader(mapping), table.rows):
             if new := self._new_entries(batch):
                 yield new
         report.causes.sort(key=lambda cause: cause.rows[0])
         if report.new:
             report.estimate = estimate(self.pipeline, self._sample, items=report.new, drafts=self._draft_tokens)
 
-    def _valid_batches(self, mapping: Mapping, rows: Iterator[Row]) -> Iterator[list[Entry]]:
+    def _valid_batches(self, reader: RowReader, rows: Iterator[Row]) -> Iterator[list[Entry]]:
         batch: list[Entry] = []
         size = 0
         for count, row in enumerate(rows, 1):
-            if count > MAX_ROWS:
-                raise Invalid(f"The file has more than the limit of {MAX_ROWS:,} rows. Split it.")
+            check_length(count)
             if self.on_inputs and not row.problem:
-                self.on_inputs(mapping.inputs(row))
+                self.on_inputs(reader.inputs(row))
             try:
-                submission = mapping.submission(row)
+                submission = reader.submission(row)
                 workflow.check_submission(self.pipeline, submission)
-                entry = Entry(row.number, self._keys.of(submission), submission)
+                entry = self._keys.entry(row, submission, _plain(reader, row))
                 if self._repeats_an_id(entry):
                     self.report.known += 1
                     continue
@@ -182,17 +182,21 @@ class Check:
         self.report.known += len(batch) - len(entries)
         ids = [entry.submission.external_id for entry in entries if entry.submission.external_id]
         taken = self.pipeline.items.filter(external_id__in=ids).exclude(external_id="")
-        fingerprints = dict(taken.values_list("external_id", "fingerprint"))
+        items = {item.external_id: item for item in taken}
         new = []
         for entry in entries:
-            earlier = fingerprints.get(entry.submission.external_id or "")
-            if earlier is None:
+            submission = entry.submission
+            item = items.get(submission.external_id or "")
+            if item is None:
                 new.append(entry)
-                self._count(entry.submission)
-            elif earlier == entry.submission.fingerprint:
-                self.report.known += 1
+                self._count(submission)
+                continue
+            names = [] if item.fingerprint == submission.fingerprint else differences(item, submission)
+            if names:
+                message = f"It was submitted before with other content in {listed(names)}."
+                self._refuse(entry.number, Conflict(message, field="external_id"))
             else:
-                self._refuse(entry.number, Conflict("It was submitted before with other content.", field="external_id"))
+                self.report.known += 1
         return new
 
     def _count(self, submission: Submission) -> None:
@@ -213,6 +217,21 @@ class Check:
             self.on_bad(number, refusal)
 
 
-def _preview(value: Any) -> str:
-    text = "" if is_blank(value) else canonical_text(value)
-    return storable(text if len(text) <= 160 else f"{text[:160]}…")
+def _plain(reader: RowReader, row: Row) -> Submission | None:
+    if row.plain is not None:
+        with suppress(Refused):
+            return reader.submission(Row(row.number, row.plain))
+    return None
+
+
+def _remembered(mapping: Mapping) -> Iterator[str]:
+    labels = targets(mapping.version)
+    choices = [f"{quoted(column)} as {labels[target]}" for column, target in mapping.remembered.items()]
+    if choices:
+        yield f"Chosen earlier: {', '.join(choices)}."
+
+
+def _preview(table: Table, row: Row) -> list[str]:
+    values = [table.value(row, column) for column in table.columns]
+    texts = ["" if is_blank(value) else canonical_text(value) for value in values]
+    return [storable(text if len(text) <= 160 else f"{text[:160]}…") for text in texts]

@@ -73,7 +73,9 @@ class OptionsForm(forms.Form):
     encoding = forms.ChoiceField(choices=list(ENCODINGS.items()), required=False, help_text="Of a text file.")
 
     def __init__(self, upload: Import, report: Report, data: Any = None) -> None:
-        self.before, self.columns = Options(**upload.options), [column for column, _ in report.columns]
+        self.before = Options(**upload.options)
+        self.columns = [column for column, _ in report.columns]
+        self.departures = report.departures
         super().__init__(data, initial=self.before.model_dump(), label_suffix="")
         choices = list(targets(upload.pipeline.version).items())
         for index, (column, target) in enumerate(report.columns):
@@ -88,9 +90,9 @@ class OptionsForm(forms.Form):
 
     def options(self) -> Options:
         reading = {name: self.cleaned_data[name] for name in ("header_row", "sheet", "encoding")}
-        if any(value != getattr(self.before, name) for name, value in reading.items()):
-            # Read in another way, the file has other columns.
-            return Options(**reading)
-        return Options(
-            **reading, columns={column: self.cleaned_data[field.name] for column, field in self.column_fields()}
-        )
+        columns = {column: self.cleaned_data[field.name] for column, field in self.column_fields()}
+        if all(value == getattr(self.before, name) for name, value in reading.items()):
+            return Options(**reading, columns=columns, earlier=self.before.earlier)
+        # Read in another way, the file may have other columns. The choices hold for those that it still has.
+        changed = {column: columns[column] for column, field in self.column_fields() if field.name in self.changed_data}
+        return Options(**reading, earlier=self.before.earlier | self.departures | changed)

@@ -1,69 +1,25 @@
 """Storing checked rows as items. A row that was imported before makes no second item."""
 
-import hashlib
 import json
 import time
-import unicodedata
 import zlib
-from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import connection, transaction
 
 from reviews.core.errors import Refused
-from reviews.core.tables.table import loosely
-from reviews.core.values import canonical_text, is_blank
 from reviews.engine import workflow
 from reviews.engine.workflow import Submission
 from reviews.models import Membership, Pipeline
-from reviews.models.imports import ImportedRow
 
-# Every row of a file has the same column names.
-_normalized_name = lru_cache(maxsize=1024)(loosely)
-
-
-class Entry(NamedTuple):
-    number: int
-    key: str
-    submission: Submission
+from .identity import Entry, remember, unknown
 
 
 class Stored(NamedTuple):
     created: int
     refused: list[tuple[int, Refused]]
     """By row. They passed the check, but the pipeline or its items have changed since."""
-
-
-class Keys:
-    """Gives each row of one file a key: a hash of its content that does not depend on the file's format.
-
-    Identical rows without an external id are numbered, so a file with two of them makes two items, once.
-    """
-
-    def __init__(self, pipeline: Pipeline) -> None:
-        self.pipeline = pipeline.pk
-        self.seen: Counter[bytes] = Counter()
-
-    def of(self, submission: Submission) -> str:
-        content = [
-            _normalized_values(submission.inputs),
-            _normalized_values(submission.metadata),
-            _normalized_text(submission.draft or ""),
-        ]
-        digest = _digest(json.dumps([self.pipeline, submission.external_id, content]).encode())
-        if submission.external_id:
-            return digest.hex()
-        self.seen[digest] += 1
-        return _digest(b"%b%d" % (digest, self.seen[digest])).hex()
-
-
-def unknown(entries: list[Entry]) -> list[Entry]:
-    """The entries that no import has stored."""
-    known = ImportedRow.objects.filter(key__in=[entry.key for entry in entries]).values_list("key", flat=True)
-    keys = {key.hex for key in known}
-    return [entry for entry in entries if entry.key not in keys]
 
 
 @transaction.atomic
@@ -73,15 +29,15 @@ def store(member: Membership | None, pipeline: Pipeline, entries: list[Entry], *
     entries = unknown(entries)
     submissions = [entry.submission for entry in entries]
     results = workflow.submit_all(member, pipeline, submissions, imported=True, batch=batch)
-    rows = []
+    created = []
     refused = []
     for entry, result in zip(entries, results, strict=True):
         if isinstance(result, Refused):
             refused.append((entry.number, result))
         elif result.created:
-            rows.append(ImportedRow(key=entry.key, item_id=result.item.pk))
-    ImportedRow.objects.bulk_create(rows)
-    return Stored(len(rows), refused)
+            created.append((entry, result.item))
+    remember(created)
+    return Stored(len(created), refused)
 
 
 def enlarge_sqlite_cache() -> None:
@@ -102,25 +58,13 @@ def yield_to_other_writers(batches: int) -> None:
 
 
 def pack(entries: Iterable[Entry]) -> bytes:
-    rows = [(number, key, submission.model_dump(exclude_defaults=True)) for number, key, submission in entries]
+    rows = [
+        (entry.number, entry.key, entry.submission.model_dump(exclude_defaults=True), entry.cells_key)
+        for entry in entries
+    ]
     return zlib.compress(json.dumps(rows).encode(), 1)
 
 
 def unpack(data: bytes | memoryview) -> list[Entry]:
-    return [Entry(number, key, Submission(**fields)) for number, key, fields in json.loads(zlib.decompress(data))]
-
-
-def _digest(content: bytes) -> bytes:
-    return hashlib.sha256(content).digest()[:16]
-
-
-def _normalized_values(values: dict[str, Any]) -> list[tuple[str, str]]:
-    return sorted(
-        (_normalized_name(name), _normalized_text(value)) for name, value in values.items() if not is_blank(value)
-    )
-
-
-def _normalized_text(value: Any) -> str:
-    text = unicodedata.normalize("NFC", canonical_text(value)).strip().replace("\r\n", "\n").replace("\r", "\n")
-    # Spreadsheets, Python and JSON each spell booleans in their own letter case.
-    return text.lower() if text in ("TRUE", "FALSE", "True", "False") else text
+    rows = json.loads(zlib.decompress(data))
+    return [Entry(number, key, Submission(**fields), *more) for number, key, fields, *more in rows]

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from agents.words import storable
 from reviews.core.errors import Conflict, Invalid, Refused
-from reviews.core.tables.table import Options
+from reviews.core.tables.table import MAX_COLUMNS, Options, loosely
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Lane, StepKind
 from reviews.models import Membership, Pipeline, Step
@@ -36,8 +36,13 @@ KEPT = timedelta(days=1)
 
 
 def receive(member: Membership, pipeline: Pipeline, file: UploadedFile) -> Import:
+    options = Options(earlier=pipeline.column_choices)
     upload = Import.objects.create(
-        member=member, pipeline=pipeline, name=storable(file.name or ""), size=file.size or 0
+        member=member,
+        pipeline=pipeline,
+        name=storable(file.name or ""),
+        size=file.size or 0,
+        options=options.model_dump(),
     )
     try:
         # One transaction for each piece, so that none holds the database for long.
@@ -70,6 +75,7 @@ def start(upload: Import, *, skip_bad_rows: bool) -> None:
     if report.bad and not skip_bad_rows:
         raise Invalid("Nothing was imported. Mend the bad rows, or choose to skip them.")
     update(upload, stage=Stage.IMPORTING, report=report.model_dump(mode="json", exclude={"preview"}))
+    _remember_choices(upload.pipeline, report)
     # Only the batches are needed from here on. The file would keep the text of an item that is erased meanwhile.
     upload.parts.exclude(check_id=upload.check_id).delete()
     queue.enqueue(IMPORT, upload=upload.pk)
@@ -129,6 +135,14 @@ def update(upload: Import, **changes: Any) -> None:
     for name, value in changes.items():
         setattr(upload, name, value)
     upload.save(update_fields=[*changes, "updated_at"])
+
+
+def _remember_choices(pipeline: Pipeline, report: Report) -> None:
+    """Choices for columns that this file lacks are kept too, as a team may have several kinds of file."""
+    in_file = {loosely(column) for column, _ in report.columns}
+    others = [(column, target) for column, target in pipeline.column_choices.items() if loosely(column) not in in_file]
+    choices = dict([*others, *report.departures.items()][-MAX_COLUMNS:])
+    Pipeline.objects.filter(pk=pipeline.pk).update(column_choices=choices)
 
 
 def _lock(upload: Import, stage: Stage) -> Import:

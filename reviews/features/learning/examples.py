@@ -15,6 +15,7 @@ from reviews.core.values import canonical_text, is_blank
 from reviews.engine import events
 from reviews.engine.config.store import lock_team
 from reviews.engine.workflow.column_mapping import METADATA, Mapping, expected_names
+from reviews.engine.workflow.rows import RowReader
 from reviews.models import Pipeline, User
 from reviews.models.learning import Example, ExampleFile
 
@@ -64,7 +65,7 @@ def remove(file: ExampleFile, *, actor: User) -> None:
 
 def _read(pipeline: Pipeline, file: IO[bytes], name: str) -> list[Example]:
     table = reading.read(file, name, expected_names(pipeline.version, Options()) | {"label"}, Options())
-    mapping = Mapping(pipeline.version, table, {})
+    mapping = Mapping(pipeline.version, table, Options())
     label = next((c for c, target in mapping.columns.items() if target == METADATA and loosely(c) == "label"), None)
     draft = next((column for column, target in mapping.columns.items() if target == "draft"), None)
     if label is None or draft is None:
@@ -76,11 +77,13 @@ def _read(pipeline: Pipeline, file: IO[bytes], name: str) -> list[Example]:
     except Invalid as invalid:
         raise Invalid(invalid.message) from None
     examples: list[Example] = []
+    reader = RowReader(mapping)
     for row in table.rows:
         if len(examples) == MOST:
             raise Invalid(f"The file has more than {MOST:,} examples. Split it.")
         try:
-            examples.append(_example(row, mapping.inputs(row), row.values.get(draft), row.values.get(label)))
+            reader.check_cells(row)
+            examples.append(_example(row, reader.inputs(row), table.value(row, draft), table.value(row, label)))
         except Invalid as invalid:
             raise Invalid(f"Row {row.number}: {invalid}") from None
     if not examples:
@@ -89,8 +92,6 @@ def _read(pipeline: Pipeline, file: IO[bytes], name: str) -> list[Example]:
 
 
 def _example(row: Row, inputs: dict[str, Any], draft: Any, label: Any) -> Example:
-    if row.problem:
-        raise Invalid(row.problem)
     limits.check(inputs, field="inputs")
     limits.check(draft, field="draft")
     limits.check(label, field="label")

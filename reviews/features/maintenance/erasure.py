@@ -16,6 +16,7 @@ from django.utils import timezone
 from reviews.core.event_types import EventType
 from reviews.engine import events, workflow
 from reviews.models import CLOSED, Item, ModelCall, User, WebhookDelivery
+from reviews.models.requests import StoredAnswer
 from reviews.models.routers import Reaction
 
 from . import routed_text
@@ -33,7 +34,7 @@ def erase(item: Item, *, actor: User | None = None) -> list[str]:
         # Before the item is locked, since a router takes its own lock first.
         related = routed_text.erase(reaction) if reaction else []
         with workflow.removing(item) as locked:
-            locked.stored_answers.update(body="")
+            StoredAnswer.objects.filter(items=locked).update(body="")
             events.audit(EventType.ITEM_ERASED, locked.team, actor=actor, id=locked.public_id)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:

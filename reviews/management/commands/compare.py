@@ -10,6 +10,7 @@ from reviews.core.tables import reading
 from reviews.core.tables.table import Options
 from reviews.engine import workflow
 from reviews.engine.workflow.column_mapping import Mapping, expected_names
+from reviews.engine.workflow.rows import RowReader
 from reviews.features.editors.comparing import Attempt, run_all, summary
 from reviews.features.imports.checking import explain
 from reviews.management.base import TeamCommand
@@ -59,17 +60,18 @@ def _read(pipeline: Pipeline, file: IO[bytes], name: str, options: Options, limi
     version, attempts = pipeline.version, []
     try:
         table = reading.read(file, name, expected_names(version, options), options)
-        mapping = Mapping(version, table, options.columns)
+        mapping = Mapping(version, table, options)
         rows = list(islice(table.rows, limit or MAX_ROWS + 1))
         if table.columns:
             mapping.require_complete()
+        reader = RowReader(mapping)
     except Refused as refusal:
         raise CommandError(f"{pipeline.slug}: {refusal.message} {HINTS.get(refusal.field, '')}".strip()) from None
     if not 0 < len(rows) <= MAX_ROWS:
         raise CommandError(f"The file has over {MAX_ROWS:,} rows. Use --limit." if rows else "The file has no rows.")
     for row in rows:
         try:
-            submission = mapping.submission(row)
+            submission = reader.submission(row)
             attempts.append(Attempt(row.number, workflow.prepare(pipeline, submission), submission))
         except Refused as refusal:
             raise CommandError(f"{pipeline.slug}, row {row.number}: {explain(refusal)}") from None

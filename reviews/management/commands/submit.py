@@ -12,6 +12,7 @@ from reviews.core.errors import Refused
 from reviews.features.exports.lines import json_line
 from reviews.features.imports import storing
 from reviews.features.imports.checking import Check, Report, explain
+from reviews.features.imports.identity import Entry
 from reviews.management.base import TeamCommand
 from reviews.management.lookups import pipeline_named
 from reviews.management.streams import piped
@@ -76,7 +77,7 @@ class Command(TeamCommand):
         if report.estimate:
             self.stderr.write(str(report.estimate))
 
-    def _store(self, pipeline: Pipeline, report: Report, batches: Iterator[list[storing.Entry]]) -> None:
+    def _store(self, pipeline: Pipeline, report: Report, batches: Iterator[list[Entry]]) -> None:
         created = late = 0
         storing.enlarge_sqlite_cache()
         with self._progress("Importing", report.new) as progress:

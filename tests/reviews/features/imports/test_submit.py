@@ -37,7 +37,7 @@ def test_a_dry_run_prices_the_environments_provider_without_storing_it(world, su
 
 
 def test_bad_rows_are_listed_and_change_nothing_unless_skipped(submit):
-    content = "ticket,priority\nFine,1\n,1\nHi,high\n ,2\nNul\0,1\n"
+    content = "ticket,priority\nFine,1\n,1\nHi,soon\n ,2\nNul\0,1\n"
     with pytest.raises(
         CommandError, match=r"4 of 5 rows.*Rows 3, 5: “ticket” is empty.*Row 4: priority.*Row 6.*U\+0000"
     ):
@@ -53,10 +53,9 @@ def test_bad_rows_are_listed_and_change_nothing_unless_skipped(submit):
         ("body\nHi\n", "No column fills “ticket”.*--map"),
         ("ticket,Ticket\na,b\n", "Several columns are named"),
         ("ticket\n", "no rows"),
-        ('{"ticket": "a", "metadata": {"\\udc00": 1}}', r"U\+DC00"),
         ('{"ticket": ' + "[" * 40 + "]" * 40 + "}", "nested more than 32"),
         ("external_id,ticket\n1,a\n1,b\n", "Row 3: external_id: “1” is also in row 2"),
-        ('{"ticket": "\\ud800"}', r"U\+D800"),
+        ("ticket\n#N/A\n", "Row 2: ticket: It shows the error “#N/A”"),
         ('{"ticket": "a"}\n{"ticket": \n', "Row 2: It is not valid JSON"),
     ],
 )
@@ -112,11 +111,11 @@ def test_an_interrupted_import_is_finished_by_running_it_again(submit, monkeypat
         )
 
 
-def test_a_single_item_is_drafted_before_an_earlier_import(world, submit):
-    submit("ticket\na\nb\n")
-    urgent = world.submit("Urgent")
+def test_a_single_item_waits_for_at_most_one_row_of_an_earlier_import(world, submit):
+    submit("ticket\na\nb\nc\nd\n")
+    single = world.submit("Alone")
     world.work()
-    assert Event.objects.filter(type="item.ready").first().item == urgent
+    assert single in [event.item for event in Event.objects.filter(type="item.ready")[:2]]
 
 
 def test_the_estimate_follows_prices_and_an_unknown_one_is_not_zero(world, submit):
@@ -133,7 +132,7 @@ def test_the_estimate_follows_prices_and_an_unknown_one_is_not_zero(world, submi
 def test_a_long_draft_fits_and_the_limits_are_kept(submit, monkeypatch):
     submit(f"ticket,draft\nHi,{'x' * 200_000}\n")
     assert len(Item.objects.get().revisions.get().text) == 200_000
-    monkeypatch.setattr(checking, "MAX_ROWS", 2)
+    monkeypatch.setattr(table, "MAX_ROWS", 2)
     with pytest.raises(CommandError, match="limit of 2 rows"):
         submit("ticket\na\nb\nc\n")
     monkeypatch.setattr(table, "MAX_BYTES", 5)

@@ -113,3 +113,25 @@ def test_an_old_upload_is_deleted_unless_it_is_running(started):
     assert Import.objects.update(stage="stopped") == 1
     uploads.discard_old()
     assert not ImportPart.objects.exists()
+
+
+def test_choices_are_remembered_for_the_next_file_and_across_an_encoding(world):
+    visit = Visit(world, "No,Body\n1,Hi\n")
+    visit.press("change", column_0="external_id")
+    assert "Import 1 item" in visit.press("change", column_1="inputs.ticket", encoding="Windows-1252")
+    visit.press("start", encoding="Windows-1252")
+    Runner(job_for).drain(Lane.BULK)
+    Import.objects.all().delete()
+
+    visit = Visit(world, "No,Body\n1,Hi\n2,Hello\n")
+    assert "Chosen earlier: “no” as External id, “body” as Input: Ticket." in visit.text
+    visit.press("start")
+    Runner(job_for).drain(Lane.BULK)
+    assert list(Item.objects.order_by("id").values_list("external_id", "title")) == [("1", "Hi"), ("2", "Hello")]
+
+
+def test_a_column_with_the_inputs_own_name_wins_over_an_earlier_choice(world):
+    Pipeline.objects.update(column_choices={"body": "inputs.ticket"})
+    Visit(world, "Body,Ticket\na,b\n").press("start")
+    Runner(job_for).drain(Lane.BULK)
+    assert Item.objects.get().inputs == {"ticket": "b"}
