@@ -107,7 +107,8 @@ def test_each_server_error_is_the_right_fault_in_plain_words(server, model, repl
 @pytest.mark.parametrize(
     ("reply", "kind"),
     [
-        (error(400, "Your API usage limits are reached"), "http-400"),
+        (error(400, "Your API usage limits are reached"), "quota"),
+        (error(400, "The workspace is frozen"), "http-400"),
         (Status(401), "key"),
         (error(403, "API key expired"), "key"),
         (Status(403, "<html>Blocked</html>"), "http-403"),

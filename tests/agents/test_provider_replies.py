@@ -109,7 +109,7 @@ def test_a_router_s_own_token_limit_is_kept(server, model):
 @pytest.mark.parametrize(
     ("case", "fault", "kind", "words"),
     [
-        ("spend cap", LastingFault, "http-400", "usage limits are reached"),
+        ("spend cap", ProviderFault, "quota", "usage limits are reached"),
         ("daily quota", ProviderFault, "quota", "out of quota"),
         ("firewall page for one prompt", LastingFault, "http-403", "firewall"),
         ("real cause nested", LastingFault, "http-400", "The image is too large"),

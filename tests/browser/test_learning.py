@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.checks import assert_accessible
-from tests.browser.reviewing import button, shows
+from tests.browser.reviewing import button, decide, shows
 from tests.support.deciding import ASSURING, PLAIN, decided, history
 from tests.support.model_server import fails, passes, prompt_of
 
@@ -17,7 +17,7 @@ def test_repeated_rejections_become_a_rule_that_catches_the_next_draft(world, vi
         shows(page, f"Ticket {number}")
         page.keyboard.press("r")
         page.keyboard.insert_text("Don't say “rest assured”.")
-        page.keyboard.press("Control+Enter")
+        decide(page, "Control+Enter")
     expect(page.locator("h1")).not_to_have_text("Ticket 2")
 
     page.goto("/insights/proposals/")

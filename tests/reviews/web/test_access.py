@@ -1,25 +1,16 @@
 """Every route, as every kind of person. A route that is not listed here fails the test."""
 
-import re
 from copy import deepcopy
-from datetime import timedelta
 
 import pytest
 from django.db import transaction
 from django.test import Client
-from django.urls import get_resolver
-from django.utils import timezone
 
-from reviews.features.learning.estimate import estimate
 from reviews.features.people import keys
-from reviews.models import ApiKey, Invitation, Role, WebhookDelivery
+from reviews.models import ApiKey, Role
 from reviews.models.imports import Import
-from reviews.models.learning import Backtest, ExampleFile, Proposal
-from reviews.models.notifications import Channel
 from reviews.models.trials import Trial
-from tests.support.routing import Logs, line
-
-PRIVATE = "Zebediah"
+from tests.support.routes import PRIVATE, make_things, path_of, routes
 
 # By URL name: who is the least that may use it.
 LEAST = {
@@ -63,58 +54,9 @@ API_POSTS = {
 }
 
 
-def routes(patterns=None, prefix=""):
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
-        route = prefix + str(entry.pattern).strip("^$")
-        if hasattr(entry, "url_patterns"):
-            yield from routes(entry.url_patterns, route)
-        elif entry.name or route != "api/v1/":
-            yield entry.name, re.sub(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>", lambda m: f"<{m[1] or m[2]}>", route)
-
-
 @pytest.fixture
 def things(world, receiver):
-    """For each word that can precede a parameter in a route, a real thing of the team's."""
-    team, admin = world.team, world.admin
-    endpoint, receiver.status = world.hook(receiver), 500
-    world.work(world.decide(world.drafted()))
-    world.apply(secrets=[{"name": "crm", "value": "x"}])
-    Logs(world).send(line(path=f"/{PRIVATE}"))
-    keys.add_key(world.viewer)
-    item, pipeline = world.drafted(f"I am {PRIVATE}"), team.pipelines.get()
-    critic = team.critics.get(slug="tone").version
-    proposal = Proposal.objects.create(pipeline=pipeline, kind="instruction", text=PRIVATE)
-    backtest = Backtest.objects.create(version=pipeline.version, config=critic.config, proposal=proposal)
-    Backtest.objects.update(estimate=estimate(backtest).model_dump(mode="json"))
-    invitation = {"email": "new@example.com", "role": "viewer", "expires_at": timezone.now() + timedelta(days=1)}
-    channel = Channel(team=team, name=PRIVATE, service="JSON", topics=[])
-    channel.url = receiver.url.replace("http", "json")
-    channel.save()
-    return {
-        "items": item.public_id,
-        "review": item.public_id,
-        "pipelines": "support",
-        "auto-approval": "support",
-        "critics": "tone",
-        "providers": "local",
-        "secrets": "crm",
-        "routers": "logs",
-        "history": 1,
-        "events": 1,
-        "people": world.colleague.public_id,
-        "keys": ApiKey.objects.get().public_id,
-        "invitations": Invitation.objects.create(team=team, inviter=admin.user, **invitation).public_id,
-        "trials": Trial.objects.create(
-            team=team, author=admin.user, kind="critic", request={"critic": critic.config}
-        ).public_id,
-        "import": Import.objects.create(member=world.submitter, pipeline=pipeline, name=PRIVATE, size=1).public_id,
-        "webhooks": endpoint.public_id,
-        "deliveries": WebhookDelivery.objects.get().public_id,
-        "channels": channel.public_id,
-        "examples": ExampleFile.objects.create(pipeline=pipeline, name=PRIVATE).public_id,
-        "backtests": backtest.public_id,
-        "proposals": proposal.public_id,
-    }
+    return make_things(world, receiver)
 
 
 def answers(client, name, path):
@@ -168,8 +110,8 @@ def test_every_route_admits_only_who_it_should(world, things, person):
         ApiKey.objects.update(member=member)
     wrong = {}
     for name, route in routes():
-        path = "/" + re.sub(r"([\w-]+)/<\w+>", lambda m: f"{m[1]}/{things.get(m[1], 'x')}", route)
-        found = answers(api if path.startswith("/api/") else browser, name, re.sub(r"<\w+>", "x", path))
+        path = path_of(route, things)
+        found = answers(api if path.startswith("/api/") else browser, name, path)
         if not is_right(person, WHO[name], route, found):
             wrong[name] = [status for status, _, _ in found]
     assert not wrong, str(wrong)

@@ -194,4 +194,4 @@ def test_a_form_of_another_entry_or_team_is_refused(world, open_form):
     form = open_form("/critics/tone/")
     assert form.send({"name": "Moved"}, to="/critics/house-rules/").status == 400
     form.client = world.browser(world.outsider)
-    assert form.send(to="/critics/-/try/").status == 400
+    assert form.send(to="/critics/-/try/").status == 403

@@ -53,7 +53,7 @@ def test_a_trial_asks_for_what_it_lacks_and_starts_nothing(world, open_form):
 
 def test_only_a_few_trials_wait_at_once_and_the_page_says_when_no_worker_runs(world, admin, open_form):
     form = open_form("/critics/tone/")
-    statuses = [form.send({"try_draft": "x"}, to=TRY).status for _ in range(trials.MOST_AT_ONCE + 1)]
+    statuses = [form.send({"try_draft": f"Draft {n}"}, to=TRY).status for n in range(trials.MOST_AT_ONCE + 1)]
     assert statuses == [200] * trials.MOST_AT_ONCE + [422]
     path = f"/trials/{world.team.trials.first().public_id}/"
     assert "None is running" in admin.get(path).content.decode()

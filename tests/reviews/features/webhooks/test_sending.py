@@ -256,7 +256,7 @@ def test_twelve_hanging_endpoints_do_not_delay_a_live_one(transactional_db, mode
         runner.drain(Lane.DELIVERY)
         connection.close()
 
-    threads = [threading.Thread(target=drain) for _ in range(runner.capacity[Lane.DELIVERY])]
+    threads = [threading.Thread(target=drain) for _ in range(runner.lanes[Lane.DELIVERY].capacity)]
     with Receiver() as hanging:
         hanging.gate.clear()
         for number in range(12):
