@@ -12,7 +12,7 @@ from reviews.core.router_specs import RouteSpec
 from reviews.engine import events, workflow
 from reviews.engine.workflow.eligibility import require
 from reviews.models import Action, Item, Membership, Role, State
-from reviews.models.routers import Correction, Question, RoutedEvent
+from reviews.models.routers import Correction, Question, Reaction, RoutedEvent, Router
 
 from . import counts, reacting
 
@@ -29,7 +29,8 @@ def correct(
 ) -> Correction | None:
     """Identical events that match no pattern follow the correction. Naming the router's own route withdraws it.
 
-    `act` takes the right route's action now, and `decline` declines what was flagged on the wrong one.
+    `act` takes the right route's action now, and `decline` declines what the router flagged on the wrong one. What an
+    earlier correction flagged goes with that correction.
     """
     require(member, Role.REVIEWER)
     router = event.router.locked()
@@ -54,16 +55,14 @@ def correct(
         if earlier and earlier.reaction and (earlier.route, earlier.arguments) == (route, values):
             correction.reaction = earlier.reaction
         elif act:
-            # Act on a copy: the stored event keeps the route that the router gave it.
-            corrected_event = copy(event)
-            corrected_event.route = route
-            corrected_event.arguments = values
-            corrected_event.reason = ""
-            corrected_event.reaction = None
-            reacting.act(router, version, [corrected_event])
-            correction.reaction = corrected_event.reaction
-        if decline and (item := flagged_item(event)):
-            workflow.decide(member, item, revision=1, action=Action.DECLINE)
+            correction.reaction = _act(router, event, route, values)
+        if decline:
+            _decline(member, event.reaction)
+    elif act and not _still_stands(event.reaction):
+        reaction = _act(router, event, event.route, event.arguments)
+        RoutedEvent.objects.filter(pk=event.pk).update(reaction=reaction)
+    if earlier and earlier.reaction != (correction and correction.reaction):
+        _take_back(member, earlier)
 
     Correction.objects.filter(event=event).delete()
     asked: dict[str, Any] = {"version": version, "digest": Question.digest_of(event.text)}
@@ -79,10 +78,41 @@ def correct(
     return correction
 
 
-def flagged_item(event: RoutedEvent) -> Item | None:
-    """The action that was proposed for this event, while it waits for a decision."""
-    item = event.reaction.item if event.reaction else None
+def flagged_item(reaction: Reaction | None) -> Item | None:
+    """The action that was proposed, while it waits for a decision."""
+    item = reaction.item if reaction else None
     return item if item and item.kind == Item.Kind.FLAG and item.state == State.IN_REVIEW and not item.pending else None
+
+
+def _act(router: Router, event: RoutedEvent, route: str, arguments: dict[str, str]) -> Reaction | None:
+    # Act on a copy: the stored event keeps the route that the router gave it.
+    corrected = copy(event)
+    corrected.route = route
+    corrected.arguments = arguments
+    corrected.reason = ""
+    corrected.reaction = None
+    reacting.act(router, router.version, [corrected])
+    return corrected.reaction
+
+
+def _still_stands(reaction: Reaction | None) -> bool:
+    """Whether the action was taken and nobody has turned it down, so that taking it again would double it."""
+    return reaction is not None and not (reaction.item and reaction.item.state in (State.DECLINED, State.CANCELLED))
+
+
+def _decline(member: Membership, reaction: Reaction | None) -> None:
+    item = flagged_item(reaction)
+    if reaction and item:
+        workflow.decide(member, item, revision=1, action=Action.DECLINE)
+        # Else a like event would join the declined item, and nobody would see it.
+        Reaction.objects.filter(pk=reaction.pk).update(until=None)
+
+
+def _take_back(member: Membership, correction: Correction) -> None:
+    """A flag that other events have joined still stands for those."""
+    reaction = correction.reaction
+    if reaction and not reaction.events.exists() and not reaction.corrections.exclude(pk=correction.pk).exists():
+        _decline(member, reaction)
 
 
 def _arguments(route: RouteSpec, given: dict[str, str], text: str) -> dict[str, str]:

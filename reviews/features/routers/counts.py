@@ -87,5 +87,18 @@ class Totals:
 
     @property
     def cost(self) -> Decimal | None:
-        unpriced = any(tally.unpriced for tally in self.tallies)
-        return None if unpriced else sum((tally.cost for tally in self.tallies), Decimal(0))
+        return _cost_of(self.tallies)
+
+    @property
+    def model_cost(self) -> Decimal | None:
+        """Of the events that the model gave a route."""
+        return _cost_of([tally for tally in self.tallies if tally.route != UNSURE])
+
+    @property
+    def unsure_cost(self) -> Decimal | None:
+        return _cost_of([tally for tally in self.tallies if tally.route == UNSURE])
+
+
+def _cost_of(tallies: list[Tally]) -> Decimal | None:
+    unpriced = any(tally.unpriced for tally in tallies)
+    return None if unpriced else sum((tally.cost for tally in tallies), Decimal(0))

@@ -59,7 +59,7 @@ class CorrectionForm(forms.Form):
                     help_text=f"For {', '.join(takers)}: {source}.",
                     widget=forms.TextInput({"data-routes": " ".join(takers)}),
                 )
-        if not flagged_item(event):
+        if not flagged_item(event.reaction):
             del self.fields["decline"]
         elif event.reaction and not alone:
             self.fields["decline"].help_text = f"That item stands for {event.reaction.count:,} events."

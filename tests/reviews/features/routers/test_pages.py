@@ -31,6 +31,33 @@ def test_a_correction_counts_once_and_can_be_withdrawn(world, logs):
     assert (logs.totals.corrected, logs.counts) == (0, {"normal": 2})
 
 
+@pytest.mark.parametrize("then", ["normal", "probe"])
+def test_what_a_correction_flagged_is_declined_when_the_correction_goes(world, logs, then):
+    logs.send(line())
+    correct(world, 1, "attack", act="on", **{"arguments.address": "192.0.2.1"})
+    assert [item.state for item in logs.items] == ["in_review"]
+    correct(world, 1, then)
+    assert [item.state for item in logs.items] == ["declined"]
+
+
+def test_withdrawing_a_correction_takes_the_ticked_action_once(world, logs):
+    logs.send(line(403))
+    correct(world, 1, "normal", decline="on")
+    for _ in range(2):
+        correct(world, 1, "attack", act="on")
+    assert [item.state for item in logs.items] == ["declined", "in_review"]
+
+
+def test_the_cost_by_model_leaves_out_unsure_calls(world, logs):
+    world.apply(
+        providers=[{"slug": "local", "base_url": world.models.url, "prices": {"fast": {"input": 1, "output": 2}}}]
+    )
+    logs.send(line(404))
+    sure = logs.totals.cost
+    logs.send(line(418))
+    assert 0 < sure == logs.totals.model_cost == logs.totals.cost - logs.totals.unsure_cost < logs.totals.cost
+
+
 def test_giving_an_unsure_event_a_route_takes_its_action_once_and_is_no_correction(world, logs):
     logs.send(line(418))
     fields = {"arguments.address": "192.0.2.1", "act": "on", "decline": "on"}
