@@ -89,12 +89,16 @@ def measure(size: int) -> None:
 
 def simulate(runs: int) -> None:
     """The rules alone, with reviewers who decide at once."""
-    from reviews.core.miss_rate import CLOSER_LOOK, Evidence, window
+    from reviews.core.miss_rate import CLOSER_LOOK, Evidence, relapse, window
+    from reviews.core.statistics import Rate
 
     chance = random.Random(1)
 
     def past(miss_rate: float, size: int) -> list[bool]:
         return [chance.random() < miss_rate for _ in range(size)]
+
+    def earns(misses: list[bool]) -> bool:
+        return not Evidence(Rate(sum(misses), len(misses)), misses[: window(TOLERANCE)], TOLERANCE).objection
 
     def until_suspended(miss_rate: float, most: int) -> tuple[int, int] | None:
         """The items that it takes, and the bad drafts approved meanwhile, after a full window at 1% misses."""
@@ -106,15 +110,15 @@ def simulate(runs: int) -> None:
                 continue
             misses.appendleft(missed)
             closer_look = CLOSER_LOOK if missed else max(closer_look - 1, 0)
-            if Evidence(list(misses), TOLERANCE).objection:
+            if relapse(list(misses), TOLERANCE):
                 return number, escaped
         return None
 
     print(f"\nTolerance {TOLERANCE:.0%}, spot checks {SAMPLE_RATE:.0%}, {runs} runs each")
     for miss_rate in (0.01, 0.05, 0.1):
         pasts = [past(miss_rate, 400) for _ in range(runs)]
-        once = sum(not Evidence(each, TOLERANCE).objection for each in pasts)
-        ever = sum(any(not Evidence(each[-n:], TOLERANCE).objection for n in range(59, 401)) for each in pasts)
+        once = sum(map(earns, pasts))
+        ever = sum(any(earns(each[-n:]) for n in range(1, 401)) for each in pasts)
         print(f"At {miss_rate:.0%} misses: granted {once} times after 400 decisions, {ever} if tried after every one")
     for miss_rate in (0.01, 0.1, 0.3):
         ends = [end for _ in range(runs) if (end := until_suspended(miss_rate, 2000))]

@@ -119,6 +119,25 @@ def upper_bound(hits: int, total: int, confidence: float = 0.95) -> float:
     return high
 
 
+def anytime_upper_bound(hits: int, total: int, confidence: float = 0.95) -> float:
+    """A one-sided upper bound that holds however often one looks while the trials go on.
+
+    A rate is ruled out once the trials are 1 / (1 - confidence) times likelier under lower rates, mixed evenly, than
+    under that rate. By Ville's inequality the true rate is ever ruled out with a chance of at most 1 - confidence.
+    """
+    _check(hits, total)
+    if hits == total:
+        return 1.0
+    low, high = hits / total, 1.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        # The mixture's integral is a binomial tail.
+        mixture = (1 - _at_most(hits, total + 1, middle)) / ((total + 1) * middle)
+        is_ruled_out = mixture * (1 - confidence) >= _exactly(hits, total, middle)
+        low, high = (low, middle) if is_ruled_out else (middle, high)
+    return high
+
+
 def lower_bound(hits: int, total: int, confidence: float = 0.95) -> float:
     """The exact one-sided lower bound."""
     return 1 - upper_bound(total - hits, total, confidence)
@@ -126,14 +145,18 @@ def lower_bound(hits: int, total: int, confidence: float = 0.95) -> float:
 
 def _at_most(hits: int, total: int, rate: float) -> float:
     """The binomial chance of `hits` or fewer, for a `rate` above hits / total, where the terms only shrink."""
-    ways = math.lgamma(total + 1) - math.lgamma(hits + 1) - math.lgamma(total - hits + 1)
-    term = chance = math.exp(ways + hits * math.log(rate) + (total - hits) * math.log1p(-rate))
+    term = chance = _exactly(hits, total, rate)
     for count in range(hits, 0, -1):
         if term <= chance * 1e-17:
             break
         term *= count / (total - count + 1) * (1 - rate) / rate
         chance += term
     return chance
+
+
+def _exactly(hits: int, total: int, rate: float) -> float:
+    ways = math.lgamma(total + 1) - math.lgamma(hits + 1) - math.lgamma(total - hits + 1)
+    return math.exp(ways + hits * math.log(rate) + (total - hits) * math.log1p(-rate))
 
 
 def _check(hits: int, total: int) -> None:

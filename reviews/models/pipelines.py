@@ -87,10 +87,17 @@ class Pipeline(models.Model):
 class PipelineVersion(Version):
     pipeline = models.ForeignKey(Pipeline, models.CASCADE, related_name="versions")
     critics = models.ManyToManyField(CriticVersion, related_name="pipeline_versions")
+    same_as = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)
+    """The earlier version from which it differs only in names and descriptions."""
 
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["pipeline", "number"], name="pipeline_version_is_unique")]
+
+    @property
+    def substance_id(self) -> int:
+        """The same for versions that write and check alike."""
+        return self.same_as_id or self.pk
 
     @property
     def spec(self) -> PipelineSpec:

@@ -1,3 +1,4 @@
+import hashlib
 from functools import cached_property
 
 from django.conf import settings
@@ -67,6 +68,18 @@ class Provider(HoldsSecrets, models.Model):
     @property
     def api_key(self) -> str:
         return settings.OPENAI_API_KEY if self.from_environment else self.stored_key
+
+    @property
+    def address_hash(self) -> str:
+        """A hash, since an address may hold a key."""
+        return hashlib.sha256(self.spec.base_url.rstrip("/").encode()).hexdigest() if self.spec else ""
+
+    def note_first_address(self) -> None:
+        """The environment can change an address with no save, so this is called wherever the address matters."""
+        if self.spec and not self.first_address:
+            self.first_address = self.address_hash
+            values = {"first_address": self.first_address}
+            Provider.objects.update_or_create(team=self.team, slug=self.slug, defaults=values)
 
 
 class Pause(models.Model):

@@ -15,6 +15,7 @@ from agents.values import Value
 from reviews.core import limits, merging
 from reviews.core.errors import Conflict, Invalid, Refused
 from reviews.engine.config import parsing, store
+from reviews.engine.workflow import auto_approval
 
 from .access import MemberRequest
 from .changes import Change, changes
@@ -118,6 +119,7 @@ class Editor:
 
     def page(self, status: int = 200) -> HttpResponse:
         context = {"editor": self, "form": self.form, "entry": self.entry, **self.context()}
+        context["auto_approving"] = auto_approval.relying_on(self.entry)
         return render(self.request, self.template_name, context, status=status)
 
     def saved(self, saved: store.Saved) -> HttpResponse:

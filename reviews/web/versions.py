@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from reviews.core.errors import Refused
 from reviews.engine.config import lifecycle, store
 from reviews.engine.config.routers import save_router
+from reviews.engine.workflow import auto_approval
 from reviews.models import Role
 
 from .access import MemberRequest, requires
@@ -36,7 +37,8 @@ def history(request: MemberRequest, noun: str, slug: str) -> HttpResponse:
     # Each version is compared with the one before it. For the last one shown, that is on the next page.
     earlier = [*shown[1:], versions.filter(number__lt=shown[-1].number).first()]
     rows = [(new, changes(old.spec, new.spec) if old else []) for new, old in zip(shown, earlier, strict=True)]
-    return render(request, "web/editor/history.html", {"entry": entry, "noun": noun, "page": page, "rows": rows})
+    context = {"entry": entry, "noun": noun, "page": page, "rows": rows}
+    return render(request, "web/editor/history.html", context | {"auto_approving": auto_approval.relying_on(entry)})
 
 
 @requires(Role.ADMIN)

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.critics import parse_critic
+from agents.values import Value
 from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.core.event_types import EventType
@@ -74,6 +75,9 @@ def save_provider(team: Team, data: Any, *, actor: User | None = None, check_use
     if stored and as_config(stored) == as_config(spec) and not new_key:
         return Saved(provider, "unchanged", notice)
 
+    if stored:
+        provider.note_first_address()
+        del provider.spec
     if spec.api_key is not None:
         provider.stored_key = spec.api_key
     elif stored and stored.base_url != spec.base_url and provider.stored_key_encrypted:
@@ -233,14 +237,27 @@ def _add_version(
 ) -> None:
     number = pipeline.current.number + 1 if pipeline.current else 1
     pipeline.name = spec.name or spec.slug
+    before = pipeline.current
+    is_renaming = before and _substance(before.spec, before.recipe.critics) == _substance(
+        spec, [c.spec for c in critics]
+    )
     pipeline.current = PipelineVersion.objects.create(
-        pipeline=pipeline, number=number, config=spec.model_dump(mode="json"), author=actor, note=note
+        pipeline=pipeline,
+        number=number,
+        config=spec.model_dump(mode="json"),
+        author=actor,
+        note=note,
+        same_as_id=before.substance_id if before and is_renaming else None,
     )
     pipeline.current.critics.set(critics)
     pipeline.save(update_fields=["name", "current"])
     event_type = EventType.PIPELINE_ADDED if number == 1 else EventType.PIPELINE_CHANGED
     events.audit(event_type, pipeline.team, actor=actor, slug=spec.slug, version=number)
     queue.release(budgets.hold_key(pipeline))
+
+
+def _substance(spec: PipelineSpec, critics: Sequence[Value]) -> list[dict[str, Any]]:
+    return [each.model_dump(exclude={"name", "description"}) for each in (spec, *critics)]
 
 
 def _find_critics(team: Team, slugs: Sequence[str]) -> list[CriticVersion]:

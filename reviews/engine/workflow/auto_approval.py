@@ -4,17 +4,19 @@ import random
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from agents.transcript import Transcript
 from reviews.core.errors import Conflict, Forbidden, NotFound
 from reviews.core.event_types import EventType
-from reviews.core.miss_rate import CLOSER_LOOK, Evidence, window
+from reviews.core.miss_rate import CLOSER_LOOK, Evidence, relapse, window
 from reviews.core.specs import SAMPLE_PROVIDER
+from reviews.core.statistics import Rate
 from reviews.engine import events
 from reviews.models import (
     Action,
+    Critic,
     Decision,
     Item,
     Membership,
@@ -27,6 +29,7 @@ from reviews.models import (
 )
 from reviews.models.insights import AutoApproval, Candidate
 
+from .earned_for import earned_for, provider_slugs
 from .moves import LockedItem
 
 ON, OFF, SUSPENDED = AutoApproval.State.ON, AutoApproval.State.OFF, AutoApproval.State.SUSPENDED
@@ -44,24 +47,37 @@ def obstacle(version: PipelineVersion) -> str:
         return "This pipeline's critics only advise and pass everything, so a person checks every draft."
     if version.spec.approvals > 1:
         return f"This pipeline asks for approval by {version.spec.approvals} people."
-    if SAMPLE_PROVIDER in _providers(version):
+    if SAMPLE_PROVIDER in provider_slugs(version):
         return "This pipeline uses the scripted sample model, whose drafts and verdicts always go to a person."
     return ""
 
 
 def evidence_for(version: PipelineVersion, tolerance: float) -> Evidence:
-    newest = decided(version).values_list("missed", flat=True)[: window(tolerance)]
-    return Evidence([bool(missed) for missed in newest], tolerance)
+    counts = decided(version).aggregate(hits=Count("pk", filter=Q(missed=True)), total=Count("pk"))
+    return Evidence(Rate(**counts), _newest_misses(version, tolerance), tolerance)
 
 
 def decided(version: PipelineVersion) -> QuerySet[Candidate]:
     """The version's candidates that people have decided on, newest first."""
-    same = Candidate.objects.filter(version=version, default_models=_default_models(version))
+    same = Candidate.objects.filter(**earned_for(version)._asdict())
     return same.filter(decided_at__isnull=False).order_by("-decided_at", "-id")
 
 
 def waiting(version: PipelineVersion) -> QuerySet[Candidate]:
-    return Candidate.objects.filter(version=version, decided_at=None, missed=None, item__state=State.IN_REVIEW)
+    same = Candidate.objects.filter(version=version.substance_id)
+    return same.filter(decided_at=None, missed=None, item__state=State.IN_REVIEW)
+
+
+def relying_on(entry: object) -> list[Pipeline]:
+    """The pipelines whose auto-approval a change to this pipeline, critic or provider could suspend."""
+    if not isinstance(entry, Pipeline | Critic | Provider):
+        return []
+    pipelines = [setting.pipeline for setting in _settings().filter(state=ON, pipeline__team=entry.team_id)]
+    if isinstance(entry, Critic):
+        return [each for each in pipelines if entry.slug in each.version.spec.critics]
+    if isinstance(entry, Provider):
+        return [each for each in pipelines if entry.slug in provider_slugs(each.version)]
+    return [each for each in pipelines if each == entry]
 
 
 def admits(item: LockedItem, draft: Revision, transcript: Transcript) -> bool:
@@ -70,7 +86,7 @@ def admits(item: LockedItem, draft: Revision, transcript: Transcript) -> bool:
         return False
     version, spot_check = item.pinned, False
     setting = _running(version.pipeline_id)
-    if setting and setting.version_id == version.pk and _has_known_source(item):
+    if setting and setting.version_id == version.substance_id and _has_known_source(item):
         backlog = waiting(version).filter(spot_check=True).count()
         if setting.closer_look:
             _change(setting, closer_look=setting.closer_look - 1)
@@ -83,10 +99,9 @@ def admits(item: LockedItem, draft: Revision, transcript: Transcript) -> bool:
     Candidate.objects.create(
         item=item,
         draft=draft.number,
-        version=version,
-        default_models=_default_models(version),
         submitter_id=item.submitter_id,
         spot_check=spot_check,
+        **earned_for(version)._asdict(),
     )
     return False
 
@@ -99,9 +114,10 @@ def learn_from(item: LockedItem, decision: Decision) -> None:
     missed = decision.action != Action.APPROVE or decision.result.number != candidate.draft
     _change(candidate, missed=missed, decided_at=timezone.now())
     setting = _running(item.pinned.pipeline_id)
-    if setting and setting.version_id == item.version_id:
-        if objection := evidence_for(item.pinned, setting.tolerance).objection:
-            _suspend(setting, objection)
+    if setting and setting.version_id == item.pinned.substance_id:
+        cause = relapse(_newest_misses(item.pinned, setting.tolerance), setting.tolerance)
+        if cause:
+            _suspend(setting, cause)
         elif missed:
             _change(setting, closer_look=CLOSER_LOOK)
 
@@ -115,10 +131,13 @@ def configure(
     values = {"tolerance": tolerance, "sample_rate": sample_rate, "most_waiting": most_waiting}
     if all(getattr(setting, name) == value for name, value in values.items()):
         return
+    is_stricter = tolerance < setting.tolerance
     _change(setting, **values)
     _audit(EventType.AUTO_APPROVAL_CHANGED, setting, member.user, **_terms(setting))
-    if setting.state == ON and (objection := evidence_for(setting.pipeline.version, tolerance).objection):
-        _suspend(setting, objection)
+    if setting.state == ON and is_stricter:
+        objection = evidence_for(setting.pipeline.version, tolerance).objection
+        if objection:
+            _suspend(setting, objection)
 
 
 @transaction.atomic
@@ -130,8 +149,8 @@ def turn_on(member: Membership, pipeline: Pipeline) -> None:
     evidence = evidence_for(version, setting.tolerance)
     if refusal := obstacle(version) or evidence.objection:
         raise Conflict(refusal)
-    earned_for = {"version": version, "default_models": _default_models(version)}
-    _change(setting, state=ON, cause="", changed_at=timezone.now(), closer_look=0, approved=0, **earned_for)
+    basis = earned_for(version)._asdict()
+    _change(setting, state=ON, cause="", changed_at=timezone.now(), closer_look=0, approved=0, **basis)
     shown = {"decisions": evidence.rate.total, "misses": evidence.rate.hits, "upper_bound": f"{evidence.bound:.1%}"}
     _audit(EventType.AUTO_APPROVAL_TURNED_ON, setting, member.user, version=version.number, **shown, **_terms(setting))
 
@@ -169,28 +188,18 @@ def _has_known_source(item: Item) -> bool:
     return approved.order_by()[:KNOWN_AFTER].count() == KNOWN_AFTER
 
 
-def _providers(version: PipelineVersion) -> set[str]:
-    critics, writer = version.recipe.critics, version.spec.writer
-    uses_own = (writer and writer.max_calls()) or any(c.max_calls() and not c.providers() for c in critics)
-    named = {slug for part in (writer, *critics) if part for slug in part.providers()}
-    return named | {version.spec.provider} if uses_own else named
-
-
-def _default_models(version: PipelineVersion) -> str:
-    """The default model of each provider that the version may leave the choice to."""
-    slugs = _providers(version) - ({version.spec.provider} if version.spec.model else set())
-    if not slugs:
-        return ""
-    providers = Provider.objects.by_slug(version.pipeline.team)
-    specs = {slug: providers[slug].spec for slug in sorted(slugs & providers.keys())}
-    return ", ".join(f"{slug}: {spec.model}" for slug, spec in specs.items() if spec)
+def _newest_misses(version: PipelineVersion, tolerance: float) -> list[bool]:
+    return [bool(missed) for missed in decided(version).values_list("missed", flat=True)[: window(tolerance)]]
 
 
 def _outdated(setting: AutoApproval) -> str:
     current = setting.pipeline.version
-    if setting.version_id != current.pk:
+    now = earned_for(current)
+    if setting.version_id != now.version_id:
         return f"The pipeline changed, and version {current.number} has to earn it anew."
-    if setting.default_models != _default_models(current):
+    if setting.addresses != now.addresses:
+        return "A provider's address changed, and the new server has to earn it anew."
+    if setting.default_models != now.default_models:
         return "A provider's default model changed, and the new one has to earn it anew."
     return ""
 

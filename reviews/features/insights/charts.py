@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from .counting import EDGES
+from .durations import WIDE_EDGES
 from .figures import Estimate, Figures
 from .report import Period
 
@@ -103,7 +103,7 @@ def _round_up(value: float) -> float:
 
 
 def _round_time(seconds: float) -> float:
-    return next((edge for edge in EDGES if edge >= seconds), seconds)
+    return next((edge for edge in WIDE_EDGES if edge >= seconds), seconds)
 
 
 def _percent(share: float) -> str:

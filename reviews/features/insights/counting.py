@@ -1,6 +1,5 @@
 """What each item adds to the tallies: whole numbers under keys such as `critic|tone|pass`, which only ever add up."""
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -10,20 +9,14 @@ from typing import Any
 from django.db.models import Count, Q, Sum
 
 from reviews.core.event_types import EventType
-from reviews.core.formatting import DAY, HOUR, MINUTE
 from reviews.core.statistics import cell
 from reviews.engine.workflow import labels
 from reviews.engine.workflow.labels import Label
 from reviews.models import CLOSED, Critique, Event, Item, ModelCall, Revision, State
 
+from . import durations
+
 DOLLAR = 10**8
-EDGES = (
-    *(0, 2, 5, 10, 15, 20, 30, 45),
-    *(MINUTE * each for each in (1, 1.5, 2, 3, 5, 10, 15, 30)),
-    *(HOUR * each for each in (1, 2, 4, 8, 16)),
-    *(DAY * each for each in (1, 2, 4, 7, 14, 30)),
-)
-"""Where each band of durations starts, in seconds. Stored tallies name a band by its place here."""
 LAST_REWRITE = 5
 """Later rewrites are counted with this one."""
 
@@ -117,7 +110,7 @@ def _times(history: ItemHistory, counts: Counter[str]) -> None:
         waited = (decision.created_at - since).total_seconds() if since else None
         for name, seconds in (("waiting", waited), ("reviewing", decision.review_seconds)):
             if seconds is not None and seconds >= 0:
-                counts[f"{name}|{bisect_right(EDGES, seconds) - 1}"] += 1
+                counts[durations.key_of(name, seconds)] += 1
                 counts[f"{name}|ms"] += round(seconds * 1000)
 
 
@@ -155,6 +148,7 @@ def _drafts(history: ItemHistory, counts: Counter[str]) -> None:
         figures = {
             "drafts": 1,
             "fixed": int(draft.label == Label.APPROVED if name == "redraft" else fixed),
+            "undecided": int(name == "redraft" and not draft.label),
             "broke": int(any(before.get(critic) == "pass" and said == "fail" for critic, said in after.items())),
         }
         if call := calls.get(draft.number):

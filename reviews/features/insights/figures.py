@@ -1,17 +1,20 @@
 """Sums of tallies as rates, durations and costs, each with its sample size and 95% interval."""
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import accumulate
 from statistics import NormalDist
 from typing import NamedTuple
 
 from reviews.core.statistics import Confusion, Rate
 from reviews.engine.workflow.labels import Label
 
-from .counting import DOLLAR, EDGES, LAST_REWRITE
+from .counting import DOLLAR, LAST_REWRITE
+from .durations import Band, bands_in
 
 ENOUGH = 10
 """No figure is given for a smaller sample."""
@@ -38,12 +41,13 @@ def estimate(rate: Rate) -> Estimate | None:
 
 @dataclass(frozen=True)
 class Durations:
-    bands: list[int]
+    bands: list[Band]
+    """In order."""
     seconds: float
 
     @property
     def size(self) -> int:
-        return sum(self.bands)
+        return sum(band.size for band in self.bands)
 
     @property
     def mean(self) -> float | None:
@@ -55,14 +59,15 @@ class Durations:
         if self.size < ENOUGH:
             return None
         middle, margin = self.size / 2, Z * math.sqrt(self.size) / 2
-        return Estimate(self._at(middle), self._at(middle - margin), self._at(middle + margin))
+        band, mean = self._at(middle), self.seconds / self.size
+        value = mean if band.is_wide and band.low <= mean <= band.high else band.middle
+        return Estimate(
+            value, min(band.low, self._at(middle - margin).low), max(band.high, self._at(middle + margin).high)
+        )
 
-    def _at(self, rank: float) -> float:
-        for low, high, size in zip(EDGES, EDGES[1:], self.bands, strict=False):
-            if rank <= size:
-                return low + (high - low) * rank / size
-            rank -= size
-        return EDGES[-1]
+    def _at(self, rank: float) -> Band:
+        ends = list(accumulate(band.size for band in self.bands))
+        return self.bands[bisect_left(ends, rank)]
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,8 @@ class Round:
     key: str
     drafts: int = 0
     fixed: int = 0
+    undecided: int = 0
+    """Redrafts that no person has judged. Whether they fixed anything is not known."""
     broke: int = 0
     cost: int = 0
     tokens: int = 0
@@ -85,7 +92,7 @@ class Round:
 
     @property
     def fix_rate(self) -> Rate:
-        return Rate(self.fixed, self.drafts)
+        return Rate(self.fixed, self.drafts - self.undecided)
 
     @property
     def break_rate(self) -> Rate:
@@ -221,7 +228,7 @@ class Figures:
         return {source: Rate(n["false"], n["reports"]) for source, n in self._under("claims").items()}
 
     def _durations(self, name: str) -> Durations:
-        return Durations([self.count(f"{name}|{band}") for band in range(len(EDGES))], self.count(f"{name}|ms") / 1000)
+        return Durations(sorted(bands_in(self.counts, name)), self.count(f"{name}|ms") / 1000)
 
     def _under(self, topic: str) -> dict[str, defaultdict[str, int]]:
         found: dict[str, defaultdict[str, int]] = {}

@@ -55,6 +55,23 @@ def changed(config: Config, proposal: Proposal, *, undo: bool = False) -> Config
     return config | {setting: "\n".join(entries) if isinstance(value, str) else entries}
 
 
+def is_in_force(proposal: Proposal) -> bool:
+    """Whether the pipeline still has what accepting it added."""
+    version = proposal.pipeline.version
+    critic = next((each for each in version.recipe.critics if each.slug == proposal.critic), None)
+    if proposal.critic and (critic is None or critic.kind != SETTINGS[proposal.kind][0]):
+        return False
+    config = (critic or version.spec).model_dump(mode="json")
+    if proposal.kind in (Kind.FORBID, Kind.REQUIRE):
+        # The phrase may have been moved into another rule's list.
+        return any(literal(proposal.text) in each.get(proposal.kind, ()) for each in config["rules"])
+    try:
+        changed(config, proposal, undo=True)
+    except Conflict:
+        return False
+    return True
+
+
 def users_of(critic: str, pipeline: Pipeline) -> list[Pipeline]:
     """The team's other pipelines that use a critic."""
     others = pipeline.team.pipelines.exclude(pk=pipeline.pk).select_related("current")

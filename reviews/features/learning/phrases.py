@@ -112,7 +112,12 @@ def _pointed_at(clue: Clue) -> Iterable[str]:
 def _changed(draft: str, edit: str) -> Iterator[tuple[str, str]]:
     for old, new in changes(draft, edit):
         if old != new and max(len(old), len(new)) <= PASSAGE:
-            yield old.strip(), new.strip()
+            before, after = old.split(), new.split()
+            # A word that only gains or loses its capital, as a sentence's opening goes or comes, was not objected to.
+            if before and after and before[-1].casefold() == after[-1].casefold():
+                yield old.rstrip().removesuffix(before[-1]).strip(), new.rstrip().removesuffix(after[-1]).strip()
+            else:
+                yield old.strip(), new.strip()
 
 
 def _runs(passage: str) -> Iterator[tuple[str, str]]:

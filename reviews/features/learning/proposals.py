@@ -1,7 +1,7 @@
 """What an admin does with a proposal. Accepting and undoing each save a new version, as the editors do."""
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from reviews.core.errors import Conflict
@@ -11,7 +11,7 @@ from reviews.engine import events
 from reviews.engine.config import store
 from reviews.engine.workflow.eligibility import require
 from reviews.engine.workflow.labels import GOOD, labelled
-from reviews.models import Item, Membership, Pipeline, Revision, Role, User
+from reviews.models import Item, Membership, Pipeline, Revision, Role, Team, User
 from reviews.models.learning import Backtest, Proposal
 
 from . import changes
@@ -85,6 +85,16 @@ def dismiss(member: Membership, proposal: Proposal) -> Proposal:
 @transaction.atomic
 def reopen(member: Membership, proposal: Proposal) -> Proposal:
     return _settle(_lock(member, proposal, State.DISMISSED, State.UNDONE), State.OPEN, member.user)
+
+
+def follow_edits(team: Team) -> None:
+    """An accepted change that was taken out again by hand is undone, by whoever saved the pipeline's newest version."""
+    accepted = Proposal.objects.filter(pipeline__team=team, state=State.ACCEPTED)
+    for proposal in accepted.exclude(version=F("pipeline__current")).select_related("pipeline__current"):
+        if not changes.is_in_force(proposal):
+            version = proposal.pipeline.version
+            undone = {"version": version, "decided_by": version.author_id, "decided_at": version.created_at}
+            accepted.filter(pk=proposal.pk).update(state=State.UNDONE, **undone)
 
 
 def before_and_since(proposal: Proposal) -> tuple[Rate, Rate]:

@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.core.errors import Conflict, Refused
 from reviews.engine.steps.workers import live_workers
+from reviews.engine.workflow import auto_approval
 from reviews.features.learning import changes, proposals, searching
 from reviews.features.learning.forms import LookForm
 from reviews.features.learning.results import Results
@@ -31,6 +32,7 @@ def index(request: MemberRequest) -> HttpResponse:
     if form.is_valid():
         searching.start(form.cleaned_data["pipeline"], ask_model=form.cleaned_data["ask_model"])
         return redirect("proposals")
+    proposals.follow_edits(team)
     own = Proposal.objects.filter(pipeline__team=team).select_related("pipeline", "backtest", "decided_by")
     searches = Search.objects.filter(pipeline__team=team, pipeline__archived=False).select_related("pipeline")
     looking = searches.filter(finished_at=None).exists()
@@ -55,6 +57,7 @@ def index(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def detail(request: MemberRequest, public_id: str) -> HttpResponse:
+    proposals.follow_edits(request.member.team)
     found = Proposal.objects.select_related("pipeline__current", "backtest", "version", "decided_by")
     proposal = get_object_or_404(found, pipeline__team=request.member.team, public_id=public_id)
     if request.method == "POST":
@@ -67,6 +70,7 @@ def detail(request: MemberRequest, public_id: str) -> HttpResponse:
         "proposal": proposal,
         "sources": proposal.sources.select_related("revision__item", "comment__decision__reviewer"),
         "critic": request.member.team.critics.filter(slug=proposal.critic, archived=False).first(),
+        "auto_approving": auto_approval.relying_on(proposal.pipeline) if proposal.state == State.OPEN else [],
         "also_in": changes.users_of(proposal.critic, proposal.pipeline),
         **_standing(proposal),
     }

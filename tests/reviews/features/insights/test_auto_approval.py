@@ -1,5 +1,6 @@
 import json
 import random
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -9,7 +10,8 @@ from scipy.stats import binomtest
 
 from agents.transcript import Critique
 from reviews.core.errors import Conflict, Forbidden, NotFound
-from reviews.core.miss_rate import CLOSER_LOOK, Evidence, window
+from reviews.core.miss_rate import CLOSER_LOOK, Evidence, relapse, window
+from reviews.core.statistics import Rate, anytime_upper_bound
 from reviews.engine import workflow
 from reviews.engine.workflow import auto_approval
 from reviews.engine.workflow.moves import store_critiques
@@ -89,19 +91,21 @@ def test_it_is_refused_above_the_tolerance_granted_below_it_and_suspended_after_
 
 
 @pytest.mark.parametrize(("misses", "total"), [(0, 58), (0, 59), (1, 92), (1, 93), (12, 400), (13, 400)])
-def test_the_bound_is_the_exact_one_sided_one(misses, total):
-    evidence = Evidence([False] * (total - misses) + [True] * misses, 0.05)
+def test_it_stays_on_while_the_exact_bound_on_the_newest_decisions_is_below_the_tolerance(misses, total):
     expected = binomtest(misses, total, alternative="less").proportion_ci(0.95).high
-    assert evidence.bound == pytest.approx(expected)
-    assert (evidence.objection == "") == (expected < 0.05)
+    assert (relapse([False] * (total - misses) + [True] * misses, 0.05) == "") == (expected < 0.05)
 
 
 def test_a_good_past_does_not_hide_a_sudden_change():
-    evidence = Evidence([True] * 4 + [False] * (window(0.05) - 4), 0.05)
+    evidence = Evidence(Rate(4, 400), [True] * 4 + [False] * (window(0.05) - 4), 0.05)
     assert evidence.bound < 0.05
     assert "4 of the last 20" in evidence.objection
     assert evidence.still_needed == 17
-    assert Evidence([], 0.05).still_needed == 59
+    assert Evidence(Rate(0, 0), [], 0.05).still_needed == 88
+
+
+def test_a_lucky_streak_does_not_hide_a_bad_past():
+    assert "100 of 2,000" in Evidence(Rate(100, 2000), [False] * window(0.05), 0.05).objection
 
 
 def test_it_is_off_until_an_admin_turns_it_on(world):
@@ -255,7 +259,7 @@ def test_edits_are_misses_and_undone_decisions_are_nothing(world):
 
 def test_the_page_refuses_what_is_not_earned_and_bad_limits(world):
     admin = world.browser(world.admin)
-    assert "at least 59 more decisions" in admin.get(PAGE).text
+    assert "at least 88 more decisions" in admin.get(PAGE).text
     assert "was not turned on" in admin.post(f"{PAGE}on/", follow=True).text
     for tolerance in ("0", "nan", "51", ""):
         assert admin.post(PAGE, {"tolerance": tolerance, "sample_rate": 10, "most_waiting": 5}).status_code == 422
@@ -269,3 +273,53 @@ def test_a_stricter_tolerance_that_is_not_met_suspends_it(world):
     terms = {"tolerance": "1", "sample_rate": 10, "most_waiting": 5}
     assert "not below the tolerated 1%" in world.browser(world.admin).post(PAGE, terms, follow=True).text
     assert setting().state == "suspended"
+
+
+def test_another_address_suspends_it_and_the_old_evidence_does_not_count(world):
+    earn(world)
+    world.apply(providers=[{"slug": "local", "base_url": world.models.url.replace("127.0.0.1", "localhost")}])
+    assert world.drafted().state == "in_review"
+    assert (setting().state, "address changed" in setting().cause) == ("suspended", True)
+    with pytest.raises(Conflict, match="Too few decisions"):
+        auto_approval.turn_on(world.admin, pipeline(world))
+
+
+def test_another_address_in_the_environment_suspends_it(world, settings):
+    settings.OPENAI_BASE_URL = world.models.url
+    world.pipeline(provider="default")
+    earn(world)
+    settings.OPENAI_BASE_URL = world.models.url.replace("127.0.0.1", "localhost")
+    assert (world.drafted().state, setting().state) == ("in_review", "suspended")
+
+
+def test_new_names_and_descriptions_leave_it_on_and_keep_the_evidence(world):
+    earn(world)
+    world.pipeline(name="Replies", description="For the help desk")
+    tone = {"slug": "tone", "name": "Manners", "kind": "llm", "model": "judge", "prompt": "Is it courteous?"}
+    world.apply(critics=[tone], providers=[{"slug": "local", "name": "Ours", "base_url": world.models.url}])
+    assert (pipeline(world).version.number, world.drafted().state) == (3, "approved")
+    assert auto_approval.evidence_for(pipeline(world).version, 0.05).rate.total == 100
+
+
+@pytest.mark.parametrize(
+    "page", ["/pipelines/support/", "/critics/tone/", "/settings/providers/local/", "/pipelines/support/history/"]
+)
+def test_an_editor_warns_that_saving_would_suspend_it(world, admin, page):
+    assert "suspends it until" not in admin.get(page).text
+    earn(world)
+    assert "suspends it until" in admin.get(page).text
+
+
+@pytest.mark.parametrize("tolerance", [0.05, 0.2])
+def test_a_pipeline_at_the_tolerance_gets_through_at_most_one_time_in_twenty_however_often_one_looks(tolerance):
+    """The exact chance, summed over every order of misses in 600 decisions."""
+    paths, granted = {0: 1.0}, 0.0
+    for total in range(1, 601):
+        moved = Counter()
+        for hits, chance in paths.items():
+            moved[hits] += chance * (1 - tolerance)
+            moved[hits + 1] += chance * tolerance
+        paths = dict(moved)
+        while anytime_upper_bound(min(paths), total) < tolerance:
+            granted += paths.pop(min(paths))
+    assert 0.02 < granted <= 0.05

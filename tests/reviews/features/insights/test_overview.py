@@ -200,3 +200,25 @@ def test_the_demo_history_fills_every_chart_quietly_and_only_once(world, receive
     assert total(world, days=30).items == Item.objects.filter(created_at__date__gt=since).count()
     spent = sum(item.known_cost for item in orders.items.all()) / orders.items.filter(state="approved").count()
     assert total(world, pipeline=orders).cost.value == pytest.approx(float(spent))
+
+
+def test_equal_waits_have_their_own_length_as_the_median(world):
+    for _ in range(12):
+        item = world.drafted(draft=DRAFT)
+        with time_machine.travel(timezone.now() + timedelta(minutes=5.2)):
+            world.decide(item)
+    median = total(world).waiting.median
+    assert round(median.value / 60, 1) == 5.2
+    assert 300 < median.low <= 312 <= median.high < 320
+
+
+def test_a_wide_band_of_the_first_release_gives_no_false_precision():
+    assert Figures([{"waiting|12": 40, "waiting|ms": 40 * 312_000}]).waiting.median == (312, 300, 600)
+
+
+def test_a_redraft_that_nobody_has_judged_is_no_failure(world):
+    world.pipeline(check_comments=False)
+    redraft = world.work(world.decide(world.drafted(), "reject", "Shorter."))
+    assert total(world).rounds[-1].fix_rate == (0, 0)
+    world.decide(redraft)
+    assert total(world).rounds[-1].fix_rate == (1, 1)

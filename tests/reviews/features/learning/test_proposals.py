@@ -267,3 +267,22 @@ def test_deleting_an_item_leaves_none_of_its_words_behind(world, place):
     assert place == 1 or traces() & {"Proposal", "Verdict"}
     Item.objects.filter(revisions__text__contains="Zebulon").delete()
     assert traces() == set()
+
+
+def test_a_proposal_whose_rule_is_removed_by_hand_is_undone(world, admin):
+    history(world, rejected=6)
+    proposal = accept(world, *search(world))
+    page = f"/insights/proposals/{proposal.public_id}/"
+    rules = {"slug": "house-rules", "kind": "rules"}
+    world.apply(critics=[rules | {"rules": [{"forbid": ["guarantee", proposal.text]}]}])
+    assert admin.get(page).context["proposal"].state == "accepted"
+    world.apply(critics=[rules | {"rules": [{"forbid": ["guarantee"]}]}])
+    assert admin.get(page).context["proposal"].state == "undone"
+
+
+@pytest.mark.parametrize("edits", [3, 4, 5])
+def test_the_same_edit_on_a_few_items_gives_a_proposal_with_no_other_decisions(world, edits):
+    for number in range(edits):
+        item = world.drafted(draft=f"Rest assured, parcel {number} is on its way.")
+        world.decide(item, text=f"Parcel {number} is on its way.")
+    assert [(each.kind, each.text.lower().strip(",")) for each in search(world)] == [("forbid", "rest assured")]

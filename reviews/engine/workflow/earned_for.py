@@ -1,0 +1,40 @@
+"""What auto-approval is earned for: a pipeline's version, and the servers and default models behind it."""
+
+from typing import NamedTuple
+
+from reviews.models import PipelineVersion, Provider
+
+
+class EarnedFor(NamedTuple):
+    """Its fields are those of `AutoApproval` and `Candidate`."""
+
+    version_id: int
+    default_models: str
+    addresses: str
+    """Only those that differ from their provider's first, so that it is empty for what was earned before any move."""
+
+
+def earned_for(version: PipelineVersion) -> EarnedFor:
+    used = _providers(version)
+    leave_the_choice = provider_slugs(version) - ({version.spec.provider} if version.spec.model else set())
+    models = [f"{each.slug}: {each.spec.model}" for each in used if each.spec and each.slug in leave_the_choice]
+    moved = [f"{each.slug}: {each.address_hash}" for each in used if each.first_address not in ("", each.address_hash)]
+    for provider in used:
+        provider.note_first_address()
+    return EarnedFor(version.substance_id, ", ".join(models), ", ".join(moved))
+
+
+def provider_slugs(version: PipelineVersion) -> set[str]:
+    """Those that write or judge its drafts."""
+    critics, writer = version.recipe.critics, version.spec.writer
+    uses_own = (writer and writer.max_calls()) or any(c.max_calls() and not c.providers() for c in critics)
+    named = {slug for part in (writer, *critics) if part for slug in part.providers()}
+    return named | {version.spec.provider} if uses_own else named
+
+
+def _providers(version: PipelineVersion) -> list[Provider]:
+    slugs = provider_slugs(version)
+    if not slugs:
+        return []
+    providers = Provider.objects.by_slug(version.pipeline.team)
+    return [providers[slug] for slug in sorted(slugs & providers.keys())]
