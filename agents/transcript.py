@@ -4,6 +4,8 @@ import hashlib
 from decimal import Decimal
 from typing import Any, Literal
 
+from pydantic import Field
+
 from .values import Value
 
 Severity = Literal["blocking", "suggestion"]
@@ -99,12 +101,21 @@ class Rejection(Value):
     comments: tuple[Comment, ...]
 
 
+UNPRICED_RATE = Decimal(10)
+"""What a budget in US dollars counts for a million tokens whose price is unknown."""
+
+
+def budget_cost(known: Decimal | None, unpriced_tokens: int) -> Decimal:
+    return (known or 0) + UNPRICED_RATE * unpriced_tokens / 1_000_000
+
+
 class Usage(Value):
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cost: Decimal | None = None
     """US dollars, over the calls whose price is known. None when none is."""
+    unpriced_tokens: int = Field(0, exclude_if=lambda tokens: not tokens)
 
     @property
     def tokens(self) -> int:
@@ -117,6 +128,7 @@ class Usage(Value):
             input_tokens=self.input_tokens + input_tokens,
             output_tokens=self.output_tokens + output_tokens,
             cost=self.cost if cost is None else cost + (self.cost or 0),
+            unpriced_tokens=self.unpriced_tokens + (input_tokens + output_tokens if cost is None else 0),
         )
 
 
@@ -129,7 +141,7 @@ class Budget(Value):
     def after(self, usage: Usage) -> "Budget":
         return Budget(
             tokens=None if self.tokens is None else self.tokens - usage.tokens,
-            cost=None if self.cost is None else self.cost - (usage.cost or 0),
+            cost=None if self.cost is None else self.cost - budget_cost(usage.cost, usage.unpriced_tokens),
         )
 
     @property

@@ -27,10 +27,10 @@ class Environment(environ.Env):
         except ValueError:
             raise _mistake(name, expected) from None
 
-    def whole_number(self, name: str, default: int, *, least: int = 1) -> int:
-        expected = f"a whole number of at least {least}"
+    def whole_number(self, name: str, default: int, *, least: int = 1, most: int | None = None) -> int:
+        expected = f"a whole number from {least} to {most}" if most else f"a whole number of at least {least}"
         number: int = self.checked(name, expected, int, default)
-        if number < least:
+        if number < least or (most and number > most):
             raise _mistake(name, expected)
         return number
 

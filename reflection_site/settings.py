@@ -40,6 +40,8 @@ REDRAFT_KEYS_IN_ENVIRONMENT = [name for name in ("REDRAFT_ENCRYPTION_KEYS", "RED
 OPENAI_API_KEY = env.str("OPENAI_API_KEY", "")
 OPENAI_BASE_URL = env.address("OPENAI_BASE_URL", "https", "http")
 REDRAFT_MODEL = env.str("REDRAFT_MODEL", "")
+REDRAFT_MODEL_TIMEOUT = env.whole_number("REDRAFT_MODEL_TIMEOUT", 0, least=0, most=3600)
+REDRAFT_MODEL_CONCURRENCY = env.whole_number("REDRAFT_MODEL_CONCURRENCY", 0, least=0, most=10_000)
 DATABASE_URL = env.address("DATABASE_URL", "postgresql", "postgres")
 REDIS_URL = env.address("REDIS_URL", "redis", "rediss")
 

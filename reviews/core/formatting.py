@@ -11,7 +11,9 @@ def money(amount: Decimal | float | None) -> str:
         return "cost unknown"
     if 0 < amount < 0.0001:
         return "under $0.0001"
-    return f"${amount:.4f}" if 0 < amount < 1 else f"${amount:,.2f}"
+    if 0 < amount < 1:
+        return f"${amount:.4f}".removesuffix("0").removesuffix("0")
+    return f"${amount:,.2f}"
 
 
 def span(seconds: float) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from agents.models.headers import check_headers
 from agents.models.settings import ProviderSettings
 from agents.reading import Format
 from agents.recipe import Brief
@@ -15,6 +16,8 @@ from agents.values import HttpUrl, Slug, Value
 from .event_types import WEBHOOK_EVENTS, EventType
 
 DEFAULT_PROVIDER = "default"
+ONE_SLOT_LIMITS = {"max_concurrency": 1, "timeout": 600}
+"""Calls that queue up in a small server would time out there. In Redraft they can wait as long as it takes."""
 OPENAI_MODEL = "gpt-4.1-mini"
 SAMPLE_PROVIDER = "sample"
 """Built in: the demo's scripted model."""
@@ -37,6 +40,13 @@ class ProviderSpec(ProviderSettings):
         repr=False,
         title="API key",
         description="Stored encrypted and never shown again. Left out, it is kept unless the address changes.",
+    )
+    headers: dict[str, str] | None = Field(
+        None,
+        exclude=True,
+        repr=False,
+        title="Headers",
+        description="Sent with every request, by name. Stored and kept as the key is; {} removes them.",
     )
     max_concurrency: int | None = Field(
         None, ge=1, le=10_000, title="Calls at once", description="Over all workers; no limit when empty."
@@ -66,6 +76,11 @@ class ProviderSpec(ProviderSettings):
         if key and not (key.isascii() and key.isprintable()):
             raise ValueError("A key has only plain ASCII characters, on one line.")
         return key
+
+    @field_validator("headers")
+    @classmethod
+    def _can_be_sent(cls, headers: dict[str, str] | None) -> dict[str, str] | None:
+        return headers and check_headers(headers)
 
 
 class SecretSpec(Value):

@@ -103,6 +103,7 @@ class Item(Public):
 
     calls = models.PositiveIntegerField(default=0)
     unpriced_calls = models.PositiveIntegerField(default=0)
+    unpriced_tokens = models.PositiveBigIntegerField(default=0)
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
     known_cost = models.DecimalField(max_digits=16, decimal_places=8, null=True)

@@ -1,11 +1,13 @@
 import hashlib
+import json
 from functools import cached_property
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from reviews.core.specs import DEFAULT_PROVIDER, OPENAI_MODEL, ProviderSpec
+from agents.models.settings import PRESETS, guess_preset
+from reviews.core.specs import DEFAULT_PROVIDER, ONE_SLOT_LIMITS, OPENAI_MODEL, ProviderSpec
 
 from .base import Encrypted, HoldsSecrets
 from .teams import Team
@@ -15,11 +17,11 @@ def environment_spec() -> ProviderSpec | None:
     """The provider that OPENAI_API_KEY, OPENAI_BASE_URL and REDRAFT_MODEL define, if they are set."""
     if not (settings.OPENAI_API_KEY or settings.OPENAI_BASE_URL):
         return None
-    return ProviderSpec(
-        slug=DEFAULT_PROVIDER,
-        base_url=settings.OPENAI_BASE_URL or "https://api.openai.com/v1",
-        model=settings.REDRAFT_MODEL or OPENAI_MODEL,
-    )
+    base_url = settings.OPENAI_BASE_URL or PRESETS["openai"].base_url
+    usual = ONE_SLOT_LIMITS if PRESETS[guess_preset(base_url)].one_slot else {}
+    given = {"max_concurrency": settings.REDRAFT_MODEL_CONCURRENCY, "timeout": settings.REDRAFT_MODEL_TIMEOUT}
+    named = {"slug": DEFAULT_PROVIDER, "base_url": base_url, "model": settings.REDRAFT_MODEL or OPENAI_MODEL}
+    return ProviderSpec.model_validate({**named, **usual, **{key: value for key, value in given.items() if value}})
 
 
 class ProviderQuerySet(models.QuerySet["Provider"]):
@@ -37,6 +39,9 @@ class Provider(HoldsSecrets, models.Model):
     config = models.JSONField(default=dict)
     """Empty for a provider that only the environment defines; its row is there to hold the pause."""
     stored_key_encrypted = models.TextField(blank=True)
+    stored_headers_encrypted = models.TextField(blank=True)
+    served_models = models.JSONField(default=list)
+    """The names that the server listed at its last test."""
     first_address = models.CharField(max_length=64, blank=True)
     """A hash of the first address that it was seen with, by which auto-approval tells that it has moved."""
     next_call_at = models.DateTimeField(null=True)
@@ -45,6 +50,7 @@ class Provider(HoldsSecrets, models.Model):
     objects = ProviderQuerySet.as_manager()
 
     stored_key = Encrypted()
+    stored_headers = Encrypted()
 
     class Meta:
         ordering = ["slug"]
@@ -68,6 +74,10 @@ class Provider(HoldsSecrets, models.Model):
     @property
     def api_key(self) -> str:
         return settings.OPENAI_API_KEY if self.from_environment else self.stored_key
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {} if self.from_environment else json.loads(self.stored_headers or "{}")
 
     @property
     def address_hash(self) -> str:

@@ -32,12 +32,15 @@ class Step(models.Model):
     takeovers = models.PositiveSmallIntegerField(default=0)
     held_by = models.CharField(max_length=80, blank=True)
     """What it waits for, such as a paused provider."""
+    reserved = models.DecimalField(max_digits=16, decimal_places=8, null=True)
+    """The part of a daily budget that is kept for this work, in US dollars."""
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         indexes = [
             models.Index(fields=["lane", "group", "-priority", "rank", "id"], name="step_next"),
             models.Index(fields=["held_by", "-priority", "rank", "id"], name="step_held"),
+            models.Index(fields=["item"], condition=Q(reserved__isnull=False), name="step_reserving"),
         ]
         constraints = [models.UniqueConstraint(fields=["item"], condition=Q(kind="draft"), name="one_draft_step")]
 

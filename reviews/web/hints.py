@@ -14,7 +14,9 @@ def provider_choices(team: Team) -> list[Choice]:
 
 def common_hints(team: Team) -> dict[str, Hint]:
     secrets = [Choice(secret.name, secret.name) for secret in team.secrets.exclude(name="")]
+    served = {name for names in team.providers.values_list("served_models", flat=True) for name in names}
     return {
+        "model": Hint(suggestions=sorted(served, key=str.casefold)),
         "slug": Hint(help="Its lasting name in the API and the config file; made from the name when empty."),
         "auth_secret": Hint([Choice("", "None"), *secrets], help="Sent in a header. Add one under Settings, Secrets."),
         **dict.fromkeys(("url", "description", "message"), Hint(wide=True)),

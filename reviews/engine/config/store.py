@@ -4,6 +4,7 @@ Each function takes the entry as the config file writes it, raises `Invalid` nam
 nothing when the entry is the same as what is stored.
 """
 
+import json
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
@@ -71,17 +72,19 @@ def save_provider(team: Team, data: Any, *, actor: User | None = None, check_use
     provider = team.providers.filter(slug=spec.slug).first() or Provider(team=team, slug=spec.slug)
     stored = ProviderSpec.model_validate(provider.config) if provider.config else None
     notice = "OPENAI_API_KEY or OPENAI_BASE_URL is set, and overrides it." if provider.from_environment else ""
-    new_key = spec.api_key is not None and not provider.holds("stored_key", spec.api_key)
+    given = {"stored_key": spec.api_key, "stored_headers": _headers_as_text(spec.headers)}
+    new_key = any(value is not None and not provider.holds(name, value) for name, value in given.items())
     if stored and as_config(stored) == as_config(spec) and not new_key:
         return Saved(provider, "unchanged", notice)
 
     if stored:
         provider.note_first_address()
         del provider.spec
-    if spec.api_key is not None:
-        provider.stored_key = spec.api_key
-    elif stored and stored.base_url != spec.base_url and provider.stored_key_encrypted:
-        provider.stored_key, notice = "", "Its address changed, so its key was cleared."
+    if stored and stored.base_url != spec.base_url:
+        notice = _forget_server(provider, spec) or notice
+    for name, value in given.items():
+        if value is not None:
+            setattr(provider, name, value)
     provider.config = spec.model_dump(mode="json")
     provider.next_call_at = None
     provider.save()
@@ -96,6 +99,23 @@ def save_provider(team: Team, data: Any, *, actor: User | None = None, check_use
     pausing.resume(provider, actor=actor)
     queue.release(throttle.hold_key(provider))
     return Saved(provider, change, notice)
+
+
+def _headers_as_text(headers: dict[str, str] | None) -> str | None:
+    if headers is None:
+        return None
+    return json.dumps(headers, sort_keys=True) if headers else ""
+
+
+def _forget_server(provider: Provider, spec: ProviderSpec) -> str:
+    """What was meant for one server never goes to another. Returns a notice of what is not given again."""
+    lost = {
+        "key": provider.stored_key_encrypted and spec.api_key is None,
+        "headers": provider.stored_headers_encrypted and spec.headers is None,
+    }
+    provider.stored_key, provider.stored_headers, provider.served_models = "", "", []
+    names = " and ".join(name for name, is_lost in lost.items() if is_lost)
+    return names and f"Its address changed, so its {names} {'was' if names == 'key' else 'were'} cleared."
 
 
 def require_default_model(provider: Provider) -> None:

@@ -5,13 +5,21 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
-from django.db.models import Count, Q, Sum
+from django.db import transaction
+from django.db.models import Count, F, Q, Sum
 from django.utils import timezone
 
+from agents.models.tokens import estimate_tokens
+from agents.transcript import budget_cost
+from reviews.core.formatting import money
+from reviews.core.values import canonical_text
 from reviews.engine.steps.job import Hold
-from reviews.models import Item, Pipeline, Team
+from reviews.models import Item, Pipeline, Step, Team
+
+from .worst_case import worst_case
 
 RECHECK = timedelta(minutes=5)
+RECHECK_RESERVED = timedelta(seconds=1)
 
 
 def hold_key(pipeline: Pipeline) -> str:
@@ -22,41 +30,73 @@ def start_of_today() -> datetime:
     return timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
 
 
-def spent_today(pipeline: Pipeline) -> Decimal:
-    calls = pipeline.model_calls.filter(created_at__gte=start_of_today())
-    return calls.aggregate(total=Sum("cost", default=Decimal(0)))["total"]
-
-
 class Spending(NamedTuple):
     cost: Decimal = Decimal(0)
     calls: int = 0
     unpriced: int = 0
     """Answered calls whose price is unknown, and which `cost` therefore leaves out."""
+    unpriced_tokens: int = 0
+
+    @property
+    def budget_cost(self) -> Decimal:
+        return budget_cost(self.cost, self.unpriced_tokens)
+
+
+_SPENDING = {
+    "total": Sum("cost", default=Decimal(0)),
+    "count": Count("id"),
+    "unpriced": Count("id", Q(cost=None, error="")),
+    "tokens": Sum(F("input_tokens") + F("output_tokens"), filter=Q(cost=None), default=0),
+}
+
+
+def spent_today(pipeline: Pipeline) -> Spending:
+    return Spending(*pipeline.model_calls.filter(created_at__gte=start_of_today()).aggregate(**_SPENDING).values())
 
 
 def spending_today(team: Team) -> defaultdict[int | None, Spending]:
     """By pipeline id. Calls that belong to no pipeline, such as trials, are under None."""
     calls = team.model_calls.filter(created_at__gte=start_of_today()).order_by().values_list("pipeline")
-    totals = calls.annotate(
-        total=Sum("cost", default=Decimal(0)), count=Count("id"), unpriced=Count("id", Q(cost=None, error=""))
-    )
+    totals = calls.annotate(**_SPENDING)
     return defaultdict(Spending, {pipeline: Spending(*figures) for pipeline, *figures in totals})
 
 
-def is_over_budget(pipeline: Pipeline, spent: Decimal | None = None) -> bool:
+def is_over_budget(pipeline: Pipeline, spent: Spending | None = None) -> bool:
     budget = pipeline.version.spec.daily_budget
-    return budget is not None and (spent_today(pipeline) if spent is None else spent) >= budget
+    return budget is not None and (spent or spent_today(pipeline)).budget_cost >= budget
 
 
-def hold_for(item: Item) -> Hold | None:
-    """The budget holds only items that have cost nothing yet, so money already spent is not wasted."""
+def admit(item: Item, step: Step) -> Hold | None:
+    """What the item must wait for. Otherwise its step now has its part of the daily budget."""
     pipeline = item.pipeline
     assert pipeline
-    budget = pipeline.version.spec.daily_budget
     if pipeline.paused:
-        cause = f"The pipeline “{pipeline}” is paused."
-    elif not item.known_cost and is_over_budget(pipeline):
-        cause = f"“{pipeline}” has spent its daily budget of ${budget:f}. Work resumes tomorrow."
-    else:
+        return Hold.until(timezone.now() + RECHECK, f"The pipeline “{pipeline}” is paused.", key=hold_key(pipeline))
+    budget = pipeline.version.spec.daily_budget
+    if budget is None or step.reserved is not None:
         return None
-    return Hold.until(timezone.now() + RECHECK, cause, key=hold_key(pipeline))
+    inputs = estimate_tokens(canonical_text(item.inputs))
+    most = worst_case(item.team, item.spec, item.pinned.recipe.critics, inputs).budget_cost
+    with transaction.atomic():
+        Pipeline.objects.select_for_update(no_key=True).filter(pk=pipeline.pk).exists()
+        # An item that has cost something goes on, so that the money is not wasted.
+        if not item.usage.tokens and (hold := _hold(pipeline, budget, most)):
+            return hold
+        Step.objects.filter(pk=step.pk).update(reserved=most)
+    step.reserved = most
+    return None
+
+
+def _hold(pipeline: Pipeline, budget: Decimal, most: Decimal) -> Hold | None:
+    # Reservations are read first: work that ends in between is then counted twice, and never not at all.
+    reserved = Step.objects.filter(reserved__isnull=False, item__pipeline=pipeline).aggregate(sum=Sum("reserved"))[
+        "sum"
+    ]
+    left = budget - spent_today(pipeline).budget_cost
+    if left <= 0:
+        cause = f"“{pipeline}” has spent its daily budget of {money(budget)}. Work resumes tomorrow."
+        return Hold.until(timezone.now() + RECHECK, cause, key=hold_key(pipeline))
+    if reserved and reserved + most > left:
+        cause = f"What is left of the daily budget of “{pipeline}” is kept for items that have started."
+        return Hold.until(timezone.now() + RECHECK_RESERVED, cause, key=f"budget:{pipeline.pk}")
+    return None

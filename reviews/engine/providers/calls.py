@@ -89,9 +89,13 @@ class Calls:
             raise LastingFault(f"No model is named, and the provider “{provider}” has no default model.")
         if not self.trial:
             self.gate.enter(provider, name)
+        return self.client(provider, name)
+
+    def client(self, provider: Provider, name: str) -> OpenAIModel:
+        assert provider.spec
         spec = provider.spec.model_copy(update={"timeout": min(provider.spec.timeout, self.timeout or math.inf)})
         try:
-            return OpenAIModel(spec, name, api_key=provider.api_key, outbound=outbound())
+            return OpenAIModel(spec, name, api_key=provider.api_key, headers=provider.headers, outbound=outbound())
         except ImproperlyConfigured as error:
             raise ProviderFault(str(error)) from None
 

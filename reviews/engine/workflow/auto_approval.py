@@ -101,7 +101,7 @@ def admits(item: LockedItem, draft: Revision, transcript: Transcript) -> bool:
         draft=draft.number,
         submitter_id=item.submitter_id,
         spot_check=spot_check,
-        **earned_for(version)._asdict(),
+        **earned_for(version, item.team)._asdict(),
     )
     return False
 

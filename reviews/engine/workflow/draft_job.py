@@ -57,7 +57,7 @@ class DraftJob(ItemJob):
             self.calls.next_turn()
         item = self.round.item
         # A pause or a new budget holds from the next turn on, and the last turn's lock has just read them.
-        hold = budgets.hold_for(self.locked if self.action else item)
+        hold = budgets.admit(self.locked if self.action else item, self.step)
         self.action = self.action or self.round.next_action()
         self.waits: list[Hold | Fault] = [hold] if hold else []
         self.failure = ""
@@ -86,6 +86,7 @@ class DraftJob(ItemJob):
 
     def finish(self) -> Later | None:
         assert self.action
+        self.locked.team = self.round.item.team
         self.round.save(self.locked)
         if self.failure:
             drafting.fail(self.locked, self.failure)
@@ -112,7 +113,7 @@ class DraftJob(ItemJob):
         self.round.add_draft(action, written, provider=provider, model=model)
         if written.usage:
             # A remote agent calls its own models; what it says they cost counts toward the budget.
-            item, spent = self.round.item, written.usage.model_dump(exclude={"calls"})
+            item, spent = self.round.item, written.usage.model_dump(exclude={"calls", "unpriced_tokens"})
             owners = {"team": item.team, "item": item, "pipeline": item.pipeline}
             calls.log.append(
                 ModelCall(purpose="write", model=recipe.writer.kind, messages=[], **owners, **labels, **spent)

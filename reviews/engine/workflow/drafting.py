@@ -53,6 +53,7 @@ def charge(item: LockedItem, calls: Sequence[ModelCall]) -> None:
         item,
         calls=item.calls + len(calls),
         unpriced_calls=item.unpriced_calls + sum(call.cost is None and not call.error for call in calls),
+        unpriced_tokens=item.unpriced_tokens + sum(c.input_tokens + c.output_tokens for c in calls if c.cost is None),
         input_tokens=item.input_tokens + sum(call.input_tokens for call in calls),
         output_tokens=item.output_tokens + sum(call.output_tokens for call in calls),
         known_cost=(item.known_cost or 0) + sum(costs) if costs else item.known_cost,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reviews.models import PipelineVersion, Provider
+from reviews.models import PipelineVersion, Provider, Team
 
 
 class EarnedFor(NamedTuple):
@@ -14,8 +14,9 @@ class EarnedFor(NamedTuple):
     """Only those that differ from their provider's first, so that it is empty for what was earned before any move."""
 
 
-def earned_for(version: PipelineVersion) -> EarnedFor:
-    used = _providers(version)
+def earned_for(version: PipelineVersion, team: Team | None = None) -> EarnedFor:
+    """A caller that has the version's `team` saves reading it."""
+    used = _providers(version, team or version.pipeline.team)
     leave_the_choice = provider_slugs(version) - ({version.spec.provider} if version.spec.model else set())
     models = [f"{each.slug}: {each.spec.model}" for each in used if each.spec and each.slug in leave_the_choice]
     moved = [f"{each.slug}: {each.address_hash}" for each in used if each.first_address not in ("", each.address_hash)]
@@ -32,9 +33,9 @@ def provider_slugs(version: PipelineVersion) -> set[str]:
     return named | {version.spec.provider} if uses_own else named
 
 
-def _providers(version: PipelineVersion) -> list[Provider]:
+def _providers(version: PipelineVersion, team: Team) -> list[Provider]:
     slugs = provider_slugs(version)
     if not slugs:
         return []
-    providers = Provider.objects.by_slug(version.pipeline.team)
+    providers = Provider.objects.by_slug(team)
     return [providers[slug] for slug in sorted(slugs & providers.keys())]

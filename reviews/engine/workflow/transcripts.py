@@ -34,8 +34,7 @@ def transcript_of(item: Item, revisions: Collection[Revision] | None = None) -> 
             )
             for decision in rejections
         ),
-        # The budget counts what is known to be spent, even when some call had no price.
-        usage=item.usage.model_copy(update={"cost": item.known_cost}),
+        usage=item.usage.model_copy(update={"cost": item.known_cost, "unpriced_tokens": item.unpriced_tokens}),
     )
 
 

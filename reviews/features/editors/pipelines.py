@@ -14,6 +14,7 @@ from reviews.core.errors import Invalid
 from reviews.core.specs import PipelineSpec, as_config
 from reviews.engine.config import lifecycle, store
 from reviews.engine.providers import budgets
+from reviews.engine.providers.worst_case import worst_case
 from reviews.models import WORKING, Role, State, Team
 from reviews.models.pipelines import inputs_of, recipe_of
 from reviews.web.access import MemberRequest, requires
@@ -22,7 +23,6 @@ from reviews.web.hints import common_hints, provider_choices
 from reviews.web.spec_forms import Choice, Hint, Section, SpecForm, describe
 
 from . import advice, library
-from .estimate import worst_case
 
 LAYOUT = [
     Section("", ["name", "slug", "description"]),
@@ -131,7 +131,7 @@ def pipelines(request: MemberRequest) -> HttpResponse:
             "pipeline": pipeline,
             "spec": pipeline.version.spec,
             "spent": spent[pipeline.pk],
-            "over_budget": budgets.is_over_budget(pipeline, spent[pipeline.pk].cost),
+            "over_budget": budgets.is_over_budget(pipeline, spent[pipeline.pk]),
         }
         for pipeline in team.pipelines.select_related("current").order_by("archived", "name")
     ]

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from agents.models.settings import PRESETS
 from reviews.core import limits
 from reviews.core.errors import Invalid, Refused
-from reviews.core.specs import OPENAI_MODEL, ProviderSpec
+from reviews.core.specs import ONE_SLOT_LIMITS, OPENAI_MODEL, ProviderSpec
 from reviews.engine.config import lifecycle, store
 from reviews.engine.providers import pausing
 from reviews.models import Provider, Role
@@ -30,26 +30,27 @@ LAYOUT = [
     Section("Limits", ["max_concurrency", "requests_per_minute", "timeout", "context_size"], "Work waits its turn."),
     Section("Prices", ["prices"], "For models with no list price, or your own rates.", folded=True),
     Section("Compatibility", ["preset", "token_parameter", "json_mode"], "The preset sets these.", folded=True),
+    Section("Extras", ["headers", "extra_body"], "For a gateway, or a vendor's own options.", folded=True),
 ]
 
-ONE_MACHINE = {"max_concurrency": 1, "timeout": 600}
-"""Calls that queue up in a small server would time out there. In Redraft they can wait as long as it takes."""
-SUGGESTED: dict[str, Config] = {
-    "openai": {"model": OPENAI_MODEL},
-    "ollama": ONE_MACHINE,
-    "llama.cpp": {"model": "local", **ONE_MACHINE},
-}
+SUGGESTED: dict[str, Config] = {"openai": {"model": OPENAI_MODEL}, "llama.cpp": {"model": "local"}}
 NOTES = {
     "openai": "Needs an API key.",
     "azure": "Put your resource in the address. The model is the name of your deployment.",
     "anthropic": "Needs an API key. Critics are asked for JSON in their prompt.",
     "gemini": "Needs an API key from Google AI Studio.",
     "openrouter": "One key for many vendors. A model is named vendor/model.",
-    "ollama": "On your own machine. Set the context size to match the server's.",
+    "deepseek": "Needs an API key.",
+    "groq": "Needs an API key.",
+    "mistral": "Needs an API key.",
+    "ollama": "On your own machine. For long prompts, start it with OLLAMA_CONTEXT_LENGTH=16384.",
+    "lmstudio": "On your own machine. Load the model with a context that holds your prompts.",
     "vllm": "Your own server. The model is the name that it serves.",
     "llama.cpp": "Your own llama-server. Any model name will do.",
     "other": "Anything that answers /chat/completions.",
 }
+_HEADERS = "One on each line, as in X-Workspace: acme. Stored encrypted and never shown again."
+_HEADERS_KEPT = "Headers are stored. Leave this empty to keep them, enter all of them anew, or enter - to remove them."
 
 
 class ProviderEditor(Editor):
@@ -69,6 +70,11 @@ class ProviderEditor(Editor):
             "api_key": Hint(help=kept if self.entry and self.entry.stored_key_encrypted else fresh),
             "preset": Hint([Choice(None, "Guess from the address"), *presets], help="The kind of server."),
             "prices": Hint(noun="Model"),
+            "headers": Hint(help=_HEADERS_KEPT if self.entry and self.entry.stored_headers_encrypted else _HEADERS),
+            "model": Hint(
+                help="Used where a pipeline or critic names no model. Leave it empty and test, to see the server's.",
+                suggestions=self.entry.served_models if self.entry else (),
+            ),
         }
         return SpecForm(ProviderSpec, self.config, LAYOUT, hints, without=without)
 
@@ -118,7 +124,7 @@ def provider_new(request: MemberRequest) -> HttpResponse:
         raise Http404
     label = "" if name == "other" else PRESETS[name].label
     config = {"name": label, "preset": name, "base_url": PRESETS[name].base_url, **SUGGESTED.get(name, {})}
-    return ProviderEditor.add(request, config)
+    return ProviderEditor.add(request, config | (ONE_SLOT_LIMITS if PRESETS[name].one_slot else {}))
 
 
 @sensitive_post_parameters()
@@ -167,10 +173,7 @@ def _test(request: MemberRequest, found: Provider, model: str) -> HttpResponse:
     trial: Trial | None = None
     try:
         limits.check(model, field="model", limit=200)
-        model = model or found.spec.model
-        if not model:
-            raise Invalid("To test it, name a model or give it a default one.")
-        trial = trials.try_provider(request.member, found, model)
+        trial = trials.try_provider(request.member, found, model or found.spec.model)
     except Refused as refusal:
         messages.warning(request, refusal.message)
     return redirect(reverse("provider", args=[found.slug]) + (f"?test={trial.public_id}" if trial else ""))

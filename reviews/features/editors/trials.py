@@ -29,6 +29,7 @@ from reviews.models.trials import Trial
 
 TRIAL = StepKind("trial", Lane.MODEL)
 
+MOST_MODELS = 1000
 MOST_AT_ONCE = 4
 """Unfinished trials in a team. They go before all items, so there must not be many."""
 MAX_WAIT = timedelta(minutes=10)
@@ -75,6 +76,7 @@ class TrialJob(Job):
 
     calls: Calls | None = None
     hold: Hold | None = None
+    listed: Provider | None = None
 
     def prepare(self) -> None:
         self.row = Trial.objects.filter(pk=self.step.args["trial"])
@@ -117,6 +119,10 @@ class TrialJob(Job):
             self.row.update(waiting=storable(str(self.hold)))
             return self.hold.later
         self.row.update(result=storable_json(self.result))
+        if self.listed:
+            # Not if its settings have changed meanwhile: the list may be another server's.
+            unchanged = Provider.objects.filter(pk=self.listed.pk, config=self.listed.config)
+            unchanged.update(served_models=self.result["models"])
         return None
 
     def give_up(self, cause: str) -> None:
@@ -129,7 +135,23 @@ class TrialJob(Job):
         self.result["critique"] = critique.model_dump(mode="json")
 
     def _test_provider(self, calls: Calls) -> None:
+        self._list_models(calls)
+        if not self.trial.request["model"]:
+            return
         context = calls.context("test")
         self.result["written"] = ChatWriter().write(Assignment(task=_TASK), context).text
         critique = run_critic(_CRITIC, Case(task=_TASK, draft=Draft(number=1, text=_FLAWED)), context)
         self.result["critique"] = critique.model_dump(mode="json")
+
+    def _list_models(self, calls: Calls) -> None:
+        provider = calls.providers.get(self.trial.request["provider"])
+        if not (provider and provider.spec):
+            return
+        try:
+            names = calls.client(provider, "").served_models()
+        except Fault:
+            # Many servers that work well have no list.
+            if self.trial.request["model"]:
+                return
+            raise
+        self.listed, self.result["models"] = provider, [name for name in names if len(name) <= 200][:MOST_MODELS]

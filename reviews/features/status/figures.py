@@ -64,7 +64,7 @@ def _spending_rows(team: Team, spending: Mapping[int | None, Any]) -> list[tuple
     for pipeline in team.pipelines.select_related("current"):
         if pipeline.pk in spending:
             spent = spending[pipeline.pk]
-            rows.append((pipeline, spent, budgets.is_over_budget(pipeline, spent.cost)))
+            rows.append((pipeline, spent, budgets.is_over_budget(pipeline, spent)))
     if None in spending:
         rows.append((None, spending[None], False))
     return rows

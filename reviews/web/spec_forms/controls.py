@@ -109,6 +109,7 @@ class Text(Single):
 
     template = "text"
     secret = False
+    suggestions: Sequence[str] = ()
 
     def __init__(self, setting: Setting, *, rows: int = 0, code: bool = False, numeric: bool = False) -> None:
         super().__init__(setting)
@@ -135,6 +136,20 @@ class Password(Text):
 
     def entered(self) -> Any:
         return self.typed.strip() or ABSENT
+
+
+class SecretPairs(Password):
+    """Lines of `name: value`, or a dash for none at all."""
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting, rows=2, code=True)
+
+    def entered(self) -> Any:
+        if self.typed.strip() in ("", "-"):
+            return {} if self.typed.strip() else ABSENT
+        # A line with no colon may be a bare secret. As a name it would be quoted in the error.
+        lines = [line if ":" in line else f":{line}" for line in self.typed.split("\n") if line.strip()]
+        return dict(line.partition(":")[::2] for line in lines)
 
 
 class Lines(Text):

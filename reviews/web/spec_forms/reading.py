@@ -14,7 +14,21 @@ from agents.critics.rules.base import Rule
 from agents.templates import checked
 
 from .containers import Group, OneOf, Pairs, Rows
-from .controls import ABSENT, Check, Choice, Control, Fixed, Json, Lines, Password, Select, Setting, Text, Ticks
+from .controls import (
+    ABSENT,
+    Check,
+    Choice,
+    Control,
+    Fixed,
+    Json,
+    Lines,
+    Password,
+    SecretPairs,
+    Select,
+    Setting,
+    Text,
+    Ticks,
+)
 from .kinds import describe, kind_of, kinds_of, label_for
 
 LONG_TEXT = 100_000
@@ -24,6 +38,8 @@ class Hint(NamedTuple):
     """What a field's type cannot say. A hint applies to every field of that name, at any depth."""
 
     choices: Sequence[Choice] | None = None
+    suggestions: Sequence[str] = ()
+    """Offered while typing. Any other text may be entered."""
     rows: int = 0
     wide: bool = False
     folded: bool = False
@@ -75,7 +91,7 @@ def _control(key: str, field: FieldInfo, setting: Setting, hints: Hints) -> Cont
     mappings = [each for each in types if get_origin(each) is dict]
     # A spec excludes a field from its dump only when it is a secret.
     if field.exclude:
-        return Password(setting)
+        return SecretPairs(setting) if mappings else Password(setting)
     if lists:
         element_type = get_args(lists[0])[0]
         return _list(element_type, setting, hint, hints, all_is_true=Literal[True] in types)
@@ -104,7 +120,7 @@ def _text(key: str, setting: Setting, hint: Hint, metadata: list[Any]) -> Text:
     is_template = any(getattr(each, "func", None) is checked for each in metadata)
     is_long = any((getattr(each, "max_length", 0) or 0) >= LONG_TEXT for each in metadata)
     text = Text(setting, rows=hint.rows or (4 if is_template or is_long else 0), code=is_template)
-    text.from_file = is_long
+    text.from_file, text.suggestions = is_long, hint.suggestions
     return text
 
 

@@ -11,8 +11,10 @@ from agents.transcript import Content
 from reviews.core.errors import Conflict
 from reviews.engine import workflow
 from reviews.engine.config.lifecycle import delete_provider
+from reviews.engine.workflow.transcripts import transcript_of
 from reviews.models import Event, ModelCall, Pause, Provider, Step
 from reviews.models.review import FindingMark
+from reviews.tasks import job_for
 from tests.support.model_server import Status, cut_off, fails, out_of_quota, passes, refuses, too_long
 from tests.support.world import DRAFT
 
@@ -196,6 +198,37 @@ def test_the_daily_budget_holds_new_items_until_tomorrow(world):
     assert "daily budget of $0.5" in second.detail
     with time_machine.travel("2027-01-07 00:00Z"):
         assert world.work(second).reason == "passed"
+
+
+def test_work_that_has_started_reserves_its_part_of_the_daily_budget(world):
+    prices = {"writer": {"input": 100, "output": 0}}
+    world.apply(providers=[{"slug": "local", "base_url": world.models.url, "prices": prices}])
+    world.pipeline(daily_budget="0.5", critics=[], max_rewrites=1)
+    items = [world.submit() for _ in range(10)]
+    jobs = [job_for(step) for step in Step.objects.order_by("rank")]
+    for job in jobs:
+        job.prepare()
+    started = [job.step.reserved for job in jobs if not job.waits]
+    assert 1 < len(started) < 10
+    assert sum(started) <= Decimal("0.5") < sum(started) + started[0]
+    assert "kept for items that have started" in jobs[-1].waits[0].cause
+    world.work(hurry=True)
+    assert {world.work(item, hurry=True).state for item in items[: len(started)]} == {"in_review"}
+    assert not Step.objects.exclude(reserved=None)
+
+
+def test_a_daily_budget_counts_the_tokens_of_a_model_without_a_price(world):
+    world.pipeline(daily_budget="0.0001")
+    first, second = world.drafted(), world.drafted()
+    assert (first.reason, first.usage.cost) == ("passed", None)
+    assert "has spent its daily budget" in second.detail
+
+
+def test_a_cost_budget_counts_the_tokens_of_a_model_without_a_price(world):
+    world.pipeline(cost_budget="0.0001")
+    item = world.drafted()
+    assert (item.reason, item.calls) == ("budget", 1)
+    assert transcript_of(item).usage.unpriced_tokens == item.usage.tokens
 
 
 def test_without_a_writer_a_rejection_waits_for_the_submitter(world):

@@ -4,8 +4,10 @@ import html
 
 import pytest
 
+from reviews.engine.config import file
 from reviews.features.editors import trials
-from reviews.models import Event, ModelCall, State, Step
+from reviews.models import Event, ModelCall, Provider, State, Step
+from reviews.models.providers import environment_spec
 from tests.support.model_server import Status, fails, out_of_quota, passes
 
 TRY = "/critics/-/try/"
@@ -30,7 +32,7 @@ def test_an_unsaved_critic_is_tried_by_a_worker_and_shows_prompt_reply_findings_
     page = outcome()
     for message in world.models.requests[0]["messages"]:
         assert message["content"] in page
-    for text in ("Is it kind?", "Fails", "Too curt", str(fails("Too curt", quote="Wait.")), "$0.0020", "120 tokens"):
+    for text in ("Is it kind?", "Fails", "Too curt", str(fails("Too curt", quote="Wait.")), "$0.002", "120 tokens"):
         assert text in page
     assert list(ModelCall.objects.values_list("purpose", "critic")) == [("trial", "tone")]
     assert world.team.critics.get(slug="tone").version.number == 1
@@ -113,6 +115,52 @@ def test_a_key_is_never_shown_and_is_kept_until_the_address_changes(world, open_
     assert key() == "sk-test-key"
     open_form("/settings/providers/local/").send({"base_url": "https://example.com/v1"})
     assert key() == ""
+
+
+def test_headers_are_sent_and_kept_as_the_key_is(world, open_form):
+    def save(**fields):
+        page = open_form("/settings/providers/local/").send(fields)
+        assert "hush" not in page.html + open_form("/settings/providers/local/").html
+        return world.team.providers.get().headers
+
+    assert save(headers="hush-with-no-name") == {}
+    assert save(headers="X-Workspace: hush\nX-Route: a:b", extra_body='{"seed": 1}') == save(timeout="5")
+    world.drafted()
+    sent = world.models.headers[0]
+    assert (sent["x-workspace"], sent["x-route"], world.models.requests[0]["seed"]) == ("hush", "a:b", 1)
+    assert "hush" not in str([*Provider.objects.values(), *Event.objects.values(), *ModelCall.objects.values()])
+    assert "hush" not in str(file.dump(world.team))
+    assert save(headers="-") == {}
+    assert save(headers="X-Workspace: hush") == {"X-Workspace": "hush"}
+    assert save(base_url="https://example.com/v1") == {}
+
+
+def test_a_file_with_the_same_headers_changes_nothing(world):
+    provider = {"slug": "gateway", "base_url": world.models.url, "headers": {"X-Workspace": "acme"}}
+    assert [world.apply(providers=[provider])[0][1].change for _ in range(2)] == ["added", "unchanged"]
+
+
+def test_a_test_with_no_model_lists_those_of_the_server_for_every_editor(world, admin, outcome):
+    world.models.script("<b>new", "Sent.")
+    admin.post("/settings/providers/local/test/")
+    assert 'name="model" value="<b>new"' in outcome()
+    assert world.models.requests == []
+    for page in ("/settings/providers/local/", "/pipelines/support/", "/critics/tone/"):
+        assert '<option value="&lt;b&gt;new">' in admin.get(page).text
+
+
+@pytest.mark.parametrize(
+    ("address", "given", "limits"),
+    [
+        ("http://127.0.0.1:11434/v1", (0, 0), (1, 600)),
+        ("http://127.0.0.1:11434/v1", (4, 1800), (4, 1800)),
+        ("https://api.openai.com/v1", (0, 0), (None, 120)),
+    ],
+)
+def test_the_environments_provider_has_limits_that_suit_its_server(settings, address, given, limits):
+    settings.OPENAI_BASE_URL = address
+    settings.REDRAFT_MODEL_CONCURRENCY, settings.REDRAFT_MODEL_TIMEOUT = given
+    assert (environment_spec().max_concurrency, environment_spec().timeout) == limits
 
 
 def test_a_provider_is_deleted_only_when_nothing_uses_it(world, admin):

@@ -8,10 +8,12 @@ from agents.critics.base import CriticSpec
 from agents.loop import worst_case_calls
 from agents.models.tokens import estimate_tokens
 from agents.references import PASSAGE_CHARACTERS
+from agents.transcript import budget_cost
 from reviews.core.specs import PipelineSpec
-from reviews.engine.providers.pricing import PriceList
 from reviews.models import Team
 from reviews.models.pipelines import recipe_of
+
+from .pricing import PriceList
 
 INPUT_TOKENS = 1000
 DRAFT_TOKENS = 1000
@@ -26,12 +28,13 @@ class Line(NamedTuple):
     model: str
     calls: int
     cost: Decimal | None
+    tokens: int
 
 
 class Estimate(NamedTuple):
     lines: list[Line]
     draft_tokens: int
-    input_tokens: int = INPUT_TOKENS
+    input_tokens: int
 
     @property
     def calls(self) -> int:
@@ -42,8 +45,15 @@ class Estimate(NamedTuple):
         costs = [line.cost for line in self.lines if line.cost is not None]
         return sum(costs, Decimal(0)) if len(costs) == len(self.lines) else None
 
+    @property
+    def budget_cost(self) -> Decimal:
+        unpriced = sum(line.tokens for line in self.lines if line.cost is None)
+        return budget_cost(sum((line.cost for line in self.lines if line.cost), Decimal(0)), unpriced)
 
-def worst_case(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) -> Estimate:
+
+def worst_case(
+    team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec], input_tokens: int = INPUT_TOKENS
+) -> Estimate:
     """Every rewrite is used, every critic is asked twice, and every reply is as long as allowed."""
     prices = PriceList(team, spec)
     writing = spec.writer.max_calls() if spec.writer else 0
@@ -52,11 +62,12 @@ def worst_case(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) ->
     draft = spec.max_tokens or DRAFT_TOKENS
     references = sum(estimate_tokens(document.text) for document in spec.references)
     passages = min(references, spec.max_passages * PASSAGE_CHARACTERS // 4)
-    shared = estimate_tokens(spec.task) + INPUT_TOKENS + FRAME_TOKENS + draft
+    shared = estimate_tokens(spec.task) + input_tokens + FRAME_TOKENS + draft
 
     def line(who: str, critic: CriticSpec | None, calls: int, prompt: int, reply: int) -> Line:
         cost = prices.cost(critic, prompt, reply)
-        return Line(who, prices.model(critic), drafts * calls, None if cost is None else cost * drafts * calls)
+        times = drafts * calls
+        return Line(who, prices.model(critic), times, None if cost is None else cost * times, (prompt + reply) * times)
 
     # Each call of a writer with tools also reads what the earlier ones gave.
     history = (writing - 1) * draft // 2
@@ -65,4 +76,4 @@ def worst_case(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) ->
         prompt = shared + min(references, 2 * passages) + estimate_tokens(" ".join(critic.templates()))
         reply = getattr(critic, "max_tokens", None) or CRITIQUE_TOKENS
         lines.append(line(critic.name or critic.slug, critic, critic.max_calls(), prompt, reply))
-    return Estimate([each for each in lines if each.calls], draft)
+    return Estimate([each for each in lines if each.calls], draft, input_tokens)
