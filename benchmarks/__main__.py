@@ -7,7 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-PLAIN = ("loop", "fairness", "review_screen", "items_page", "importing", "insights", "scale")
+ENGINE = ("loop", "statements", "write_lock", "fairness")
+PLAIN = (*ENGINE, "review_screen", "items_page", "importing", "insights", "scale")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--access-log", type=Path, help="a web server's log in the combined format, for the routers")

@@ -8,17 +8,16 @@ Each model solution becomes an item. It is approved when the data set marks it c
 import argparse
 import io
 import json
-import os
 import re
 import sys
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import django
 from sklearn.metrics import cohen_kappa_score
+
+from .throwaway import throwaway_database
 
 MOST_LINES = 5
 RULES = [{"require_pattern": r"\nA: \d+\s*$"}, {"forbid_pattern": rf"\A(?:.*\n){{{MOST_LINES}}}"}]
@@ -89,11 +88,7 @@ def main() -> None:
     solutions = [
         {"question": row["question"], **each} for row in rows for each in row.values() if isinstance(each, dict)
     ]
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(REDRAFT_HOME=home, DJANGO_SETTINGS_MODULE="reflection_site.settings")
-        for name in ("DATABASE_URL", "REDIS_URL"):
-            os.environ.pop(name, None)
-        django.setup()
+    with throwaway_database():
         decide_all(solutions)
         backtest("sums")
         found, expected = backtest("shape"), direct(solutions)

@@ -1,14 +1,14 @@
 """Server CPU for the Insights page on a throwaway SQLite database, and a simulation of auto-approval's rules."""
 
 import argparse
-import os
 import random
 import statistics
-import tempfile
 import time
 from collections import deque
 from datetime import timedelta
 from typing import Any
+
+from .throwaway import throwaway_database
 
 PIPELINES, ORIGINALS, DAYS, REPEATS = 5, 1000, 365, 15
 TOLERANCE, SAMPLE_RATE = 0.05, 0.1
@@ -54,7 +54,6 @@ def fill(size: int) -> Any:
 
 
 def measure(size: int) -> None:
-    from django.core.management import call_command
     from django.test import Client
 
     from reviews.features.insights import tallies
@@ -62,7 +61,6 @@ def measure(size: int) -> None:
     from reviews.features.people import memberships
     from reviews.models import Item, Role
 
-    call_command("migrate", verbosity=0)
     team = fill(size)
     start = time.process_time()
     tallies.catch_up(team, seconds=86400)
@@ -134,13 +132,7 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=100_000, help="in whole thousands")
     parser.add_argument("--runs", type=int, default=100, help="of each simulation")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(
-            REDRAFT_HOME=home, DATABASE_URL="", REDIS_URL="", DJANGO_SETTINGS_MODULE="reflection_site.settings"
-        )
-        import django
-
-        django.setup()
+    with throwaway_database():
         if options.items:
             measure(options.items)
         if options.runs:

@@ -1,10 +1,10 @@
 """Server CPU for the Items page with 10,000 items, on a throwaway SQLite database."""
 
-import os
 import random
 import statistics
-import tempfile
 import time
+
+from .throwaway import throwaway_database
 
 ITEMS, REPEATS = 10_000, 40
 SENTENCES = [
@@ -22,7 +22,6 @@ def prose(sentences: int) -> str:
 
 
 def measure() -> None:
-    from django.core.management import call_command
     from django.db.models import OuterRef, Subquery, Value
     from django.db.models.functions import Concat
     from django.test import Client
@@ -32,7 +31,6 @@ def measure() -> None:
     from reviews.features.people import memberships
     from reviews.models import Item, Revision, Role, SearchText, Team
 
-    call_command("migrate", verbosity=0)
     team = Team.default()
     members = [memberships.add_member(team, f"person{number}@example.com", Role.REVIEWER) for number in range(10)]
     file.apply(team, {"pipelines": [{"slug": f"pipeline-{number}"} for number in range(5)]})
@@ -72,13 +70,7 @@ def measure() -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(
-            REDRAFT_HOME=home, DATABASE_URL="", REDIS_URL="", DJANGO_SETTINGS_MODULE="reflection_site.settings"
-        )
-        import django
-
-        django.setup()
+    with throwaway_database():
         measure()
 
 

@@ -10,6 +10,7 @@ from agents.models.settings import PRESETS, guess_preset
 from reviews.core.specs import DEFAULT_PROVIDER, ONE_SLOT_LIMITS, OPENAI_MODEL, ProviderSpec
 
 from .base import Encrypted, HoldsSecrets
+from .statements import rows_where
 from .teams import Team
 
 
@@ -24,13 +25,13 @@ def environment_spec() -> ProviderSpec | None:
     return ProviderSpec.model_validate({**named, **usual, **{key: value for key, value in given.items() if value}})
 
 
-class ProviderQuerySet(models.QuerySet["Provider"]):
+class ProviderManager(models.Manager["Provider"]):
     def by_slug(self, team: Team) -> dict[str, "Provider"]:
         """A team's providers. `default` is always there, if need be unsaved: the environment can define it."""
-        stored = {provider.slug: provider for provider in self.filter(team=team)}
-        for provider in stored.values():
+        providers = [Provider(slug=DEFAULT_PROVIDER), *rows_where(Provider, "team_id", team.pk)]
+        for provider in providers:
             provider.team = team
-        return {DEFAULT_PROVIDER: Provider(team=team, slug=DEFAULT_PROVIDER)} | stored
+        return {provider.slug: provider for provider in providers}
 
 
 class Provider(HoldsSecrets, models.Model):
@@ -47,7 +48,7 @@ class Provider(HoldsSecrets, models.Model):
     next_call_at = models.DateTimeField(null=True)
     """The earliest start of a call that keeps within its requests per minute."""
 
-    objects = ProviderQuerySet.as_manager()
+    objects = ProviderManager()
 
     stored_key = Encrypted()
     stored_headers = Encrypted()

@@ -13,6 +13,7 @@ from reviews.engine.steps import queue
 from reviews.engine.steps.job import Lane, StepKind
 from reviews.models import Event, Item, Step, Team, User, WebhookDelivery, WebhookEndpoint
 from reviews.models.base import derived_public_id
+from reviews.models.statements import rows_where
 
 DELIVER = StepKind("deliver", Lane.DELIVERY)
 
@@ -25,7 +26,7 @@ def announce(event: Event) -> None:
     An event without an item goes only to the endpoints of the whole team.
     """
     pipeline_id = event.item.pipeline_id if event.item else None
-    for endpoint in WebhookEndpoint.objects.filter(team=event.team_id):
+    for endpoint in rows_where(WebhookEndpoint, "team_id", event.team_id):
         if event.type in endpoint.events and endpoint.pipeline_id in (None, pipeline_id):
             deliver(event, endpoint)
 

@@ -53,9 +53,11 @@ class Calls:
         """
         self.patient, self.trial, self.timeout = patient, trial, timeout
         self.team, self.item, self.defaults = team, item, (provider, model)
-        self.providers = {row.slug: row for row in team.providers.all()}
-        if DEFAULT_PROVIDER not in self.providers and Provider(team=team, slug=DEFAULT_PROVIDER).from_environment:
-            self.providers[DEFAULT_PROVIDER] = team.providers.get_or_create(slug=DEFAULT_PROVIDER)[0]
+        self.providers = Provider.objects.by_slug(team)
+        if not (default := self.providers[DEFAULT_PROVIDER]).pk:
+            del self.providers[DEFAULT_PROVIDER]
+            if default.from_environment:
+                self.providers[DEFAULT_PROVIDER] = team.providers.get_or_create(slug=DEFAULT_PROVIDER)[0]
         self.gate = pausing.Gate(self.providers.values())
         self.keyring = Keyring(team)
         self.log: list[ModelCall] = []

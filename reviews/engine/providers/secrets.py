@@ -13,6 +13,7 @@ from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.models import Team, User
 from reviews.models.providers import Secret
+from reviews.models.statements import rows_where
 
 
 def new_signing_secret() -> str:
@@ -39,7 +40,7 @@ class Keyring:
     """A team's secrets, read from the database once and decrypted when asked for."""
 
     def __init__(self, team: Team) -> None:
-        self._named = {secret.name: secret for secret in team.secrets.all()}
+        self._named = {secret.name: secret for secret in rows_where(Secret, "team_id", team.pk)}
         self._signing = self._named.pop(Secret.SIGNING) if Secret.SIGNING in self._named else signing_secret(team)
 
     @cached_property

@@ -13,7 +13,7 @@ from functools import cache, partial
 
 from django.conf import settings
 from django.db import Error, connection, transaction
-from django.db.models import CharField, Exists, OuterRef, Value
+from django.db.models import CharField, Exists, OuterRef, QuerySet, Value
 from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 
@@ -86,7 +86,10 @@ class _Limits:
         self.at_once = spec.max_concurrency if spec else None
         self.per_minute = spec.requests_per_minute if spec else None
         self.provider = provider
-        self.row = Provider.objects.filter(pk=provider.pk)
+
+    @property
+    def row(self) -> QuerySet[Provider]:
+        return Provider.objects.filter(pk=self.provider.pk)
 
     @contextmanager
     def locked(self) -> Iterator[datetime]:

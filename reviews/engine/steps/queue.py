@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from reviews.models import Step
+from reviews.models import Step, statements
 
 from .job import Lane, Later, StepKind
 from .waking import wake
@@ -54,13 +54,10 @@ def first_of_each_group(lane: Lane, *, after: str | None = None) -> Iterator[Ste
 
     Each is one seek in the index. `DISTINCT` would read every step of a large import to find the group behind it.
     """
-    in_order = due(lane).order_by("group", *URGENCY)
-    parts = [in_order] if after is None else [in_order.filter(group__gt=after), in_order.filter(group__lte=after)]
-    for part in parts:
-        step = part.first()
-        while step:
+    for start, end in [(None, None)] if after is None else [(after, None), (None, after)]:
+        while step := statements.first_due_step(lane, after=start, up_to=end):
             yield step
-            step = part.filter(group__gt=step.group).first()
+            start = step.group
 
 
 def running(lane: Lane) -> QuerySet[Step]:
@@ -97,7 +94,7 @@ def confirm(step: Step) -> bool:
 
     A result shows that the step works, so what counted against it is cleared. `put_back` restores what still counts.
     """
-    return bool(_fenced(step).update(failures=0, takeovers=0, held_by="", **_schedule(lease_end())))
+    return statements.renew_step(step, lease_end())
 
 
 def remove(step: Step) -> None:

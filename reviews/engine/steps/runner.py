@@ -69,10 +69,10 @@ class Runner:
             pass
 
     def startable(self, lane: Lane) -> int:
-        """How many due steps this worker could start now."""
+        """How many due steps this worker could start now, beyond those that its threads are about to claim."""
         with self._lock:
             planned = deepcopy(self.lanes[lane])
-        count = 0
+            count = planned.running.total() - self._threads[lane]
         for first in queue.first_of_each_group(lane):
             if room := planned.room_for(first.group):
                 found = len(queue.due(lane).filter(group=first.group).values_list("pk")[:room])
@@ -80,7 +80,7 @@ class Runner:
                 count += found
             if planned.running.total() >= planned.threads:
                 break
-        return count
+        return max(count, 0)
 
     def renew_leases(self) -> None:
         now = timezone.now()

@@ -28,6 +28,7 @@ from reviews.models import (
     User,
 )
 from reviews.models.insights import AutoApproval, Candidate
+from reviews.models.statements import rows_where
 
 from .earned_for import earned_for, provider_slugs
 from .moves import LockedItem
@@ -108,8 +109,8 @@ def admits(item: LockedItem, draft: Revision, transcript: Transcript) -> bool:
 
 def learn_from(item: LockedItem, decision: Decision) -> None:
     """Count a person's decision as it takes effect. Only the first on an item says whether the critics missed."""
-    candidate = Candidate.objects.filter(item=item, missed=None).first()
-    if candidate is None:
+    candidate = next(iter(rows_where(Candidate, "item_id", item.pk)), None)
+    if candidate is None or candidate.missed is not None:
         return
     missed = decision.action != Action.APPROVE or decision.result.number != candidate.draft
     _change(candidate, missed=missed, decided_at=timezone.now())
@@ -210,6 +211,8 @@ def _settings() -> QuerySet[AutoApproval]:
 
 def _running(pipeline_id: int) -> AutoApproval | None:
     """The pipeline's setting, locked, if it is on and may stay on."""
+    if not any(setting.state == ON for setting in rows_where(AutoApproval, "pipeline_id", pipeline_id)):
+        return None
     setting = AutoApproval.objects.select_for_update().filter(pipeline=pipeline_id, state=ON).first()
     if setting and (cause := _outdated(setting)):
         _suspend(setting, cause)

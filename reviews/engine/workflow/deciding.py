@@ -210,5 +210,7 @@ def _send_back(item: LockedItem, decision: Decision) -> None:
         forget_skips(item)
         move(item, State.IN_REVIEW, reason=Reason.REJECTIONS_USED, escalated=True, assignee=None, returns_to=None)
         events.record(EventType.ITEM_ESCALATED, item, note=f"Rejected {item.rejections} times.")
+    elif item.spec.writer:
+        advance(item, State.DRAFTING)
     else:
-        advance(item)
+        move(item, State.AWAITING_REVISION)

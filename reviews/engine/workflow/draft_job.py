@@ -50,6 +50,7 @@ class DraftJob(ItemJob):
         if item is None:
             raise Obsolete
         self.log_fields["item"] = item.public_id
+        self.known = item
         return Round(item)
 
     def prepare(self) -> None:
@@ -57,8 +58,9 @@ class DraftJob(ItemJob):
             self.calls.next_turn()
         item = self.round.item
         # A pause or a new budget holds from the next turn on, and the last turn's lock has just read them.
-        hold = budgets.admit(self.locked if self.action else item, self.step)
+        newest = self.locked if self.action else item
         self.action = self.action or self.round.next_action()
+        hold = budgets.admit(newest, self.step) if drafting.needs_worker(self.action) else None
         self.waits: list[Hold | Fault] = [hold] if hold else []
         self.failure = ""
         self.victims: set[int] = set()
@@ -86,7 +88,6 @@ class DraftJob(ItemJob):
 
     def finish(self) -> Later | None:
         assert self.action
-        self.locked.team = self.round.item.team
         self.round.save(self.locked)
         if self.failure:
             drafting.fail(self.locked, self.failure)

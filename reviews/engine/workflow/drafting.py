@@ -14,14 +14,10 @@ from .moves import LockedItem, lock, move, present, update
 from .rounds import Round
 
 
-def advance(item: LockedItem) -> None:
-    """Hand an item that has no step to the loop."""
-    round = Round(item)
-    action = round.next_action()
-    round.save(item)
-    follow(item, round, action)
-    if needs_worker(action):
-        item_steps.enqueue(item_steps.DRAFT, item)
+def advance(item: LockedItem, state: State) -> None:
+    """Hand an item that has no step to the loop. Even free checks can take seconds, so all of them run in a worker."""
+    move(item, state)
+    item_steps.enqueue(item_steps.DRAFT, item)
 
 
 def needs_worker(action: Action) -> bool:
@@ -77,5 +73,4 @@ def revive(item_ids: Collection[int]) -> None:
     for pk in failed.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True):
         item = lock(pk)
         events.record(EventType.ITEM_RETRIED, item, actor=None)
-        move(item, State.DRAFTING)
-        item_steps.enqueue(item_steps.DRAFT, item)
+        advance(item, State.DRAFTING)

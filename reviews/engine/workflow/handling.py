@@ -119,5 +119,5 @@ def mark_overdue() -> None:
 def _resume(member: Membership, item: LockedItem) -> Item:
     update(item, errors_cleared_at=timezone.now())
     events.record(EventType.ITEM_RETRIED, item, actor=member.user)
-    advance(item)
+    advance(item, State.CHECKING if item.state == State.IN_REVIEW else State.DRAFTING)
     return item

@@ -6,7 +6,7 @@ from reviews.engine.steps import queue
 from reviews.engine.steps.job import Job, Lane, Obsolete, StepKind
 from reviews.models import Item, Pipeline, Step
 
-from .moves import LockedItem, lock
+from .moves import LockedItem, lock, lock_again
 
 DRAFT = StepKind("draft", Lane.MODEL)
 SETTLE = StepKind("settle", Lane.QUICK)
@@ -33,11 +33,13 @@ def enqueue(kind: StepKind, item: Item, *, run_at: datetime | None = None) -> No
 
 class ItemJob(Job):
     locked: LockedItem
+    known: Item | None = None
+    """The item as the job first read it, with its team and versions."""
 
     def lock(self) -> None:
         """The item and then its step, as in every transition."""
         try:
-            self.locked = lock(self.step.item_id or 0)
+            self.locked = lock_again(self.known) if self.known else lock(self.step.item_id or 0)
         except Item.DoesNotExist:
             raise Obsolete from None
         self.log_fields["item"] = self.locked.public_id

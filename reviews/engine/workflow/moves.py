@@ -9,7 +9,7 @@ from agents import transcript
 from reviews.core.errors import Conflict, NotFound
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import CLOSED, Critique, Item, Membership, Reason, Revision, SearchText, State, User
+from reviews.models import CLOSED, Critique, Item, Membership, Reason, Revision, SearchText, State, User, statements
 from reviews.models.search import searchable
 
 LockedItem = NewType("LockedItem", Item)
@@ -19,6 +19,20 @@ LockedItem = NewType("LockedItem", Item)
 def lock(item_id: int) -> LockedItem:
     # `shown` and `pending` are not joined: after waiting for the lock, PostgreSQL rereads the row but not its joins.
     return LockedItem(Item.objects.with_versions().select_for_update(of=["self"], no_key=True).get(pk=item_id))
+
+
+def lock_again(known: Item) -> LockedItem:
+    """A quicker `lock`, which keeps the team, pipeline and versions that were read with `known` if they still hold."""
+    item: Any = statements.lock_item(known.pk)
+    pipeline = known.pipeline
+    assert pipeline
+    stamp = (known.version_id, pipeline.current_id, pipeline.paused)
+    if item and (item.version_id, item.pipeline_current_id, item.pipeline_paused) == stamp:
+        item.pipeline, item.version = pipeline, known.version
+    else:
+        item = lock(known.pk)
+    item.team = known.team
+    return LockedItem(item)
 
 
 def lock_for(member: Membership, item: Item) -> LockedItem:

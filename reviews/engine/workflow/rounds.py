@@ -18,7 +18,7 @@ from .moves import LockedItem, store_critiques
 from .transcripts import as_draft, recipe_for, transcript_of
 
 QUICK_CHARACTERS = 5000
-"""Free checks of a longer draft can take seconds, so they get a turn of their own in a worker."""
+"""Free checks of a longer draft can take seconds, so they get a turn of their own, after it is stored."""
 
 
 class Round:

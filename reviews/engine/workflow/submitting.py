@@ -149,7 +149,7 @@ def revise(member: Membership, item: Item, content: Content) -> Item:
     expect(item, State.AWAITING_REVISION)
     origin = Revision.Origin.SUBMITTED
     add_revision(item, content, parent=item.shown, origin=origin, purpose="redraft", author=member.user)
-    advance(item)
+    advance(item, State.CHECKING)
     return item
 
 

@@ -40,9 +40,10 @@ def revoke_key(member: Membership, key: ApiKey) -> None:
 
 def find_key(key: str) -> ApiKey | None:
     """The stored key, unless it is revoked or its member is deactivated."""
-    usable = ApiKey.objects.filter(revoked_at=None, member__is_active=True, member__user__is_active=True)
-    found = usable.filter(digest=ApiKey.digest_of(key)).select_related("member__user", "member__team").first()
+    found = ApiKey.objects.filter(digest=ApiKey.digest_of(key)).select_related("member__user", "member__team").first()
+    if not found or found.revoked_at or not (found.member.is_active and found.member.user.is_active):
+        return None
     now = timezone.now()
-    if found and (found.used_at is None or now - found.used_at > USED_AT_PRECISION):
+    if found.used_at is None or now - found.used_at > USED_AT_PRECISION:
         ApiKey.objects.filter(pk=found.pk).update(used_at=now)
     return found

@@ -98,7 +98,11 @@ def test_a_rejected_draft_is_revised_from_outside_and_checked_again(world):
     assert fields(api.post(f"{path}/revisions", {"text": " "})) == (422, ["text"])
     assert world.api(world.viewer).post(f"{path}/revisions", {"text": "Mine."}).status_code == 403
     revised = api.post(f"{path}/revisions", {"text": "We guarantee Monday."})
-    assert (revised.status_code, revised.json()["revision"], revised.json()["reason"]) == (201, 2, "checks_failed")
+    # Not even a free check runs in the request, which holds the write lock.
+    assert (revised.status_code, revised.json()["state"]) == (201, "checking")
+    assert revised.json()["revisions"][1]["critiques"] == []
+    world.work()
+    assert (api.get(path).json()["revision"], api.get(path).json()["reason"]) == (2, "checks_failed")
 
 
 def test_a_draft_of_200_kb_comes_back_whole(world):
