@@ -26,16 +26,16 @@ MOST_PROBLEMS = 50
 
 class ProblemOut(BaseModel):
     field: str | None = Field(description="The field at fault, such as `inputs.ticket`; null when no one field is.")
-    message: str
+    message: str = Field(description="For people to read. Its wording may change.")
 
 
 class ErrorDetail(ProblemOut):
-    code: str
+    code: str = Field(description="The kind of error, for programs to act on.")
     problems: list[ProblemOut] = Field(description=f"Up to {MOST_PROBLEMS}. `field` and `message` repeat the first.")
 
 
 class ErrorOut(BaseModel):
-    error: ErrorDetail
+    error: ErrorDetail = Field(description="What went wrong. Nothing was changed.")
 
 
 def error_response(status: int, code: str, problems: Sequence[Problem], **headers: str) -> JsonResponse:

@@ -20,14 +20,14 @@ CURSOR = "The `next` of the page before. Left out, the feed starts at its beginn
 
 
 class EventOut(BaseModel):
-    id: str
-    type: str
-    timestamp: str
+    id: str = Field(description="Unique among events.")
+    type: str = Field(description="Such as `item.approved`.")
+    timestamp: str = Field(description="When it happened, in ISO 8601.")
     data: dict[str, Any] = Field(description="The same as in the webhook of this type.")
 
 
 class EventPage(BaseModel):
-    results: list[EventOut]
+    results: list[EventOut] = Field(description="Oldest first.")
     next: str = Field(description="Store it once the results are handled, and pass it as `cursor`. Never null.")
     more: bool = Field(description="False when the reader has caught up.")
 
@@ -38,7 +38,7 @@ def list_events(
     response: HttpResponse,
     cursor: str = Query("", description=CURSOR),
     type: str = Query("", description="Only these types, separated by commas."),
-    limit: int = Query(50, ge=1, le=200),
+    limit: int = Query(50, ge=1, le=200, description="The most results on a page."),
     wait: int = Query(0, ge=0, le=LONGEST, description="Seconds to wait for an event."),
 ) -> EventPage:
     """What has happened, oldest first. A reader that follows `next` gets every event once."""

@@ -60,10 +60,10 @@ def submit_batch(request: ApiRequest, body: BatchIn) -> Status[BatchOut]:
 @router.get("/items", response=ItemPage)
 def list_items(
     request: ApiRequest,
-    pipeline: str = "",
-    state: str = "",
-    external_id: str = "",
-    limit: int = Query(50, ge=1, le=200),
+    pipeline: str = Query("", description="Only items of the pipeline with this slug."),
+    state: str = Query("", description="Only items in this state."),
+    external_id: str = Query("", description="Only items with this id of yours."),
+    limit: int = Query(50, ge=1, le=200, description="The most results on a page."),
     cursor: str = Query("", description="The `next` of the page before."),
 ) -> ItemPage:
     """Newest first, without revisions and decisions."""
@@ -89,7 +89,7 @@ def get_item(
     response: HttpResponse,
     id: str,
     wait: int = Query(0, ge=0, le=LONGEST, description="Seconds to wait for `until`."),
-    until: Literal["drafted", "decided"] = "drafted",
+    until: Literal["drafted", "decided"] = Query("drafted", description="What to wait for."),
 ) -> ItemOut:
     """With `wait`, the answer comes when no model is at work on the item (`drafted`), or when no reviewer is either
     (`decided`). If the time runs out first, it is the item as it then is, so check `state`.

@@ -12,21 +12,21 @@ router = Router(tags=["Pipelines"])
 
 
 class InputOut(BaseModel):
-    name: str
-    label: str
-    help: str
-    required: bool
+    name: str = Field(description="Its key in an item's `inputs`.")
+    label: str = Field(description="What forms call it.")
+    help: str = Field(description="A hint for whoever fills it in.")
+    required: bool = Field(description="An item without it is refused.")
 
 
 class PipelineOut(BaseModel):
-    slug: str
-    name: str
-    description: str
-    version: int
-    inputs: list[InputOut]
+    slug: str = Field(description="Give this as an item's `pipeline`.")
+    name: str = Field(description="What pages call it.")
+    description: str = Field(description="What it is for.")
+    version: int = Field(description="The number of the version that new items get.")
+    inputs: list[InputOut] = Field(description="What an item brings.")
     needs_draft: bool = Field(description="The pipeline has no writer, so every item must bring its `draft`.")
-    format: str
-    critics: list[str]
+    format: str = Field(description="`text`, `markdown`, `json` or `code`.")
+    critics: list[str] = Field(description="The slugs of its critics.")
     paused: bool = Field(description="Items are taken, but wait.")
 
     @classmethod
@@ -46,7 +46,7 @@ class PipelineOut(BaseModel):
 
 
 class PipelineList(BaseModel):
-    results: list[PipelineOut]
+    results: list[PipelineOut] = Field(description="Those that are not archived, by name.")
 
 
 @router.get("/pipelines", response=PipelineList)

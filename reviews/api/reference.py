@@ -1,5 +1,6 @@
 """The OpenAPI document, and a page made from it on the server, which therefore needs no script."""
 
+import json
 import re
 from http import HTTPStatus
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
 from .app import api
+from .examples import BODIES
 
 Schema = dict[str, Any]
 
@@ -31,9 +33,16 @@ class Row(NamedTuple):
     description: str
 
 
+def _document() -> Schema:
+    schema = api.get_openapi_schema()
+    for name, body in BODIES.items():
+        schema["components"]["schemas"][name]["examples"] = [body]
+    return schema
+
+
 @require_safe
 def document(request: HttpRequest) -> JsonResponse:
-    return JsonResponse(api.get_openapi_schema())
+    return JsonResponse(_document())
 
 
 @require_safe
@@ -43,7 +52,7 @@ def to_page(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
-    schema = api.get_openapi_schema()
+    schema = _document()
     named = schema["components"]["schemas"]
     routes = [
         _route(method, path, operation, named)
@@ -70,6 +79,7 @@ def _route(method: str, path: str, operation: Schema, named: Schema) -> dict[str
             if each["in"] == "query"
         ],
         "body": _fields(named.get(_name(body), body), named),
+        "example": json.dumps(BODIES[_name(body)], indent=2) if _name(body) else "",
         "answers": [
             ("Error" if status == "default" else f"{status} {HTTPStatus(status).phrase}", _name(_content(answer)))
             for status, answer in operation["responses"].items()

@@ -21,31 +21,31 @@ router = Router(tags=["Routers"])
 class RouterEventIn(Value):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    text: str = Field(min_length=1, max_length=receiving.TEXT)
+    text: str = Field(min_length=1, max_length=receiving.TEXT, description="What is routed, such as a line of a log.")
     key: str | None = Field(None, max_length=receiving.KEY, description="Whom or what it is about, such as an address.")
     id: str | None = Field(None, max_length=receiving.KEY, description="Your own id. An event sent again counts once.")
 
 
 class RouterEventsIn(Value):
-    events: list[RouterEventIn] = Field(max_length=receiving.BATCH)
+    events: list[RouterEventIn] = Field(max_length=receiving.BATCH, description="In the order in which they happened.")
 
 
 class RouterReceipt(Schema):
-    accepted: int
+    accepted: int = Field(description="Events that were stored.")
     duplicates: int = Field(description="Events whose id was known already.")
     pending: int = Field(description="Those of the accepted that wait for the model.")
 
 
 class RouterOut(Schema):
-    slug: str
-    name: str
-    version: int
-    archived: bool
+    slug: str = Field(description="Its name in addresses.")
+    name: str = Field(description="What pages call it.")
+    version: int = Field(description="The number of the version that routes new events.")
+    archived: bool = Field(description="It takes no new events.")
     pending: int = Field(description="Events that wait for the model.")
     counts: dict[str, int] = Field(description="Every event so far, by the route that the router gave it.")
     handled: dict[str, int] = Field(description="The same events by `pattern`, `model` and `escalation`.")
-    corrected: int
-    correction_rate: float | None
+    corrected: int = Field(description="Events whose route a person corrected.")
+    correction_rate: float | None = Field(description="Corrections over all events that were not unsure.")
     cost: float | None = Field(description="US dollars; null when a call's price is unknown.")
     failure: str | None = Field(description="Set while the model does not answer.")
 
@@ -65,28 +65,28 @@ class RouterOut(Schema):
 
 
 class RouterList(Schema):
-    results: list[RouterOut]
+    results: list[RouterOut] = Field(description="By name.")
 
 
 class RouterEventOut(Schema):
-    number: int
-    id: str | None
-    text: str
-    key: str | None
-    received_at: datetime
+    number: int = Field(description="Counts from 1 within the router.")
+    id: str | None = Field(description="Your own id, if you sent one.")
+    text: str = Field(description="As it was sent.")
+    key: str | None = Field(description="Whom or what it is about.")
+    received_at: datetime = Field(description="When it was accepted.")
     route: str | None = Field(description="Null while it waits for the model.")
-    arguments: dict[str, str]
+    arguments: dict[str, str] = Field(description="The values for its route's action.")
     reason: str | None = Field(description="Why it is unsure.")
-    decided_by: routers.DecidedBy | None
-    pattern: str | None
-    model: str | None
-    version: int
+    decided_by: routers.DecidedBy | None = Field(description="What gave it its route.")
+    pattern: str | None = Field(description="The pattern that matched, if one did.")
+    model: str | None = Field(description="The model that was asked, if one was.")
+    version: int = Field(description="The router's version at the time.")
     latency_ms: int | None = Field(description="From intake to its action.")
-    model_ms: int
-    cost: float | None
-    item: str | None
-    window_item: str | None
-    corrected_to: str | None
+    model_ms: int = Field(description="Time spent in model calls.")
+    cost: float | None = Field(description="US dollars; null when a price is unknown.")
+    item: str | None = Field(description="The id of the item that its route's action made or joined.")
+    window_item: str | None = Field(description="The id of the item that a window made when it counted this event.")
+    corrected_to: str | None = Field(description="The route that a person gave it instead.")
 
     @classmethod
     def of(cls, event: routers.RoutedEvent) -> Self:
@@ -110,8 +110,8 @@ class RouterEventOut(Schema):
 
 
 class RouterEventPage(Schema):
-    results: list[RouterEventOut]
-    next: str | None
+    results: list[RouterEventOut] = Field(description="Newest first.")
+    next: str | None = Field(description="The cursor of the next page.")
 
 
 def _dollars(cost: Decimal | None) -> float | None:
@@ -145,9 +145,9 @@ def send_events(request: ApiRequest, slug: str, body: RouterEventsIn) -> Status[
 def list_router_events(
     request: ApiRequest,
     slug: str,
-    route: str = "",
-    limit: int = Query(50, ge=1, le=200),
-    cursor: str = "",
+    route: str = Query("", description="Only events with this route."),
+    limit: int = Query(50, ge=1, le=200, description="The most results on a page."),
+    cursor: str = Query("", description="The `next` of the page before."),
 ) -> RouterEventPage:
     """Newest first."""
     limits.check(route, field="route")

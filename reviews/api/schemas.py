@@ -52,13 +52,13 @@ class ItemIn(Submission):
 
 
 class BatchIn(Value):
-    items: list[ItemIn] = Field(min_length=1, max_length=BATCH)
+    items: list[ItemIn] = Field(min_length=1, max_length=BATCH, description="Each is the body of one `POST /items`.")
 
 
 class BatchEntry(BaseModel):
-    id: str
-    external_id: str | None
-    state: State
+    id: str = Field(description="The item's id.")
+    external_id: str | None = Field(description="As it was sent.")
+    state: State = Field(description="The item's state now.")
     created: bool = Field(description="False when this `external_id` was submitted before with the same content.")
 
     @classmethod
@@ -79,7 +79,7 @@ class RevisionIn(Value):
 
 class DecisionIn(Value):
     revision: int = Field(strict=True, description="The number of the draft that the decision is about.")
-    action: Action
+    action: Action = Field(description="`reject` asks for another draft; `decline` closes the item with none.")
     comment: str | None = Field(None, description="Required to reject; it reaches the writer.")
     text: str | None = Field(None, description="Your edit of the draft. Exactly this text is delivered.")
     overrule_checks: bool = Field(True, description="With false, approving a `text` that fails a check is a 422.")
@@ -91,33 +91,35 @@ class DecisionIn(Value):
 
 
 class FindingOut(BaseModel):
-    id: str
-    severity: Literal["blocking", "suggestion"]
-    quote: str
-    problem: str
-    fix: str
-    quote_found: bool
+    id: str = Field(description="Names the finding within its critique.")
+    severity: Literal["blocking", "suggestion"] = Field(description="A `suggestion` never stops a draft.")
+    quote: str = Field(description="The passage that it is about; empty for the draft as a whole.")
+    problem: str = Field(description="What is wrong.")
+    fix: str = Field(description="What the critic proposes; it may be empty.")
+    quote_found: bool = Field(description="False when the critic quoted words that the draft does not have.")
 
 
 class CritiqueOut(BaseModel):
-    critic: str
-    outcome: Literal["pass", "fail", "error"]
-    findings: list[FindingOut]
-    weakest_point: str
-    score: float | None
-    error: str
-    evidence: dict[str, Any]
+    critic: str = Field(description="The critic's slug.")
+    outcome: Literal["pass", "fail", "error"] = Field(
+        description="`error` means that it could not run, which is never a pass."
+    )
+    findings: list[FindingOut] = Field(description="What it objects to or suggests.")
+    weakest_point: str = Field(description="What a model critic found weakest, even in a pass.")
+    score: float | None = Field(description="Out of 10, from critics that give one.")
+    error: str = Field(description="Why it could not run; otherwise empty.")
+    evidence: dict[str, Any] = Field(description="What the check saw. Its keys depend on the kind of critic.")
 
 
 class RevisionOut(BaseModel):
-    number: int
-    origin: Revision.Origin
-    text: str
-    files: dict[str, str]
-    model: str | None
+    number: int = Field(description="Counts from 1 within the item.")
+    origin: Revision.Origin = Field(description="Who made it.")
+    text: str = Field(description="The whole draft.")
+    files: dict[str, str] = Field(description="The draft's files: path and content.")
+    model: str | None = Field(description="The model that wrote it, if one did.")
     sample: bool = Field(description="Written by the demo's scripted model.")
-    created_at: datetime
-    critiques: list[CritiqueOut]
+    created_at: datetime = Field(description="When it was stored.")
+    critiques: list[CritiqueOut] = Field(description="The newest answer of each critic that saw it.")
 
     @classmethod
     def of(cls, revision: Revision, critiques: Iterable[Critique]) -> "RevisionOut":
@@ -134,16 +136,16 @@ class RevisionOut(BaseModel):
 
 
 class CommentOut(BaseModel):
-    text: str
-    quote: str
+    text: str = Field(description="What the reviewer wrote.")
+    quote: str = Field(description="The passage that it is about; empty for the draft as a whole.")
 
 
 class DecisionOut(BaseModel):
-    action: Action
-    revision: int
-    reviewer: str | None
-    comments: list[CommentOut]
-    effective_at: datetime
+    action: Action = Field(description="What was decided.")
+    revision: int = Field(description="The number of the draft that it is about: the edit, if the reviewer made one.")
+    reviewer: str | None = Field(description="Their email address; null for an automatic approval.")
+    comments: list[CommentOut] = Field(description="What they asked for.")
+    effective_at: datetime = Field(description="When it took effect, after any time to undo it.")
 
     @classmethod
     def of(cls, decision: Decision, revision: int, comments: Iterable[Comment]) -> "DecisionOut":
@@ -157,7 +159,7 @@ class DecisionOut(BaseModel):
 
 
 class ItemOut(ItemSummary):
-    revisions: list[RevisionOut]
+    revisions: list[RevisionOut] = Field(description="Every draft, oldest first.")
     decisions: list[DecisionOut] = Field(description="Those that have taken effect, oldest first.")
 
     @classmethod
@@ -177,5 +179,5 @@ class ItemOut(ItemSummary):
 
 
 class ItemPage(BaseModel):
-    results: list[ItemSummary]
+    results: list[ItemSummary] = Field(description="Newest first.")
     next: str | None = Field(description="The cursor of the next page.")

@@ -1,6 +1,7 @@
 """JSON values, such as an item's inputs, read as text."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -15,3 +16,12 @@ def canonical_text(value: Any) -> str:
     a title, use `agents.templates.as_text`, which keeps the order of keys and gives nothing for null.
     """
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def leaves(value: Any) -> Iterator[str]:
+    """The text and numbers inside a JSON value, without its keys."""
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from leaves(each)
+    elif value is not None:
+        yield value if isinstance(value, str) else json.dumps(value)

@@ -77,6 +77,12 @@ class Provider(HoldsSecrets, models.Model):
         return settings.OPENAI_API_KEY if self.from_environment else self.stored_key
 
     @property
+    def has_credentials(self) -> bool:
+        if self.from_environment:
+            return bool(settings.OPENAI_API_KEY)
+        return bool(self.stored_key_encrypted or self.stored_headers_encrypted)
+
+    @property
     def headers(self) -> dict[str, str]:
         return {} if self.from_environment else json.loads(self.stored_headers or "{}")
 

@@ -2,14 +2,19 @@
 
 import json
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
 
+from reviews.core.values import leaves
+
 from .items import Item
 
 INPUT_CHARACTERS = 4000
+METADATA_CHARACTERS = 2000
 DRAFT_CHARACTERS = 20_000
+_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 class TrigramIndex(models.Index):
@@ -38,13 +43,17 @@ class SearchText(models.Model):
 
 
 def folded(text: str) -> str:
-    """The same for any letter case and Unicode form, which neither database can do in every script."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+    """The same for any letter case, Unicode form and style of quotes, which no database can do in every script."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold()).translate(_PLAIN_QUOTES)
 
 
 def searchable(item: Item, draft: str = "") -> str:
     values = (each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in item.inputs.values())
+    inputs, metadata = _opening(values, INPUT_CHARACTERS), _opening(leaves(item.metadata), METADATA_CHARACTERS)
+    action = item.proposal.get("action", "")
+    return folded("\n".join([item.external_id, action, inputs, draft[:DRAFT_CHARACTERS], metadata]))
+
+
+def _opening(texts: Iterable[str], size: int) -> str:
     # Shortest first, so that a long one crowds out no other, and since PostgreSQL does not keep the order of keys.
-    inputs = " ".join(sorted((value[:INPUT_CHARACTERS] for value in values), key=lambda text: (len(text), text)))
-    inputs = inputs[:INPUT_CHARACTERS]
-    return folded("\n".join([item.external_id, item.proposal.get("action", ""), inputs, draft[:DRAFT_CHARACTERS]]))
+    return " ".join(sorted((text[:size] for text in texts), key=lambda text: (len(text), text)))[:size]

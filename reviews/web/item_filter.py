@@ -41,10 +41,11 @@ class ItemFilter(FilterForm):
     state = forms.ChoiceField(choices=[(name, name) for name in (*STATE_GROUPS, *State.values)])
     reason = forms.ChoiceField(choices=[("", "Any reason"), *Reason.choices])
     assignee = forms.ChoiceField()
+    submitter = forms.ChoiceField(label="Submitted by")
     mark = forms.ChoiceField(choices=[("", "Any or none"), *((name, name.capitalize()) for name in MARKS)])
     order = forms.ChoiceField(choices=[("", "Newest first"), ("oldest", "Oldest first")])
 
-    field_order = ["q", "pipeline", "state", "reason", "assignee", "mark", "since", "until", "order"]
+    field_order = ["q", "pipeline", "state", "reason", "assignee", "submitter", "mark", "since", "until", "order"]
 
     def __init__(self, member: Membership, parameters: Mapping[str, Any]) -> None:
         super().__init__(parameters)
@@ -52,6 +53,7 @@ class ItemFilter(FilterForm):
         # The choices are read only when they are shown or one is given. Polling the counts usually needs neither.
         self.offer("pipeline", self._pipeline_choices)
         self.offer("assignee", self._assignee_choices)
+        self.offer("submitter", self._submitter_choices)
 
     @cached_property
     def pipelines(self) -> dict[str, Pipeline]:
@@ -71,7 +73,7 @@ class ItemFilter(FilterForm):
         return [self["pipeline"], self["reason"], self["assignee"]]
 
     def more_selects(self) -> list[forms.BoundField]:
-        return [self["mark"], self["order"]]
+        return [self["submitter"], self["mark"], self["order"]]
 
     def clean_q(self) -> str:
         if len(search.terms(self.cleaned_data["q"])) > search.MAX_TERMS:
@@ -120,6 +122,9 @@ class ItemFilter(FilterForm):
         people = [(person.public_id, str(person.user)) for person in assignees]
         return [("", "Anyone"), ("me", "Me"), ("none", "Nobody"), *people]
 
+    def _submitter_choices(self) -> list[tuple[str, str]]:
+        return [("", "Anyone"), ("me", "Me"), *((id, str(person.user)) for id, person in self.members.items())]
+
     def _in_any_state(self) -> QuerySet[Item]:
         given = self.given()
         items = Item.objects.filter(self.in_days(), team=self.member.team_id)
@@ -127,9 +132,10 @@ class ItemFilter(FilterForm):
             items = items.filter(pipeline=self.pipelines[given["pipeline"]])
         if "reason" in given:
             items = items.filter(reason=given["reason"])
-        if "assignee" in given:
-            person = {"me": self.member, **self.members}.get(given["assignee"])
-            items = items.filter(assignee=person.user_id if person else None)
+        for role in ("assignee", "submitter"):
+            if role in given:
+                person = {"me": self.member, **self.members}.get(given[role])
+                items = items.filter(**{role: person.user_id if person else None})
         if "mark" in given:
             items = items.filter(MARKS[given["mark"]])
         return items.filter(search.matching(given.get("q", "")))

@@ -9,28 +9,28 @@ from reviews.models import Item, State
 
 
 class UsageOut(BaseModel):
-    calls: int
-    input_tokens: int
-    output_tokens: int
+    calls: int = Field(description="Model calls for this item, failed ones too.")
+    input_tokens: int = Field(description="Over all of its calls.")
+    output_tokens: int = Field(description="Over all of its calls, thinking included.")
     cost: float | None = Field(description="US dollars; null when a price is unknown.")
 
 
 class ItemSummary(BaseModel):
-    id: str
-    kind: Item.Kind
-    pipeline: str | None
-    external_id: str | None
-    inputs: dict[str, Any]
-    metadata: dict[str, Any]
-    priority: int
-    state: State
-    reason: str | None
+    id: str = Field(description="Redraft's id for the item.")
+    kind: Item.Kind = Field(description="A `flag` is an action that a router proposes.")
+    pipeline: str | None = Field(description="The pipeline's slug; null for a flag.")
+    external_id: str | None = Field(description="Your id for the item.")
+    inputs: dict[str, Any] = Field(description="As they were submitted.")
+    metadata: dict[str, Any] = Field(description="As it was submitted.")
+    priority: int = Field(description="Higher goes first.")
+    state: State = Field(description="Only in `approved` is `text` approved.")
+    reason: str | None = Field(description="Why the draft went to a person: `passed` only when every critic passed it.")
     detail: str | None = Field(description="Why the item failed or is waiting.")
     revision: int | None = Field(description="The number of the draft put before the reviewer.")
-    text: str | None
-    usage: UsageOut
-    created_at: datetime
-    due_at: datetime | None
+    text: str | None = Field(description="That draft's text.")
+    usage: UsageOut = Field(description="What the item has used so far.")
+    created_at: datetime = Field(description="When it was submitted.")
+    due_at: datetime | None = Field(description="When it becomes overdue, if its pipeline sets a time.")
 
     @staticmethod
     def values_of(item: Item) -> dict[str, Any]:

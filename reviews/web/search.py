@@ -14,7 +14,7 @@ _ID = re.compile(r"[a-z2-7]{24}")
 
 
 def matching(query: str) -> Q:
-    """Items that hold every word and "quoted phrase" in their inputs, external id or shown draft."""
+    """Items that hold every word and "quoted phrase" in their inputs, metadata, external id or shown draft."""
     return Q(*map(_holding, terms(query)))
 
 

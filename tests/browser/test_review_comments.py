@@ -68,3 +68,16 @@ def test_a_comment_made_in_changes_quotes_one_draft(world, visit, item):
     page.keyboard.type("cWhy?")
     page.keyboard.press("Control+Enter")
     assert sent_comments(page) == [("Your lamp leaves on Friday.", "Why?")]
+
+
+def test_on_a_phone_the_comment_box_comes_to_the_reader(world, visit):
+    world.drafted(draft="\n\n".join(f"Paragraph {number}." for number in range(200)))
+    page = visit(world.reviewer, viewport={"width": 390, "height": 760})
+    page.get_by_text("Paragraph 50.", exact=True).scroll_into_view_if_needed()
+    page.get_by_text("Paragraph 50.", exact=True).select_text()
+    page.locator("#quote").click()
+    box = page.locator("[name=passage_comment]")
+    expect(box).to_be_focused()
+    expect(box).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("Paragraph 50.", exact=True).first).to_be_in_viewport()
+    assert box.bounding_box()["y"] + box.bounding_box()["height"] < page.locator(".actions").bounding_box()["y"]

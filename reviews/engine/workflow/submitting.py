@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -15,7 +16,7 @@ from agents.values import Value
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid, Missing, NotFound, Problem, Refused, path
 from reviews.core.event_types import EventType
-from reviews.core.values import is_blank
+from reviews.core.values import is_blank, leaves
 from reviews.engine import events
 from reviews.engine.steps import queue
 from reviews.models import Event, Item, Membership, Pipeline, Reason, Revision, Role, SearchText, State, Team
@@ -130,7 +131,7 @@ def prepare(pipeline: Pipeline, submission: Submission) -> Item:
         pipeline=pipeline,
         version=version,
         external_id=submission.external_id or "",
-        title=_title(title or submission.external_id or pipeline.name),
+        title=_title(title) or _title(submission.external_id or pipeline.name),
         inputs=inputs,
         metadata=submission.metadata,
         fingerprint=submission.fingerprint if submission.external_id else "",
@@ -217,12 +218,8 @@ def _check_content(content: Content, *, field: str) -> None:
         raise Invalid("A draft cannot be empty.", field=field)
 
 
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def _title(value: Any) -> str:
-    line = " ".join(_as_text(value).strip()[:400].split())
+    line = " ".join(" · ".join(filter(str.strip, islice(leaves(value), 80))).strip()[:400].split())
     if len(line) <= 80:
         return line
     # Text without spaces, such as Chinese, has no word to cut at.

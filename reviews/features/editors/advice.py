@@ -10,7 +10,7 @@ from agents.critics.llm import LlmCritic
 from reviews.core.specs import SAMPLE_PROVIDER, PipelineSpec
 from reviews.engine.config import inputs
 from reviews.engine.config.store import reviewer_shortage
-from reviews.models import Team
+from reviews.models import Provider, Team
 
 MOST_USEFUL_REWRITES = 3
 FEWEST_WORDS = 20
@@ -31,10 +31,26 @@ def for_pipeline(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) 
         found.append("More than three rewrites seldom help: later ones cost as much and can make a draft worse.")
     if spec.provider == SAMPLE_PROVIDER:
         found.append("The sample model is scripted and understands nothing. Choose a real provider for real work.")
-    shortage = reviewer_shortage(team, spec)
-    if shortage:
-        found.append(shortage)
-    return [*found, *inputs.warnings(spec, critics), *_missing_secrets(team, spec.model_dump())]
+    return [*found, *obstacles(team, spec, critics), *inputs.warnings(spec, critics)]
+
+
+def obstacles(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) -> list[str]:
+    """What would keep its items from being written, checked or decided."""
+    used = {slug for part in (spec.writer, *critics) if part for slug in part.providers()}
+    if any(part and part.max_calls() and not part.providers() for part in (spec.writer, *critics)):
+        used.add(spec.provider)
+    providers = Provider.objects.by_slug(team)
+    unready = [_why_unready(slug, providers.get(slug)) for slug in sorted(used - {SAMPLE_PROVIDER, ""})]
+    settings = [part.model_dump() for part in (spec, *critics)]
+    return [*filter(None, [*unready, reviewer_shortage(team, spec)]), *_missing_secrets(team, settings)]
+
+
+def _why_unready(slug: str, provider: Provider | None) -> str:
+    if not (provider and provider.spec):
+        return f"No provider “{slug}” is set up, so its items will wait."
+    if provider.spec.quirks.hosts and not provider.has_credentials:
+        return f"The provider “{provider}” has no API key, so its items will wait."
+    return ""
 
 
 def secrets_named(value: Any) -> Iterator[str]:

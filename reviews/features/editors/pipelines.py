@@ -90,9 +90,11 @@ class PipelineEditor(Editor):
     def context(self) -> dict[str, Any]:
         if not self.entry:
             return self.preview()
+        version, unused = self.entry.version, not self.team.items.exists()
         return {
             "over_budget": budgets.is_over_budget(self.entry),
-            "unused": not self.team.items.exists(),
+            "unused": unused,
+            "obstacles": advice.obstacles(self.team, version.spec, version.recipe.critics) if unused else [],
             **self.preview(),
         }
 

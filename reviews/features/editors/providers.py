@@ -71,6 +71,7 @@ class ProviderEditor(Editor):
             "preset": Hint([Choice(None, "Guess from the address"), *presets], help="The kind of server."),
             "prices": Hint(noun="Model"),
             "headers": Hint(help=_HEADERS_KEPT if self.entry and self.entry.stored_headers_encrypted else _HEADERS),
+            "extra_body": Hint(help='A JSON object that is added to every request, as {"reasoning_effort": "low"}.'),
             "model": Hint(
                 help="Used where a pipeline or critic names no model. Leave it empty and test, to see the server's.",
                 suggestions=self.entry.served_models if self.entry else (),

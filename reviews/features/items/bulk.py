@@ -1,7 +1,7 @@
 """One action on several items. Each has its own transaction and its own result."""
 
 from collections.abc import Mapping
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from reviews.core.errors import Refused
 from reviews.engine import workflow
@@ -19,6 +19,7 @@ class Result(TypedDict):
     message: str
     undo: str
     """The public id of a decision in its undo window."""
+    needs_approval: NotRequired[bool]
 
 
 def apply(member: Membership, action: str, shown: Mapping[str, int], *, to: Membership | None = None) -> list[Result]:
@@ -67,7 +68,9 @@ def _approve(member: Membership, item: Item, revision: int) -> Result:
     needed = item.spec.approvals
     missing = needed - len(item.decisions.approvers()) if needed > 1 else 0
     message = f"Your approval is counted; it needs {missing} more." if missing > 0 else "Approved."
-    return _result(item, message + unchecked, undo=item.pending.public_id if item.pending else "")
+    result = _result(item, message + unchecked, undo=item.pending.public_id if item.pending else "")
+    result["needs_approval"] = missing > 0
+    return result
 
 
 def _result(item: Item, message: str, *, done: bool = True, undo: str = "") -> Result:

@@ -116,7 +116,8 @@ def _outcome(stored: dict[str, Any] | None) -> dict[str, Any] | None:
     return {
         "verb": stored["verb"],
         "results": results,
-        "done": sum(result["done"] for result in results),
+        "done": sum(result["done"] and not result.get("needs_approval") for result in results),
+        "partly": sum(result.get("needs_approval", False) for result in results),
         "refused": sum(not result["done"] for result in results),
         "undo_ms": max(0, int((ends - timezone.now()).total_seconds() * 1000)) if ends else 0,
     }

@@ -135,7 +135,8 @@ def test_known_mistakes_in_a_critic_are_warned_of_before_saving(open_form, chang
 
 def test_the_library_earns_no_warning(world):
     for template in library.templates().values():
-        assert advice.for_pipeline(world.team, template.spec, [each.spec for each in library.critics().values()]) == []
+        spec = template.spec.model_copy(update={"provider": "local"})
+        assert advice.for_pipeline(world.team, spec, [each.spec for each in library.critics().values()]) == []
 
 
 @pytest.mark.parametrize("slug", library.templates())
@@ -215,3 +216,20 @@ def test_a_list_needs_no_more_queries_as_it_grows(world, admin, path, django_ass
         world.pipeline(f"p{n}", critics=[f"c{n}"], daily_budget=5)
     with django_assert_max_num_queries(18):
         assert admin.get(path).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({}, "It is ready."),
+        ({"provider": "hosted"}, "It is not ready yet. The provider “hosted” has no API key"),
+        ({"provider": "default"}, "It is not ready yet. No provider “default” is set up"),
+        ({"reviewers": ["nobody@example.com"]}, "It is not ready yet. Not an active reviewer"),
+    ],
+)
+def test_a_pipeline_is_called_ready_only_with_a_key_and_reviewers(world, admin, changes, said):
+    world.apply(providers=[{"slug": "hosted"}])
+    world.pipeline(**changes)
+    page = admin.get("/pipelines/support/").text
+    assert said in page
+    assert ("It is ready." in page) == (not changes)

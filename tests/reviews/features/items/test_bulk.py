@@ -139,3 +139,11 @@ def test_a_malformed_selection_changes_nothing_and_keeps_the_filter(world, clien
     page = client.post("/items/bulk/?state=open", {"action": "cancel", "selected": selected}, follow=True)
     assert "Nothing was changed" in page.text
     assert (page.redirect_chain, states()) == ([("/items/?state=open", 302)], ["drafting"])
+
+
+def test_an_item_that_needs_another_approval_is_not_counted_as_approved(world, client):
+    whole = world.drafted()
+    world.pipeline(approvals=2)
+    page = bulk(client, "approve", whole, world.drafted(), world.drafted())
+    assert ">1 approved, 2 need another approval<" in page.text
+    assert ">1 needs another approval<" in bulk(client, "approve", world.drafted()).text

@@ -207,3 +207,22 @@ def test_a_long_history_is_counted_in_part_and_still_listed_whole(world, monkeyp
     assert 'id="count-approved">1+<' in page
     assert 'id="count-in_review">3<' in page
     assert "The oldest" in world.browser(world.viewer).get("/items/", {"q": "oldest"}).text
+
+
+def test_search_reads_metadata_and_either_style_of_quote(world, client):
+    curly = world.submit("I’d like a lamp", metadata={"order": {"sku": "LMP-2041"}})
+    straight = world.submit("I'd like a desk")
+    assert titles(client, q="lmp-2041") == [curly.title]
+    assert titles(client, q="sku") == []
+    assert titles(client, q="I'd") == titles(client, q="I’d") == [straight.title, curly.title]
+
+
+def test_the_list_can_show_what_one_person_submitted(world, client):
+    mine, theirs = world.submit("Mine", by=world.reviewer), world.submit("Theirs")
+    assert titles(world.browser(world.reviewer), submitter="me") == [mine.title]
+    assert titles(client, submitter=world.submitter.public_id) == [theirs.title]
+
+
+def test_a_title_made_from_an_object_is_its_values(world):
+    assert world.submit({"name": "Sam", "order": {"id": 7, "note": None}}).title == "Sam · 7"
+    assert world.submit({"name": ""}).title == "Support replies"

@@ -7,10 +7,12 @@ from urllib.parse import unquote
 import pytest
 import requests
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 from django.urls import reverse
 
 from agents.faults import PassingFault
 from agents.outbound import Outbound, Response
+from reflection_site.environment import Environment
 from reviews.engine.events import notifications
 from reviews.features.notifications import addresses, chat, chat_process
 from reviews.features.notifications.schemes import EXAMPLES
@@ -176,3 +178,36 @@ def test_email_reaches_a_real_mail_server_after_an_outage_with_users_text_as_tex
     assert (envelope.rcpt_tos, mail["Bcc"]) == (["reviewer@example.com"], None)
     assert mail["Subject"].strip() == f"[Redraft] 灯 {' '.join(MARKUP.split())}"
     assert "/review/" not in mail.get_content()
+
+
+@pytest.mark.parametrize("scheme", ["smtp+tls", "smtp+ssl"])
+@pytest.mark.parametrize(
+    ("password", "trusted", "arrives"), [("a%2Fb", True, True), ("wrong", True, False), ("a%2Fb", False, False)]
+)
+def test_email_goes_over_tls_with_a_login(world, email, settings, authority, scheme, password, trusted, arrives):
+    port, logins = free_port(), []
+    for name, value in Environment.email_url_config(f"{scheme}://ann:{password}@localhost:{port}").items():
+        setattr(settings, name, value)
+    settings.EMAIL_BACKEND = "reflection_site.mail.EmailBackend"
+    settings.REDRAFT_CA_BUNDLE = authority.bundle if trusted else ""
+
+    def check(server, session, envelope, mechanism, given):
+        return AuthResult(success=given == (b"ann", b"a/b"), handled=False, auth_data=given)
+
+    async def take(server, session, envelope):
+        logins.append((session.auth_data.login, bool(server.transport.get_extra_info("ssl_object"))))
+        return "250 OK"
+
+    if scheme == "smtp+tls":
+        tls = {"tls_context": authority.server_context(), "require_starttls": True}
+    else:
+        tls = {"ssl_context": authority.server_context(), "auth_require_tls": False}
+    server = Controller(SimpleNamespace(handle_DATA=take), "127.0.0.1", port, authenticator=check, **tls)
+    server.start()
+    try:
+        notifications.post(notifications.Message("Waiting", [], "/review/"), "waiting", world.reviewer)
+        world.work()
+    finally:
+        server.stop()
+    assert logins == [(b"ann", True)] * arrives
+    assert bool(Notification.objects.get().error) != arrives
