@@ -7,7 +7,7 @@ from tests.browser.checks import assert_accessible, assert_fits_width
 
 def test_an_admin_reads_the_charts_and_turns_on_what_was_earned(world, visit):
     add_history(world.team)
-    for _ in range(5):
+    for _ in range(10):
         world.decide(world.drafted())
     tallies.catch_up(world.team, seconds=60)
 

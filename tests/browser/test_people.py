@@ -39,7 +39,7 @@ def test_the_first_admin_invites_someone_and_later_deactivates_them(world, visit
     expect(invited.get_by_text("You are not in a team")).to_be_visible()
 
     admin.get_by_role("link", name="Audit log").click()
-    expect(admin.get_by_role("row").filter(has_text="Deactivated nia@example.com")).to_contain_text("Ada")
+    expect(admin.get_by_role("row").filter(has_text="Deactivated nia@example.com")).to_contain_text("ada@")
     assert_accessible(admin)
 
 

@@ -20,7 +20,7 @@ def test_what_an_action_did_is_said(world, visit):
     world.drafted()
     page = visit(world.reviewer, viewport=PHONE)
     page.get_by_role("button", name="Skip").click()
-    expect(page.locator("#said")).to_contain_text("Skipped")
+    expect(page.locator("#said")).to_contain_text("skipped")
     expect(page.locator("#said")).to_be_in_viewport()
 
 

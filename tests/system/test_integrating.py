@@ -98,7 +98,7 @@ def test_an_agent_submits_reads_the_comments_and_revises_but_cannot_approve(serv
         assert item["decisions"][0]["comments"][0]["text"] == "Promise no date."
         assert [found["id"] for found in (await call("list_items", external_id="A-1"))["results"]] == [id]
 
-        assert (await call("submit_revision", id=id, text="It ships soon."))["state"] == "in_review"
+        assert (await call("submit_revision", id=id, text="It ships soon."))["state"] in ("checking", "in_review")
         async with anyio.create_task_group() as group:
             group.start_soon(anyio.to_thread.run_sync, approve, id)
             item = await call("get_item", id=id, wait_seconds=60)

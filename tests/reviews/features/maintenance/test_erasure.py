@@ -13,7 +13,7 @@ from django.db import connection
 from django.utils import timezone
 
 from agents.critics import parse_critic
-from reviews.engine.steps import execution, queue
+from reviews.engine.steps import execution
 from reviews.engine.steps.job import Lane
 from reviews.features.editors import trials, try_form
 from reviews.features.imports import checking, uploads
@@ -29,6 +29,7 @@ from reviews.models.routers import RoutedEvent
 from reviews.tasks import job_for
 from tests.support.model_server import Status, fails, passes
 from tests.support.routing import Logs, line, picks
+from tests.support.steps import claim_next
 
 MARKER = "Zebediah"
 
@@ -113,7 +114,8 @@ def test_a_marker_put_through_every_feature_is_nowhere_after_erasure(world, list
 
 
 def test_a_failed_items_cause_leaves_its_notification(world, listeners, command):
-    world.models.script("writer", Status(400, {"error": {"message": f"Cannot write to {MARKER}"}}))
+    too_long = {"message": f"Too long after {MARKER}", "code": "context_length_exceeded"}
+    world.models.script("writer", Status(400, {"error": too_long}))
     item = world.drafted(f"I am {MARKER}")
     store_notifications()
     assert "Mention" in tables_holding()
@@ -127,7 +129,7 @@ def test_an_import_that_was_stopped_keeps_no_copy_of_an_erased_row(world, comman
     upload = uploads.receive(world.submitter, world.team.pipelines.get(), file)
     upload.refresh_from_db()
     uploads.start(upload, skip_bad_rows=False)
-    execution.run(job_for(queue.claim(Lane.BULK, "worker")))
+    execution.run(job_for(claim_next(Lane.BULK)))
     uploads.stop(upload)
     command("erase", Item.objects.get().public_id)
     assert tables_holding() == set()
