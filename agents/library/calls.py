@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ..faults import Fault, LastingFault, PassingFault
-from ..models.base import Model, Reply, Request
+from ..models.base import Model, Reply, Request, usage_of
 from .results import Call
 
 T = TypeVar("T")
@@ -51,8 +51,8 @@ class LoggedModel:
         try:
             reply = self.model.complete(request)
         except Fault as fault:
-            self.log.append(Call(self.by, name, time.monotonic() - start, error=str(fault)))
+            self.log.append(Call(self.by, name, time.monotonic() - start, error=str(fault), **usage_of(fault)))
             raise
         seconds = time.monotonic() - start
-        self.log.append(Call(self.by, name, seconds, reply.input_tokens, reply.output_tokens, reply.cost, reply.flaw))
+        self.log.append(Call(self.by, name, seconds, error=reply.flaw, **usage_of(reply)))
         return reply

@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
+from ..faults import Fault, LastingFault
 from .reasoning import answer_in
 
 
@@ -66,6 +67,22 @@ class Reply:
         if self.finish_reason not in ("stop", "tool_calls"):
             return f"The reply was cut off by the provider ({self.finish_reason})."
         return "" if self.answer or self.tool_calls else "The model's reply was empty."
+
+
+class Unusable(LastingFault):
+    """A reply that must not be read, and is paid for all the same."""
+
+    def __init__(self, message: str, reply: Reply) -> None:
+        super().__init__(message)
+        self.reply = reply
+
+
+def usage_of(outcome: Reply | Fault) -> dict[str, Any]:
+    """What a call used, for its entry in a log."""
+    reply = outcome.reply if isinstance(outcome, Unusable) else outcome
+    if isinstance(reply, Fault):
+        return {}
+    return {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens, "cost": reply.cost}
 
 
 @runtime_checkable

@@ -10,7 +10,8 @@ from ..faults import Fault, LastingFault, PassingFault, ProviderFault
 from ..words import storable
 from .waits import requested_wait
 
-_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active|credit balance|usage limits")
+# Whole phrases, since an error may repeat the prompt.
+_QUOTA = re.compile(r"insufficient_quota|billing_(hard_limit|not_active)|credit balance is too low|api usage limits")
 _DAILY = re.compile(r"per[ _-]?day|daily")
 _BAD_KEY = re.compile(r"invalid_api_key|api[ _]key[ _](not valid|invalid|expired)|valid api key")
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|prompt is too long|maximum number of tokens")
@@ -59,6 +60,8 @@ class ServerError:
             return ProviderFault(f"The provider's quota or credit is used up.{said}", kind="quota")
         if self.status == 429 and _DAILY.search(self.words):
             return ProviderFault(f"The provider is out of quota for today.{said}", kind="quota")
+        if self.status == 429 and "request too large" in self.words:
+            return LastingFault(f"The prompt is larger than the provider's rate limit ever allows.{said}")
         if self.status == 429:
             cause = f"The provider's rate limit was reached.{said}"
             return PassingFault(cause, kind=kind, retry_after=self.retry_after)

@@ -15,7 +15,7 @@ from ..templates import as_text
 from ..words import storable_json
 from . import adapting
 from .adapting import Body
-from .base import Reply, Request
+from .base import Reply, Request, Unusable
 from .completions import read_completion
 from .errors import ServerError
 from .headers import check_headers
@@ -70,7 +70,7 @@ class OpenAIModel:
             raise PassingFault(cause, kind="not-a-completion") from None
         if reply.finish_reason == "error":
             raise PassingFault("The provider failed in the middle of its reply.", kind="http-5xx")
-        self._check_whole(prompt, size, reply.input_tokens)
+        self._check_whole(prompt, size, reply)
         if request.thinking_tokens and reply.ran_out_thinking:
             self._learnt.add("room_to_think")
         return reply
@@ -104,15 +104,16 @@ class OpenAIModel:
             )
         return limit and min(limit, room)
 
-    def _check_whole(self, prompt: str, size: int, counted: int) -> None:
-        if not was_cut(
-            prompt, counted, cuts_prompts=self._quirks.cuts_prompts, context_size=self.settings.context_size
-        ):
+    def _check_whole(self, prompt: str, size: int, reply: Reply) -> None:
+        quirks, counted = self._quirks, reply.input_tokens
+        server = {"cuts_prompts": quirks.cuts_prompts, "is_vendor": bool(quirks.price_list)}
+        if not was_cut(prompt, counted, context_size=self.settings.context_size, **server):
             return
         how = ", with OLLAMA_CONTEXT_LENGTH" if self._quirks.label == "Ollama" else ""
-        raise LastingFault(
+        raise Unusable(
             f"The server may have cut the prompt: it read {counted:,} tokens of about {size:,}. "
-            f"Raise the context size of {self.name} on the server{how}, or shorten the inputs."
+            f"Raise the context size of {self.name} on the server{how}, or shorten the inputs.",
+            reply,
         )
 
     def _body(self, request: Request, max_tokens: int | None) -> Body:

@@ -21,6 +21,8 @@ _MARKERS = {
     "<|inner_prefix|>": "<|inner_suffix|>",
     "<|channel>thought": "<channel|>",
     "<|channel|>analysis": "<|channel|>final<|message|>",
+    # gpt-oss, from a server that drops its special tokens.
+    "assistantanalysis": "assistantfinal",
     "Here are my reasoning steps:": "[BEGIN FINAL RESPONSE]",
 }
 # A draft in XML may well have these as elements of its own.
@@ -34,8 +36,12 @@ _END_TOKENS = (
 
 _ANY_MARKER = re.compile("|".join(map(re.escape, [*_MARKERS, *_MARKERS.values()])))
 _FENCED = r"^[ \t]*```[^`\n]*\n(?:(?![ \t]*```).*\n)*[ \t]*```[ \t\r]*$"
-_CODE_OR_MARKER = re.compile(rf"{_FENCED}|`[^`\n]+`|(?P<marker>{_ANY_MARKER.pattern})", re.MULTILINE)
+_INLINE_CODE = r"(?<![A-Za-z0-9])`[^`\n]+`(?![A-Za-z0-9])"
+_CODE_OR_MARKER = re.compile(rf"{_FENCED}|{_INLINE_CODE}|(?P<marker>{_ANY_MARKER.pattern})", re.MULTILINE)
 _QUOTES = ('""', "''", "“”", "‘’", "()", "「」", "**", "``")
+# After a word or a sentence, such a mark closes something of the reasoning's own, or stands for inches.
+_OPEN_STRING = re.compile(r'(?<![A-Za-z0-9.!?])"[^"]*\Z')
+_CLOSED_QUOTE = re.compile(r"""[A-Za-z0-9.!?]["'*`]+\Z""")
 _NEARBY = 200
 _SENTENCE_SO_FAR = re.compile(r"[\w,:] \Z")
 _BETWEEN_NAMES = re.compile(r" (?:and|or|to) | ?(?:…|\.\.\.|/) ?")
@@ -83,6 +89,8 @@ def _without_later_reasoning(text: str) -> str:
         elif found["marker"]:
             paired = opener if opener and _MARKERS[opener[0]] == found[0] else None
             opener = None
+            if paired and paired[0] not in _ORDINARY and _is_mentioned(paired) and _ends_a_thought(found):
+                paired = None
             if paired and (paired[0] in _ORDINARY or _only_names_the_pair(paired.end(), found)):
                 continue
             if paired and _starts_a_line(paired):
@@ -106,10 +114,14 @@ def _starts_a_line(marker: re.Match[str]) -> bool:
 def _is_mentioned(marker: re.Match[str]) -> bool:
     before = marker.string[max(0, marker.start() - _NEARBY) : marker.start()].rpartition("\n")[2]
     after = marker.string[marker.end() : marker.end() + _NEARBY].partition("\n")[0]
-    in_a_string = before.count('"') % 2 == after.count('"') % 2 == 1
-    if in_a_string or before[-1:] + after[:1] in _QUOTES:
+    in_a_string = before.count('"') % 2 == after.count('"') % 2 == 1 and _OPEN_STRING.search(before)
+    if in_a_string or (before[-1:] + after[:1] in _QUOTES and not _CLOSED_QUOTE.search(before)):
         return True
     return bool(_SENTENCE_SO_FAR.search(before[-2:])) and _goes_on(marker)
+
+
+def _ends_a_thought(closer: re.Match[str]) -> bool:
+    return closer.string[closer.start() - 1] in ".!?" and closer.string[closer.end() : closer.end() + 1].isupper()
 
 
 def _goes_on(marker: re.Match[str]) -> bool:

@@ -33,13 +33,18 @@ def estimate_tokens(text: str) -> int:
     return math.ceil((len(plain) + signs) / 4 + (digits + numbers + extra_bytes) * 3 / 4)
 
 
-def was_cut(prompt: str, counted: int, *, cuts_prompts: bool, context_size: int | None) -> bool:
-    """Whether a server that says it read `counted` tokens left out part of the prompt."""
+def was_cut(prompt: str, counted: int, *, cuts_prompts: bool, is_vendor: bool, context_size: int | None) -> bool:
+    """Whether a server that says it read `counted` tokens left out part of the prompt.
+
+    A vendor refuses a prompt that is too long, so there a count that is exactly a window's size is chance.
+    """
     if cuts_prompts and context_size and counted >= context_size:
         return True
     if counted < (_SMALLEST_CUT if cuts_prompts else _SMALLEST_LIKELY_CUT):
         return False
     estimate = estimate_tokens(prompt)
+    if not is_vendor and counted in _WINDOWS and estimate > counted:
+        return True
     if cuts_prompts:
         # Ollama keeps half its window and a few tokens more. Its older versions keep the whole window.
         windows = [*_WINDOWS, context_size] if context_size else _WINDOWS

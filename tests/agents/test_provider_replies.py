@@ -10,7 +10,7 @@ from agents import Case, Draft, LastingFault, PassingFault, ProviderFault, Reque
 from agents.context import Context
 from agents.critics import parse_critic, run_critic
 from agents.triage import Triage, ask
-from tests.support.model_server import Status
+from tests.support.model_server import Completion, Status, passes
 
 LINES = (Path(__file__).parent / "data/provider-replies.jsonl").read_text().splitlines()
 REPLIES = {
@@ -144,3 +144,9 @@ def test_thinking_that_is_only_in_the_total_is_counted_and_priced(server, model)
 def test_the_cost_at_the_vendor_counts_when_the_key_is_one_s_own(server, model):
     server.script("writer", REPLIES["own upstream key"])
     assert model().complete(HELLO).cost == Decimal("0.45")
+
+
+@pytest.mark.parametrize(("preset", "outcome"), [("other", "error"), ("openai", "pass")])
+def test_a_count_of_exactly_a_window_is_a_cut_unless_a_vendor_gives_it(server, model, preset, outcome):
+    server.script("writer", Completion(passes(), usage={"prompt_tokens": 4096, "completion_tokens": 9}))
+    assert judge(model(preset=preset), "The lamp has left our store. " * 600).outcome == outcome

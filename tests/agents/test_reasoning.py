@@ -31,10 +31,25 @@ from .test_llm_critic import APPROVED, judge
         "<|START_THINKING|>The discount.<|END_THINKING|><|START_RESPONSE|>Dear Ann<|END_RESPONSE|>",
         "<think>The discount.</think>\n<answer>\nDear Ann\n</answer>",
         "Dear Ann<|eot_id|>\n",
+        "The discount goes in <think> tags. Done.</think>Dear Ann",
+        "analysisThe discount.assistantfinalDear Ann",
     ],
 )
 def test_reasoning_and_control_tokens_are_no_part_of_the_answer(text):
     assert Reply(text).answer == "Dear Ann"
+
+
+@pytest.mark.parametrize(
+    ("reasoning", "answer"),
+    [
+        ("Hide the **discount**", "**Subject:** Your lamp"),
+        ('The 12" lamp. Hide the discount.', 'Your 12" lamp ships.'),
+        ('Start with "Hello"', '"Hello Ann" it is.'),
+        ("Hide the `discount.", "Run `make` now."),
+    ],
+)
+def test_marks_on_both_sides_do_not_make_a_closing_marker_a_quotation(reasoning, answer):
+    assert Reply(f"{reasoning}</think>{answer}").answer == answer
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from agents.context import Context
 from agents.faults import Fault, LastingFault, ProviderFault
-from agents.models.base import Model, Reply, Request
+from agents.models.base import Model, Reply, Request, usage_of
 from agents.models.openai import OpenAIModel
 from agents.words import storable
 from reviews.core.outbound import outbound
@@ -20,6 +20,9 @@ from reviews.models import Item, ModelCall, Provider, Team
 from . import outages, pausing, throttle
 from .sample.model import SampleModel
 from .secrets import Keyring
+
+RATE_LIMIT_WAITS = 6
+LONGEST_WAIT_SECONDS = 60
 
 
 def resolve(providers: Mapping[str, Provider], defaults: tuple[str, str], provider: str, name: str) -> tuple[str, str]:
@@ -128,6 +131,19 @@ class _Logged:
     """The calls so far for the same draft or critique, which would be wasted if the work were put off now."""
 
     def complete(self, request: Request) -> Reply:
+        """Work that has begun waits out a rate limit here. Put off, it would start over and meet the limit again."""
+        has_begun = any(not call.error for call in self.made)
+        for attempt in range(RATE_LIMIT_WAITS if has_begun else 0):
+            try:
+                return self._attempt(request)
+            except outages.ServerFailed as failed:
+                wait = getattr(failed.fault, "retry_after", None) or 2**attempt
+                if failed.fault.kind != outages.RATE_LIMIT or wait > LONGEST_WAIT_SECONDS:
+                    raise
+                time.sleep(wait)
+        return self._attempt(request)
+
+    def _attempt(self, request: Request) -> Reply:
         calls, started = self.calls, time.monotonic()
         try:
             model = calls.connect(self.provider, self.name)
@@ -135,7 +151,8 @@ class _Logged:
                 started = time.monotonic()
                 reply = model.complete(request)
         except Fault as fault:
-            call = self._log(request, started, error=storable(str(fault)) or "The call failed.", fault=fault.kind)
+            error = storable(str(fault)) or "The call failed."
+            call = self._log(request, started, error=error, fault=fault.kind, **usage_of(fault))
             raise calls.setback(call, fault) from None
         tool_calls = [f"{call.name}({call.arguments})" for call in reply.tool_calls]
         self._log(
@@ -143,9 +160,7 @@ class _Logged:
             started,
             reply="\n".join(filter(None, [reply.text, reply.refusal, *tool_calls])),
             finish_reason=reply.finish_reason[:32],
-            input_tokens=reply.input_tokens,
-            output_tokens=reply.output_tokens,
-            cost=reply.cost,
+            **usage_of(reply),
         )
         return reply
 

@@ -20,6 +20,8 @@ OUTAGE_CALLS = 5
 """A busy server fails a few calls in a row by chance."""
 LONE_ATTEMPTS = 3
 """A refusal is repeated this often, which gives other items time to show that it is not about this one."""
+RATE_LIMIT = "http-429"
+"""It says nothing of the item that met it, so it uses no attempts."""
 
 
 class ServerFailed(Postponed):
@@ -45,7 +47,7 @@ def is_hopeless(failed: ServerFailed, verdict: Blame, *, attempts: int) -> bool:
     """Whether to give the call up. One that may work later is given up only while the model answers others."""
     if isinstance(failed.fault, LastingFault):
         return verdict == Blame.ITEM or (verdict == Blame.ALONE and attempts >= LONE_ATTEMPTS)
-    if verdict != Blame.ITEM:
+    if verdict != Blame.ITEM or failed.fault.kind == RATE_LIMIT:
         return False
     return min(attempts, _attempts_that_count(failed.call)) >= settings.REDRAFT_MODEL_ATTEMPTS
 
@@ -68,10 +70,11 @@ def blame(failed: ModelCall) -> Blame:
 
 
 def victims(failed: ModelCall) -> set[int]:
-    """The ids of the items that have failed in the same way since the model last answered."""
+    """The ids of the items that have failed in the same way since the model last answered, and never before."""
     calls = _recent(failed)
-    since = calls.filter(fault=failed.fault, created_at__gt=_last_answer(calls))
-    return {item for item in since.values_list("item", flat=True) if item}
+    answered_at = _last_answer(calls)
+    alike = calls.filter(fault=failed.fault).exclude(item=None).values_list("item", flat=True)
+    return set(alike.filter(created_at__gt=answered_at)) - set(alike.filter(created_at__lt=answered_at))
 
 
 def _attempts_that_count(failed: ModelCall) -> int:

@@ -2,10 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
 from agents.loop import Action, AskHuman, Criticise, Write
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import Item, ModelCall, Reason, State
+from reviews.models import Item, ModelCall, Reason, State, User
+from reviews.models.review import ItemVisit
 
 from . import auto_approval, item_steps
 from .approving import approve_automatically
@@ -67,10 +71,17 @@ def fail(item: LockedItem, cause: str) -> None:
 
 
 def revive(item_ids: Collection[int]) -> None:
-    """Go on with the items that failed before it was clear that their provider was out."""
-    failed = Item.objects.filter(pk__in=item_ids, state=State.FAILED)
+    """Go on with the items that gave up before it was clear that their provider was out, unless someone has looked."""
+    unchecked = Q(state=State.IN_REVIEW, reason=Reason.CRITIC_ERROR, pending=None)
+    unseen = ~Exists(ItemVisit.objects.filter(item=OuterRef("pk")))
+    given_up = Item.objects.filter(Q(state=State.FAILED) | (unchecked & unseen), pk__in=item_ids)
     # The caller holds another item's lock, so waiting for these could deadlock.
-    for pk in failed.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True):
-        item = lock(pk)
-        events.record(EventType.ITEM_RETRIED, item, actor=None)
-        advance(item, State.DRAFTING)
+    for pk in given_up.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True):
+        resume(lock(pk), actor=None)
+
+
+def resume(item: LockedItem, *, actor: User | None) -> None:
+    """Hand a failed item, or a draft with checks that did not run, back to the loop."""
+    update(item, errors_cleared_at=timezone.now())
+    events.record(EventType.ITEM_RETRIED, item, actor=actor)
+    advance(item, State.CHECKING if item.state == State.IN_REVIEW else State.DRAFTING)

@@ -9,10 +9,10 @@ from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.models import OPEN, Critique, Item, Membership, Reason, State
 
-from .drafting import advance
+from .drafting import resume
 from .editing import add_copy
 from .eligibility import Eligibility, require_assigner, require_handler, require_reviewer
-from .moves import LockedItem, expect, forget_skips, lock, lock_for, move, present, store_critiques, update
+from .moves import expect, forget_skips, lock, lock_for, move, present, store_critiques, update
 
 
 @transaction.atomic
@@ -35,7 +35,8 @@ def retry(member: Membership, item: Item, *, revision: int | None = None) -> Ite
         return recheck(member, item, revision=revision)
     require_handler(member, item)
     expect(item, State.FAILED, revision=revision)
-    return _resume(member, item)
+    resume(item, actor=member.user)
+    return item
 
 
 @transaction.atomic
@@ -49,7 +50,8 @@ def recheck(member: Membership, item: Item, *, revision: int | None = None) -> I
     if item.shown and item.shown.number != item.revisions.latest_number():
         # The loop checks only the newest draft, and the best one may be older.
         add_copy(item, member.user, item.shown)
-    return _resume(member, item)
+    resume(item, actor=member.user)
+    return item
 
 
 @transaction.atomic
@@ -114,10 +116,3 @@ def mark_overdue() -> None:
             if item.is_open and item.due_at and not item.overdue:
                 update(item, overdue=True)
                 events.record(EventType.ITEM_OVERDUE, item, due_at=item.due_at.isoformat())
-
-
-def _resume(member: Membership, item: LockedItem) -> Item:
-    update(item, errors_cleared_at=timezone.now())
-    events.record(EventType.ITEM_RETRIED, item, actor=member.user)
-    advance(item, State.CHECKING if item.state == State.IN_REVIEW else State.DRAFTING)
-    return item

@@ -14,7 +14,7 @@ from reviews.engine.workflow import waiting
 from reviews.features.editors import trials
 from reviews.models import Event, Item, Pause, Provider, Step, Worker
 from tests.agents.test_provider_replies import REPLIES
-from tests.support.model_server import Disconnect, Status, passes, prompt_of
+from tests.support.model_server import Completion, Disconnect, Status, calls_tool, passes, prompt_of
 from tests.support.world import DRAFT
 
 UNHEARD_OF = Status(400, {"error": {"message": "Kontingent erschöpft."}})
@@ -114,6 +114,11 @@ def test_prompts_that_never_work_do_not_keep_the_provider_paused(world, clock):
     assert states() == ["failed"] * 5 + ["in_review"]
     assert not Pause.objects.exists()
 
+    for _ in range(5):
+        world.drafted("DROP TABLE")
+    assert Pause.objects.exists()
+    assert states().count("failed") == 5, "the next pause does not bring them back"
+
 
 def test_an_item_that_failed_before_the_outage_was_clear_goes_on_with_the_rest(world, clock):
     world.models.script("writer", UNHEARD_OF)
@@ -126,6 +131,48 @@ def test_an_item_that_failed_before_the_outage_was_clear_goes_on_with_the_rest(w
     world.models.script("writer", DRAFT)
     run_for(world, clock, 15)
     assert states() == ["in_review"] * 2
+
+
+def test_an_error_that_repeats_the_prompt_pauses_nothing(world):
+    world.models.script("writer", Status(400, {"error": {"message": "Rejected: What is my credit balance?"}}))
+    world.drafted()
+    assert not Pause.objects.exists()
+
+
+def test_a_rate_limit_uses_no_attempts_although_others_work(world, clock, settings):
+    world.models.script("writer", only_for("Unlucky", Status(429)))
+    unlucky = world.submit("Unlucky")
+    for _ in range(settings.REDRAFT_MODEL_ATTEMPTS + 2):
+        world.drafted()
+        clock.shift(400)
+    world.models.script("writer", DRAFT)
+    assert world.work(unlucky).reason == "passed"
+
+
+def test_a_writer_between_tools_waits_out_a_rate_limit_and_does_not_start_over(world):
+    world.pipeline(writer={"kind": "tools"})
+    limited = Status(429, headers={"retry-after-ms": "10"})
+    world.models.script("writer", calls_tool("calculator", expression="2+2"), limited, limited, DRAFT)
+    assert world.drafted().reason == "passed"
+    assert len(world.models.requests_to("writer")) == 4
+
+
+def test_a_draft_whose_check_gave_up_before_the_outage_was_clear_is_checked_with_the_rest(world, clock):
+    world.models.script("judge", UNHEARD_OF)
+    first = world.submit()
+    run_for(world, clock, 15)
+    assert world.work(first).reason == "critic_error"
+    world.submit()
+    run_for(world, clock, 10)
+    world.models.script("judge", passes())
+    run_for(world, clock, 15)
+    assert world.work(first).reason == "passed"
+
+
+def test_a_call_whose_prompt_was_cut_is_paid_for(world):
+    world.models.script("writer", Completion(DRAFT, usage={"prompt_tokens": 2048, "completion_tokens": 9, "cost": 0.5}))
+    item = world.drafted("The lamp has left our store. " * 2800)
+    assert (item.state, item.usage.tokens, item.usage.cost) == ("failed", 2057, 0.5)
 
 
 def test_one_models_outage_leaves_the_providers_other_models_alone(world):
