@@ -2,6 +2,7 @@
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.core.management import call_command
 from playwright.sync_api import expect
 
 from reviews.engine import workflow
@@ -135,3 +136,13 @@ def test_typed_text_survives_a_lost_connection(world, visit, item):
     shows(page, "Drafts are on their way")
     decision = Decision.objects.get()
     assert (decision.result.text, decision.comments.get().text) == (f"Mine. {DRAFT}", "My comment")
+
+
+def test_an_erased_items_text_leaves_the_browser(world, visit, item):
+    page = visit(world.reviewer)
+    page.allowed.append("404")
+    page.keyboard.press("e")
+    call_command("erase", item.public_id)
+    with page.expect_response("**/autosave/"):
+        page.keyboard.type("x")
+    page.wait_for_function("() => localStorage.length === 0")

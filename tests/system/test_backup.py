@@ -80,3 +80,9 @@ def test_a_backup_does_not_upgrade_the_database(embedded):
     before = file.read_bytes()
     embedded.run("backup", "copy")
     assert file.read_bytes() == before
+
+
+def test_a_dump_is_utf_8_whatever_the_locale(embedded, home):
+    embedded.apply(pipelines=[{"slug": "polish", "name": "Zażółć"}])
+    embedded.environment["PYTHONIOENCODING"] = "cp1252"
+    assert "Zażółć" in embedded.run("dump").stdout

@@ -37,8 +37,9 @@ def follow(item: LockedItem, round: Round, action: Action) -> None:
             move(item, State.CHECKING)
         case AskHuman(reason=reason, draft=draft):
             revision = round.revisions[draft.number]
-            passed = reason == Reason.PASSED and not format_problem(item, revision.text)
-            if passed and auto_approval.admits(item, revision, round.transcript):
+            if reason == Reason.PASSED and format_problem(item, revision.text):
+                reason = "checks_failed"
+            if reason == Reason.PASSED and auto_approval.admits(item, revision, round.transcript):
                 approve_automatically(item, revision)
             else:
                 present(item, revision, reason)

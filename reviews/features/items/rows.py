@@ -16,6 +16,7 @@ from reviews.web.item_filter import ItemFilter
 _COLUMNS = (
     "public_id", "title", "external_id", "pipeline_id", "state", "reason", "detail", "priority", "escalated", "overdue",
     "assignee_id", "claimed_by_id", "claimed_until", "created_at", "shown__number", "pending__action", "stuck_since",
+    "version__config__approvals",
 )  # fmt: skip
 _STATE_TONES = {"approved": "pass", "failed": "fail", "in_review": "info", "awaiting_revision": "warn"}
 _REASON_TONES = {"passed": "pass", "unchecked": "", "edited": "", "flagged": "warn", "critic_error": "warn"}
@@ -82,10 +83,16 @@ def _row(item: Any, pipelines: dict[int, str], names: dict[int, str], now: datet
         title=item.title,
         about=" · ".join(filter(None, about)),
         marks=marks,
-        state=_DECIDING.get(item.pending__action) or str(_STATES[item.state]),
+        state=_state(item),
         state_tone="" if item.pending__action else _STATE_TONES.get(item.state, ""),
         note=str(_REASONS.get(item.reason, item.detail[:160])),
         note_tone=_REASON_TONES.get(item.reason, "fail") if item.reason and is_open else "",
         person=person,
         created_at=item.created_at,
     )
+
+
+def _state(item: Any) -> str:
+    if item.pending__action == "approve" and (item.version__config__approvals or 1) > 1:
+        return "Getting an approval"
+    return _DECIDING.get(item.pending__action) or str(_STATES[item.state])

@@ -6,6 +6,7 @@ from reviews.core import yaml_text
 from reviews.engine.config import file
 from reviews.management import database
 from reviews.management.base import TeamCommand
+from reviews.management.streams import piped
 
 
 class Command(TeamCommand):
@@ -17,4 +18,5 @@ class Command(TeamCommand):
         super().prepare()
 
     def run_for_team(self, **options: Any) -> None:
-        self.stdout.write(yaml_text.dump(file.dump(self.team)))
+        with piped(self.stdout):
+            self.stdout.write(yaml_text.dump(file.dump(self.team)))

@@ -70,7 +70,8 @@ export function save() {
     const key = keyOf(form);
     const values = read(key);
     if (!values) return false;
-    const answer = await post(`${form.dataset.base}autosave/`, values);
+    // An erased item's text must not stay in this browser.
+    const answer = await post(`${form.dataset.base}autosave/`, values, { ifGone: () => write(key, null) });
     const latest = read(key) === values;
     if (answer && latest && !leaving) write(key, null);
     if (!form.isConnected) return false;

@@ -42,7 +42,7 @@ export function withToken(values) {
 }
 
 /** The answer as JSON, or null once the page has said what went wrong. */
-export async function post(url, values) {
+export async function post(url, values, { ifGone } = {}) {
   try {
     const response = await fetch(url, {
       method: "POST",
@@ -59,6 +59,7 @@ export async function post(url, values) {
       troubled = false;
       return await response.json();
     }
+    if (response.status === 404) ifGone?.();
     showError(explainStatus(response.status));
   } catch {
     showError(OFFLINE);

@@ -147,3 +147,10 @@ def test_an_item_that_needs_another_approval_is_not_counted_as_approved(world, c
     page = bulk(client, "approve", whole, world.drafted(), world.drafted())
     assert ">1 approved, 2 need another approval<" in page.text
     assert ">1 needs another approval<" in bulk(client, "approve", world.drafted()).text
+
+
+def test_the_list_promises_no_more_than_the_item_does(world, client):
+    world.pipeline(approvals=2)
+    assert "Getting an approval" in bulk(client, "approve", world.drafted()).text
+    world.pipeline(format="json")
+    assert world.drafted(draft="No JSON.").reason == "checks_failed"
