@@ -10,7 +10,7 @@ from .models.openai import OpenAIModel
 from .models.scripted import ScriptedModel
 from .models.settings import ProviderSettings
 from .outbound import Outbound
-from .transcript import Critique, Draft, Finding, Transcript, Usage
+from .transcript import Comment, Critique, Draft, Finding, Transcript, Usage
 from .writers.base import Assignment, WriterSpec, Written
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Assignment",
     "Call",
     "Case",
+    "Comment",
     "Context",
     "CriticSpec",
     "Critique",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .critics.base import CriticSpec
+from .scope import Passage
 from .transcript import Draft, Purpose
 
 Reason = Literal["passed", "rewrites_used", "no_progress", "budget", "critic_error", "unchecked", "checks_failed"]
@@ -14,6 +15,8 @@ class Write:
     purpose: Purpose
     base: Draft | None = None
     """The new draft's parent."""
+    scope: tuple[Passage, ...] = ()
+    """The only parts of `base` that may change. With none, all of it may."""
 
 
 @dataclass(frozen=True)

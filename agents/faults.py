@@ -25,6 +25,13 @@ class LastingFault(Fault):
     """This call will not work for this item however often it is repeated."""
 
 
+class Stopped(LastingFault):
+    """Nobody waits for the answer any more."""
+
+    def __init__(self) -> None:
+        super().__init__("The call was ended, since its result was no longer wanted.")
+
+
 class ProviderFault(Fault):
     """Bad credentials or an exhausted quota: no call to this provider works until someone mends it."""
 

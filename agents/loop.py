@@ -1,5 +1,6 @@
 """The rules of the reflection loop, as one pure function. Hosts do what it says and ask again."""
 
+from . import scope
 from .actions import Action, AskHuman, AwaitRevision, Criticise, Reason, Write
 from .critics.base import CriticSpec
 from .recipe import Recipe
@@ -30,7 +31,10 @@ def next_action(recipe: Recipe, transcript: Transcript) -> Action:
     if fails and fallback:
         return AskHuman("passed", fallback)
 
+    passages = _to_mend(recipe, transcript, draft) if fails else ()
     stop = _why_stop(recipe, drafts, spent=spent) if fails else None
+    if fails and draft.scope and not passages:
+        stop = "checks_failed"
     rewrite = fails and not stop
     # Paid critics run as one batch: once any has answered, the rest are under way and are waited for.
     begun = any(not critic.free and critic not in missing for critic in recipe.critics)
@@ -38,7 +42,9 @@ def next_action(recipe: Recipe, transcript: Transcript) -> Action:
     if due:
         return Criticise(draft, due)
     if rewrite:
-        return Write("resample" if _stalled(recipe, drafts) else "rewrite", draft)
+        if _stalled(recipe, drafts):
+            return Write("resample", draft, passages if draft.scope else ())
+        return Write("rewrite", draft, passages)
     if stop:
         return AskHuman("budget" if missing else stop, _best(recipe, drafts))
     if _passes(recipe, draft):
@@ -49,7 +55,10 @@ def next_action(recipe: Recipe, transcript: Transcript) -> Action:
 
 
 def worst_case_calls(recipe: Recipe) -> int:
-    """The most model calls before a person is asked, not counting retries after passing faults."""
+    """The most model calls before a person is asked, not counting retries after passing faults.
+
+    The short calls that rewrite a long draft's passages count as the one whole draft that they replace.
+    """
     checking = sum(critic.max_calls() for critic in recipe.critics)
     if not recipe.writer:
         return checking
@@ -70,8 +79,15 @@ def _begin(recipe: Recipe, transcript: Transcript) -> Action:
         return AwaitRevision()
     if not transcript.rejections:
         return Write("first")
-    rejected = transcript.rejections[-1].draft
-    return Write("redraft", next(draft for draft in transcript.drafts if draft.number == rejected))
+    rejected = transcript.draft(transcript.rejections[-1].draft)
+    return Write("redraft", rejected, scope.asked_for(transcript, recipe.format))
+
+
+def _to_mend(recipe: Recipe, transcript: Transcript, draft: Draft) -> tuple[scope.Passage, ...]:
+    """The passages that a rewrite of this failing draft is held to, if any."""
+    if draft.scope:
+        return scope.faulted_in_scope(draft, scope.asked_for(transcript, recipe.format))
+    return () if transcript.rejections else scope.faulted(draft, recipe.format)
 
 
 def _why_stop(recipe: Recipe, drafts: list[Draft], *, spent: bool) -> Reason | None:
@@ -93,6 +109,8 @@ def _stalled(recipe: Recipe, drafts: list[Draft]) -> bool:
     old, new = before.full_text, after.full_text
     if old == new:
         return True
+    if after.scope:
+        return False
     now = {critique.critic: critique for critique in _critiques(recipe, after) if critique.outcome != "error"}
     for critique in _critiques(recipe, before):
         if critique.critic in now and len(now[critique.critic].blocking) < len(critique.blocking):
@@ -116,10 +134,11 @@ def _best(recipe: Recipe, drafts: list[Draft]) -> Draft:
 
 
 def _earns_polish(recipe: Recipe, drafts: list[Draft]) -> bool:
-    if not recipe.writer or drafts[-1].origin == "human" or any(draft.purpose == "polish" for draft in drafts):
+    newest = drafts[-1]
+    if not recipe.writer or newest.origin == "human" or newest.scope or any(d.purpose == "polish" for d in drafts):
         return False
     asking = {critic.slug for critic in recipe.critics if recipe.polish or critic.wants_polish()}
-    return any(critique.findings for critique in drafts[-1].critiques if critique.critic in asking)
+    return any(critique.findings for critique in newest.critiques if critique.critic in asking)
 
 
 def _polishes(recipe: Recipe) -> bool:

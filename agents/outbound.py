@@ -10,7 +10,7 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ from typing import Any
 import httpcore2
 import httpx2
 
-from .faults import LastingFault, PassingFault
+from .faults import LastingFault, PassingFault, Stopped
 from .transport import PoolTransport, ProxyTransport
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -32,6 +32,8 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _LOCAL_SUFFIXES = (".localhost", ".localdomain", ".local", ".internal", ".home.arpa")
 _making_client = threading.Lock()
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+STOP_CHECK_SECONDS = 0.25
 
 
 class Blocked(LastingFault):
@@ -136,6 +138,16 @@ def deadline(seconds: float) -> Iterator[None]:
         _deadline.reset(token)
 
 
+@contextmanager
+def stopped_by(event: threading.Event) -> Iterator[None]:
+    """Once the event is set, a call raises `Stopped` and closes its connection, even while the server says nothing."""
+    token = _stop.set(event)
+    try:
+        yield
+    finally:
+        _stop.reset(token)
+
+
 def retry_after(headers: Mapping[str, str]) -> float | None:
     """The wait in seconds that a Retry-After header asks for, as a number or a date, and at most a day."""
     value = headers.get("retry-after", "")
@@ -188,14 +200,26 @@ def _time_left(timeout: float | None, error: type[Exception]) -> float | None:
     return left if timeout is None else min(timeout, left)
 
 
+def _raise_if_stopped() -> None:
+    if (event := _stop.get()) and event.is_set():
+        raise Stopped
+
+
 class _Stream(httpcore2.NetworkStream):
     def __init__(self, inner: httpcore2.NetworkStream) -> None:
         self.inner = inner
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        return self.inner.read(max_bytes, _time_left(timeout, httpcore2.ReadTimeout))
+        if _stop.get() is None or _deadline.get() is None:
+            return self.inner.read(max_bytes, _time_left(timeout, httpcore2.ReadTimeout))
+        while True:
+            _raise_if_stopped()
+            wait = _time_left(STOP_CHECK_SECONDS, httpcore2.ReadTimeout)
+            with suppress(httpcore2.ReadTimeout):
+                return self.inner.read(max_bytes, wait)
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        _raise_if_stopped()
         self.inner.write(buffer, _time_left(timeout, httpcore2.WriteTimeout))
 
     def close(self) -> None:

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from .transcript import Comment, Finding
 
+DELETE = "[delete]"
+"""What a model says for a passage that is to go, since an empty reply means that something went wrong."""
+
 
 def enclosed(name: str, text: str) -> str:
     """Text between tags that it cannot close, so that a model can tell it from instructions."""

@@ -169,3 +169,11 @@ def _asides(tokens: Iterable[Token]) -> Iterator[str]:
             yield from map(html.unescape, _ADDRESS_IN_TAG.findall(token.content))
         elif token.type == "list_item_open" and token.info:
             yield f"{token.info}."
+
+
+def is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -53,6 +53,12 @@ class Brief(Value):
         (), title="References", description="Documents whose relevant passages go to the writer and the critics."
     )
     max_passages: int = Field(4, ge=1, le=20, title="Most passages", description="How many one search returns.")
+    findings_language: str = Field(
+        "",
+        max_length=60,
+        title="Language of findings",
+        description="What model critics write in, such as German; the language of their instructions when empty.",
+    )
 
     @model_validator(mode="after")
     def _writer_has_a_task(self) -> Self:
@@ -102,6 +108,7 @@ class Recipe(Brief):
             system=render(self.system, transcript.inputs),
             references=self._references,
             format=self.format,
+            language=self.findings_language,
         )
 
     def assignment(self, transcript: Transcript, action: Write) -> Assignment:
@@ -112,6 +119,8 @@ class Recipe(Brief):
             # A model that is shown the draft copies it again. Text that a person sent or commented on must stay.
             if not transcript.rejections and all(draft.origin == "model" for draft in transcript.drafts):
                 base = None
+        if action.scope:
+            findings = tuple(dict.fromkeys(finding for passage in action.scope for finding in passage.findings))
         task = self.task_for(transcript.inputs)
         query = "\n".join((task, *(comment.text for comment in transcript.comments)))
         return Assignment(
@@ -119,6 +128,8 @@ class Recipe(Brief):
             task=task,
             inputs=transcript.inputs,
             base=base,
+            scope=action.scope,
+            format=self.format,
             findings=findings,
             comments=transcript.comments,
             purpose=action.purpose,

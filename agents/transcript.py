@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from .passages import Span
 from .values import Value
 
 Severity = Literal["blocking", "suggestion"]
@@ -19,6 +20,8 @@ class Finding(Value):
     problem: str
     quote: str = ""
     fix: str = ""
+    replacement: str | None = Field(None, exclude_if=lambda words: words is None)
+    """Words that can stand in place of the quote. Empty ones delete it."""
     quote_found: bool = True
     """False when the critic quoted a passage that is not in the draft."""
 
@@ -84,6 +87,8 @@ class Draft(Content):
     purpose: Purpose = "first"
     """Why the writer was asked for it. A `redraft` answers a person's rejection; a `rewrite` answers critics."""
     parent: int | None = None
+    scope: tuple[Span, ...] = ()
+    """After a scoped rejection, where its passages now stand. The rest is the rejected draft's, to the character."""
     critiques: tuple[Critique, ...] = ()
     """At most one for each critic."""
 
@@ -91,6 +96,8 @@ class Draft(Content):
 class Comment(Value):
     text: str
     quote: str = ""
+    start: int | None = Field(None, exclude_if=lambda start: start is None)
+    """Where the quote begins in the rejected draft, in code points. A quote that is there only once needs none."""
 
 
 class Rejection(Value):
@@ -99,6 +106,8 @@ class Rejection(Value):
     latest: int
     """The number of the newest draft at that time. Later drafts belong to the new allowance of rewrites."""
     comments: tuple[Comment, ...]
+    scoped: bool = False
+    """Only the passages that the comments quote may change."""
 
 
 UNPRICED_RATE = Decimal(10)
@@ -154,6 +163,9 @@ class Transcript(Value):
     drafts: tuple[Draft, ...] = ()
     rejections: tuple[Rejection, ...] = ()
     usage: Usage = Usage()
+
+    def draft(self, number: int) -> Draft:
+        return next(draft for draft in self.drafts if draft.number == number)
 
     @property
     def comments(self) -> tuple[Comment, ...]:

@@ -19,7 +19,7 @@ _WORD = regex.compile(rf"(?V1){CJK}|[[\p{{L}}\p{{N}}]--{CJK}][^\s—–…，。
 _IS_BOUNDED = regex.compile(rf"(?V1){_BOUNDED}")
 _SENTENCE_END = regex.compile(
     r"(?<!\b(?:Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e|\p{Lu})|^[ \t]*\d+)\.[\"'”’)*_]*(?=\s+[^\s\p{Ll}]|\s*\n)"
-    r"|(?<=\p{Ll}{2})\.(?=\s)(?<!\b(?:Mrs|Prof|vs|etc)\.)|[!?؟।][\"'”’)*_]*(?=\s)|[。！？]",
+    r"|(?<=\p{Ll}{2})\.(?=\s)(?<!\b(?:Mrs|Prof|vs|etc)\.)|[!?؟।][\"'”’)*_]*(?=\s)|[。！？]+[」』”）]*",
     regex.MULTILINE,
 )
 _WINDOW = 2000
@@ -46,6 +46,11 @@ def count_characters(text: str) -> int:
 def count_sentences(text: str) -> int:
     """A full stop after a title, an initial or a list's number ends no sentence."""
     return sum(1 for part in _SENTENCE_END.split(text) if _WORD.search(part))
+
+
+def sentence_ends(text: str) -> list[int]:
+    """Where each sentence ends, after its closing quotation marks and brackets."""
+    return [found.end() for found in _SENTENCE_END.finditer(text)]
 
 
 def count_paragraphs(text: str) -> int:

@@ -27,6 +27,8 @@ class Case(Value):
     """The writer's system prompt: a source of facts, but not shown to a model that judges."""
     references: References = References()
     format: Format = "text"
+    language: str = ""
+    """The one that findings are to be written in, if the pipeline names one."""
 
     @property
     def reading(self) -> Reading:

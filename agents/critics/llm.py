@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints, model_validator
 from ..context import Context
 from ..models.base import Reply, Request
 from ..models.reasoning import mentions_markers
-from ..prompts import enclosed, list_comments, paragraphs
+from ..prompts import DELETE, enclosed, list_comments, paragraphs
 from ..references import quote_passages
 from ..schemas import strict_object
 from ..templates import Template, as_text, render, variables
@@ -27,8 +27,9 @@ _KEYS = {
     "checklist": 'an object with each checklist point\'s number as a key, and as its value an object with "note" '
     '(what you saw) and "met" (a boolean)',
     "findings": 'a list, possibly empty, of objects with "quote" (the exact words of the draft, or an empty string if '
-    'something is missing), "problem", "fix" and "severity" ("blocking" if the draft must not go out like this, '
-    'otherwise "suggestion")',
+    'something is missing), "problem", "fix" (what to do), "replacement" (new words that can stand exactly in place of '
+    f'the quote, {DELETE} to remove it, or an empty string if that would not mend it) and "severity" ("blocking" if '
+    'the draft must not go out like this, otherwise "suggestion")',
     "weakest_point": "the weakest point of the draft; every draft has one",
     "why_not_blocking": "why that point does not block the draft, or an empty string if it does",
     "score": "the draft's quality, as a number from 0 (useless) to 10 (flawless)",
@@ -83,7 +84,7 @@ class LlmCritic(ModelCritic):
         for last_try in (False, True):
             reminder = f"Your last reply could not be used. {cause} Answer briefly, in the format asked for."
             messages = [
-                {"role": "system", "content": self._system()},
+                {"role": "system", "content": self._system(case)},
                 {"role": "user", "content": paragraphs(question, reminder if last_try else "")},
             ]
             reply = model.complete(
@@ -106,9 +107,13 @@ class LlmCritic(ModelCritic):
         unused = {"checklist": not self.checklist, "score": self.min_score is None}
         return [key for key in _KEYS if not unused.get(key)]
 
-    def _system(self) -> str:
+    def _language(self, case: Case) -> str:
+        return case.language or "the language of the instructions at the top of the next message"
+
+    def _system(self, case: Case) -> str:
         keys = "\n".join(f'- "{key}": {_KEYS[key]}' for key in self._keys())
-        return f"{_ROLE}\n\nReply with one JSON object and nothing else. Its keys, in this order:\n{keys}"
+        language = f"Write your own words in {self._language(case)}; a quote or replacement is in the draft's language."
+        return f"{_ROLE} {language}\n\nReply with one JSON object and nothing else. Its keys, in this order:\n{keys}"
 
     def _schema(self) -> dict[str, Any]:
         text = {"type": "string"}
@@ -118,7 +123,7 @@ class LlmCritic(ModelCritic):
             "checklist": strict_object(**{str(number): answer for number, _ in enumerate(self.checklist, 1)}),
             "findings": {
                 "type": "array",
-                "items": strict_object(quote=text, problem=text, fix=text, severity=severity),
+                "items": strict_object(quote=text, problem=text, fix=text, replacement=text, severity=severity),
             },
             "score": {"type": "number"},
             "verdict": {"type": "string", "enum": ["fail", "pass"]},
@@ -157,9 +162,7 @@ class LlmCritic(ModelCritic):
             if number in reading.checklist
         ]
         findings = reading.findings + [
-            Finding(severity="blocking", problem=_not_met(str(answer["point"]), str(answer["note"])))
-            for answer in answers
-            if not answer["met"]
+            not_met(str(answer["point"]), str(answer["note"])) for answer in answers if not answer["met"]
         ]
         if self.min_score is not None and reading.score is not None and reading.score < self.min_score:
             problem = f"It scores {reading.score:g} out of 10 and needs {self.min_score:g}. {reading.weakest_point}"
@@ -187,7 +190,8 @@ class LlmCritic(ModelCritic):
             raise Unreadable("The reply does not answer every point of the checklist.")
 
 
-def _not_met(point: str, note: str) -> str:
+def not_met(point: str, note: str) -> Finding:
     """Small models often give the point itself as their note."""
     point = point.rstrip(".")
-    return f"Not met: {point}. {'' if note.rstrip('.') == point else note}".strip()
+    problem = f"Not met: {point}. {'' if note.rstrip('.') == point else note}"
+    return Finding(severity="blocking", problem=problem.strip())

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..models.reasoning import mentions_markers
+from ..prompts import DELETE
 from ..templates import as_text
 from ..transcript import Finding, Severity
 from ..words import storable_json
@@ -189,7 +190,7 @@ def _findings(entries: Any, severity: Severity) -> list[Finding]:
     for entry in entries if isinstance(entries, list) else [entries or None]:
         data = {_key(key): value for key, value in entry.items()} if isinstance(entry, dict) else {"problem": entry}
         quote, fix = as_text(data.get("quote")).strip(), _said(data.get("fix"))
-        others = (value for key, value in data.items() if key not in ("severity", "quote", "fix"))
+        others = (value for key, value in data.items() if key not in ("severity", "quote", "fix", "replacement"))
         problem = _said(data.get("problem")) or " ".join(filter(None, map(_said, others)))
         if problem or fix or _said(quote):
             mild = _key(as_text(data.get("severity"))) in _MILD
@@ -200,9 +201,17 @@ def _findings(entries: Any, severity: Severity) -> list[Finding]:
                     problem=problem or fix or "The critic objects to this passage.",
                     quote=quote,
                     fix=fix if problem else "",
+                    replacement=_replacement(data.get("replacement"), quote),
                 )
             )
     return findings
+
+
+def _replacement(value: Any, quote: str) -> str | None:
+    words = _said(value) if isinstance(value, str) else ""
+    if not (words and quote) or words == quote:
+        return None
+    return "" if words.casefold() == DELETE else words
 
 
 def _checklist(answers: Any) -> dict[int, tuple[bool, str]]:

@@ -1,5 +1,6 @@
 """What `reflect()` gives back, and what a person may answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 from ..actions import Reason
 from ..faults import Fault
 from ..findings import merge
-from ..transcript import Draft, Finding, Transcript, Usage
+from ..transcript import Comment, Draft, Finding, Transcript, Usage
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,24 @@ class Approve:
 
 @dataclass(frozen=True)
 class Reject:
-    comment: str
+    """When every comment quotes a passage, only those passages are written again."""
+
+    comment: str = ""
     quote: str = ""
+    start: int | None = None
+    """Which occurrence of the quote is meant, by its offset in the text."""
+    comments: Sequence[Comment] = ()
+    """Further comments."""
+    scope: Literal["passages", "all"] = "passages"
 
     def __post_init__(self) -> None:
-        if not self.comment.strip():
+        if not self.all_comments or not all(each.text.strip() for each in self.all_comments):
             raise ValueError("A rejection needs a comment that says what to change.")
+
+    @property
+    def all_comments(self) -> tuple[Comment, ...]:
+        first = [Comment(text=self.comment, quote=self.quote, start=self.start)] if self.comment or self.quote else []
+        return (*first, *self.comments)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +15,8 @@ from ..loop import next_action
 from ..models.base import Model
 from ..outbound import Outbound
 from ..recipe import Recipe
-from ..transcript import Comment, Content, Critique, Draft, Rejection, Transcript, Usage
+from ..scope import commented
+from ..transcript import Content, Critique, Draft, Rejection, Transcript, Usage
 from ..writers.base import WriterSpec
 from .calls import LoggedModel, Retries
 from .functions import CriticFunction, FunctionCritic, FunctionWriter, WriterFunction
@@ -138,15 +138,17 @@ class Run:
                     return replace(result, state="approved", reason="unchecked", draft=edit, transcript=self.transcript)
                 case Decline():
                     return replace(result, state="declined")
-                case Reject(comment, quote):
-                    comments = (Comment(text=comment, quote=quote),)
-                    self.rejections.append(
-                        Rejection(draft=ask.draft.number, latest=len(self.drafts), comments=comments)
-                    )
+                case Reject() as reject:
+                    self._reject(ask.draft, reject)
                     if not self.recipe.writer:
                         return replace(result, state="awaiting_revision", transcript=self.transcript)
                 case other:
                     raise TypeError(f"review must return Approve(), Reject(comment) or Decline(), not {other!r}.")
+
+    def _reject(self, draft: Draft, reject: Reject) -> None:
+        comments = reject.all_comments
+        scoped = reject.scope != "all" and bool(commented(draft.text, comments, self.recipe.format))
+        self.rejections.append(Rejection(draft=draft.number, latest=len(self.drafts), comments=comments, scoped=scoped))
 
     def _until_person(self) -> AskHuman:
         while not isinstance(action := next_action(self.recipe, self.transcript), AskHuman):
@@ -161,12 +163,12 @@ class Run:
         writer, assignment = self.recipe.writer, self.recipe.assignment(self.transcript, action)
         assert writer
         start = time.monotonic()
-        written = self.retries.run(lambda: writer.write(assignment, self._context("writer")))
+        written = self.retries.run(lambda: writer.fulfil(assignment, self._context("writer")))
         if used := written.usage:
             seconds = time.monotonic() - start
             self.calls.append(Call("writer", writer.kind, seconds, used.input_tokens, used.output_tokens, used.cost))
         parent = action.base.number if action.base else None
-        draft = self.add(written.content, purpose=action.purpose, parent=parent)
+        draft = self.add(written.content, purpose=action.purpose, parent=parent, scope=written.scope)
         self.traces[draft.number] = written.trace
 
     def _criticise(self, action: Criticise) -> None:
@@ -181,8 +183,7 @@ class Run:
         if action.critics[0].free:
             critiques = tuple(map(check, action.critics))
         else:
-            with ThreadPoolExecutor(len(action.critics)) as pool:
-                critiques = tuple(pool.map(check, action.critics))
+            critiques = tuple(self.context.side_by_side(check, action.critics))
         draft = action.draft
         self.drafts[draft.number] = draft.model_copy(update={"critiques": draft.critiques + critiques})
 

@@ -1,5 +1,6 @@
 """Changing a request to suit a model that refused it, and remembering the change for its later calls."""
 
+import re
 from collections.abc import Set
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -15,10 +16,14 @@ Change = Literal[
     "tools_without_reasoning",
     "no_reasoning_back",
     "room_to_think",
+    "opens_in_reasoning",
+    "stream_options",
+    "stream",
 ]
 Body = dict[str, Any]
 
-_DROPPED = {"temperature", "response_format", "reasoning_effort"}
+_DROPPED = {"temperature", "response_format", "reasoning_effort", "stream_options", "stream"}
+_STREAM = re.compile(r"\bstream")
 _OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 
@@ -38,7 +43,7 @@ def learnt(model: str, settings: str) -> set[Change]:
 
 
 def changed(body: Body, changes: Set[Change]) -> Body:
-    dropped = _DROPPED & changes
+    dropped = _DROPPED & changes | ({"stream_options"} if "stream" in changes else set())
     body = {key: value for key, value in body.items() if key not in dropped}
     if "token_parameter" in changes:
         body = {_OTHER_NAME.get(key, key): value for key, value in body.items()}
@@ -55,8 +60,20 @@ def _without_reasoning(message: Body) -> Body:
 
 def remedies(body: Body, error: ServerError) -> list[Remedy]:
     """What may get this request past this error, the likeliest first."""
-    if error.status not in (400, 422):
+    return (_for_parameters(body, error) if error.status in (400, 422) else []) + _for_streaming(body, error)
+
+
+def _for_streaming(body: Body, error: ServerError) -> list[Remedy]:
+    if "stream" not in body:
         return []
+    if "stream_options" in body and ("stream_options" in error.words or "include_usage" in error.words):
+        return [Remedy("stream_options"), Remedy("stream")]
+    # Servers word this refusal in many ways, so any refusal that is not plainly about the prompt may be it.
+    may_be_it = error.status in (400, 405, 406, 415, 422, 501) and error.fault("").kind.startswith("http")
+    return [Remedy("stream")] if may_be_it or (error.status != 429 and _STREAM.search(error.words)) else []
+
+
+def _for_parameters(body: Body, error: ServerError) -> list[Remedy]:
     named = {parameter for parameter in body if parameter in error.words}
     found = []
     if "tools" in body and "reasoning_effort" in error.words and "none" in error.words:

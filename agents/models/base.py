@@ -7,6 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from ..faults import Fault, LastingFault
 from .reasoning import answer_in
+from .streams import LiveText
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Request:
     temperature: float | None = None
     thinking_tokens: int = 0
     """Added to `max_tokens` for a model that is known to think before it answers."""
+    live: LiveText | None = None
+    """Gets the reply as it is written, from a model that can stream. Not for a request with tools."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """A model on any server that speaks OpenAI's chat completions."""
 
 import json
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 
-from ..faults import Fault, LastingFault, PassingFault, ProviderFault
+from ..faults import Fault, LastingFault, PassingFault, ProviderFault, Stopped
 from ..outbound import Outbound, deadline
 from ..templates import as_text
 from ..words import storable_json
@@ -19,13 +20,19 @@ from .base import Reply, Request, Unusable
 from .completions import read_completion
 from .errors import ServerError
 from .headers import check_headers
+from .reasoning import opens_in_reasoning
 from .settings import ProviderSettings
+from .streams import LiveText, Stream
 from .tokens import estimate_tokens, was_cut
 
 if TYPE_CHECKING:
     import openai
 
 MAX_REPLY_BYTES = 8_000_000
+MAX_STREAM_BYTES = 100_000_000
+"""Each token comes in an event of some 300 bytes."""
+_OPENS_IN_REASONING = re.compile(r"deepseek-r1|qwq|thinking", re.IGNORECASE)
+"""Their templates put the opening marker in the prompt. Any other such model is known from its first reply on."""
 _SHORTEST_REPLY = 64
 _TOKENS_A_MESSAGE = 4
 
@@ -34,6 +41,10 @@ class _Answer(NamedTuple):
     status: int
     data: Any
     headers: Mapping[str, str]
+
+
+class _BrokeOff(Exception):
+    """A stream ended before its reply did. The request is sent again, for an answer in one piece."""
 
 
 class OpenAIModel:
@@ -62,7 +73,7 @@ class OpenAIModel:
             raise LastingFault("No model is named. Set one on the pipeline, or a default model on the provider.")
         prompt = _prompt(request)
         size = estimate_tokens(prompt + as_text(request.tools)) + _TOKENS_A_MESSAGE * len(request.messages)
-        completion = self._ask(self._body(request, self._reply_limit(request, size)))
+        completion = self._ask(self._body(request, self._reply_limit(request, size)), request.live)
         try:
             reply = read_completion(completion, self.settings, self.name, estimated_input=size)
         except (AttributeError, LookupError, TypeError):
@@ -70,7 +81,11 @@ class OpenAIModel:
             raise PassingFault(cause, kind="not-a-completion") from None
         if reply.finish_reason == "error":
             raise PassingFault("The provider failed in the middle of its reply.", kind="http-5xx")
+        if reply.finish_reason == "stopped":
+            raise Unusable(str(Stopped()), reply)
         self._check_whole(prompt, size, reply)
+        if request.live and opens_in_reasoning(reply.text):
+            self._learnt.add("opens_in_reasoning")
         if request.thinking_tokens and reply.ran_out_thinking:
             self._learnt.add("room_to_think")
         return reply
@@ -131,10 +146,11 @@ class OpenAIModel:
             "response_format": formats.get(self._quirks.json_mode) if request.schema else None,
             "temperature": request.temperature,
             self._quirks.token_parameter: max_tokens,
+            **({"stream": True, "stream_options": {"include_usage": True}} if request.live else {}),
         }
         return self.settings.extra_body | {key: value for key, value in own.items() if value is not None}
 
-    def _ask(self, body: Body) -> dict[str, Any]:
+    def _ask(self, body: Body, live: LiveText | None) -> dict[str, Any]:
         """Send it until the server takes it, trying each remedy once. What worked is remembered."""
         client = self._client()
         changes = self._learnt.copy()
@@ -142,7 +158,14 @@ class OpenAIModel:
         with deadline(self.settings.timeout):
             while True:
                 sent = adapting.changed(body, changes)
-                answer = self._send(client, sent)
+                if live:
+                    thinks = "opens_in_reasoning" in self._learnt or _OPENS_IN_REASONING.search(self.name)
+                    live.restart(opens_in_reasoning=bool(thinks))
+                try:
+                    answer = self._send(client, sent, Stream(live) if live and "stream" in sent else None)
+                except _BrokeOff:
+                    changes.add("stream")
+                    continue
                 if not isinstance(answer, ServerError):
                     self._learnt.update(lasting)
                     return answer
@@ -154,10 +177,10 @@ class OpenAIModel:
                 if remedy.lasts:
                     lasting.add(remedy.change)
 
-    def _send(self, client: "openai.OpenAI", body: Body) -> dict[str, Any] | ServerError:
+    def _send(self, client: "openai.OpenAI", body: Body, stream: Stream | None) -> dict[str, Any] | ServerError:
         create = client.chat.completions.with_streaming_response.create
         # The SDK walks each named argument against its type hints, but sends `extra_body` as it is.
-        answer = self._fetch(client, partial(create, model=self.name, messages=[], extra_body=body))
+        answer = self._fetch(client, partial(create, model=self.name, messages=[], extra_body=body), stream)
         choices = answer.data.get("choices") if answer.status < 300 and isinstance(answer.data, dict) else None
         if not (isinstance(choices, list) and choices):
             return self._error(answer)
@@ -166,24 +189,21 @@ class OpenAIModel:
             return self._error(answer._replace(data=choices[0]))
         return answer.data
 
-    def _fetch(self, client: "openai.OpenAI", call: Callable[..., AbstractContextManager[Any]]) -> _Answer:
+    def _fetch(
+        self, client: "openai.OpenAI", call: Callable[..., AbstractContextManager[Any]], stream: Stream | None = None
+    ) -> _Answer:
         import openai
 
-        content = bytearray()
         try:
             with call(extra_headers=_headers(client, self._headers), timeout=self.settings.timeout) as response:
-                for chunk in response.iter_bytes():
-                    content += chunk
-                    if len(content) > MAX_REPLY_BYTES:
-                        raise LastingFault("The provider's answer is too large to keep.", kind="not-a-completion")
+                data = _read(response.iter_bytes(), stream)
         except openai.APIStatusError as error:
             return _Answer(error.status_code, error.body, error.response.headers)
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            raise self._connection_fault(error) from None
-        try:
-            data = storable_json(json.loads(content))
-        except (ValueError, RecursionError):
-            data = None
+            fault = self._connection_fault(error)
+            if stream and stream.has_begun and fault.kind == "connection":
+                raise _BrokeOff from None
+            raise fault from None
         return _Answer(response.status_code, data, response.headers)
 
     def _client(self) -> "openai.OpenAI":
@@ -198,6 +218,8 @@ class OpenAIModel:
 
     def _connection_fault(self, error: Exception) -> Fault:
         cause = error.__cause__
+        if isinstance(cause, Stopped):
+            return cause
         if isinstance(cause, Fault):
             cause.kind = "connection"
             return cause
@@ -209,6 +231,36 @@ class OpenAIModel:
             )
         host = urlsplit(self.settings.base_url).netloc
         return PassingFault(f"The connection to {host} failed: {cause or error}", kind="connection")
+
+
+def _read(chunks: Iterator[bytes], stream: Stream | None) -> Any:
+    """The answer as JSON, or None. A server that is asked to stream may answer in one piece all the same."""
+    content, size = bytearray(), 0
+    try:
+        for chunk in chunks:
+            size += len(chunk)
+            if stream:
+                stream.feed(chunk)
+            if not (stream and stream.has_begun):
+                content += chunk
+            if len(content) > MAX_REPLY_BYTES or size > MAX_STREAM_BYTES:
+                raise LastingFault("The provider's answer is too large to keep.", kind="not-a-completion")
+        if stream:
+            stream.feed(b"\n")
+    except Stopped:
+        if not (stream and stream.has_begun):
+            raise
+        return storable_json(stream.completion(unfinished="stopped"))
+    except ValueError:
+        raise _BrokeOff from None
+    if stream and stream.has_begun:
+        if not stream.is_complete:
+            raise _BrokeOff
+        return storable_json(stream.completion())
+    try:
+        return storable_json(json.loads(content))
+    except (ValueError, RecursionError):
+        return None
 
 
 def _prompt(request: Request) -> str:

@@ -42,6 +42,7 @@ _QUOTES = ('""', "''", "“”", "‘’", "()", "「」", "**", "``")
 # After a word or a sentence, such a mark closes something of the reasoning's own, or stands for inches.
 _OPEN_STRING = re.compile(r'(?<![A-Za-z0-9.!?])"[^"]*\Z')
 _CLOSED_QUOTE = re.compile(r"""[A-Za-z0-9.!?]["'*`]+\Z""")
+_UNFINISHED_TAG = re.compile(r"<[^<>\s]{0,24}\Z")
 _NEARBY = 200
 _SENTENCE_SO_FAR = re.compile(r"[\w,:] \Z")
 _BETWEEN_NAMES = re.compile(r" (?:and|or|to) | ?(?:…|\.\.\.|/) ?")
@@ -59,6 +60,22 @@ def answer_in(text: str) -> str:
     for opener in _ANSWER_OPENERS:
         answer = answer.removeprefix(opener)
     return answer.lstrip("\r\n")
+
+
+def answer_so_far(text: str, *, opens_in_reasoning: bool) -> str:
+    """The same for a reply that is still being written. Whatever may yet turn out to be a marker is held back."""
+    start = text.lstrip()
+    if any(opener.startswith(start) for opener in (*_MARKERS, *_ANSWER_OPENERS, "<answer>", "analysis")):
+        return ""
+    if (opens_in_reasoning or start.startswith("analysis")) and not any(end in text for end in _MARKERS.values()):
+        return ""
+    return _UNFINISHED_TAG.sub("", answer_in(text).removeprefix("<answer>"))
+
+
+def opens_in_reasoning(text: str) -> bool:
+    """Whether a whole reply began with reasoning that no marker announced."""
+    first = _ANY_MARKER.search(text)
+    return bool(first and first[0] not in _MARKERS and first[0] not in answer_in(text))
 
 
 def mentions_markers(text: str) -> bool:

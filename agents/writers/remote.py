@@ -45,8 +45,9 @@ class RemoteWriter(Endpoint, WriterSpec):
     def write(self, assignment: Assignment, context: Context) -> Written:
         base = assignment.base
         data = {
-            **assignment.model_dump(mode="json", exclude={"base", "references"}),
+            **assignment.model_dump(mode="json", exclude={"base", "references", "scope", "format"}),
             "draft": base and base.model_dump(mode="json", include={"number", "text", "files"}),
+            "scope": [each.span._asdict() for each in assignment.scope if each.is_due],
             "prompt": assignment.prompt,
         }
         try:

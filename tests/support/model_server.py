@@ -4,12 +4,15 @@
         server.script("writer", "First draft", Status(429, headers={"Retry-After": "1"}), "Second draft")
         server.script("judge", fails("Too curt", quote="First"), passes())
 
-A reply is a string, one of the classes below, or a function from the request's body to either.
+A reply is a string, one of the classes below, or a function from the request's body to either. A request for
+a stream gets one, in a single piece unless the reply is `Streamed`.
 """
 
 import json
+import select
 import socket
 import threading
+import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,8 +29,9 @@ def passes(*suggestions, score=9):
     return _verdict("pass", findings, "The opening is plain.", "It is still clear.", score)
 
 
-def fails(problem, quote="", fix=""):
-    return _verdict("fail", [{"quote": quote, "problem": problem, "fix": fix, "severity": "blocking"}], problem, "", 3)
+def fails(problem, quote="", fix="", replacement=""):
+    finding = {"quote": quote, "problem": problem, "fix": fix, "replacement": replacement, "severity": "blocking"}
+    return _verdict("fail", [finding], problem, "", 3)
 
 
 def _verdict(verdict, findings, weakest, why, score):
@@ -99,6 +103,18 @@ class Trickle:
 
     text: str = "Slowly does it."
     gap: float = 0.05
+
+
+class Streamed:
+    """Sends pieces of text one by one, `gap` seconds apart. Among them a `Hang` waits, and a `Disconnect` breaks off.
+
+    `dropped` is set when the client has hung up. A request for no stream gets all the text at the end.
+    """
+
+    def __init__(self, *pieces, gap=0):
+        self.pieces, self.gap, self.dropped = pieces, gap, threading.Event()
+        self.texts = [piece for piece in pieces if isinstance(piece, str)]
+        self.began_at = None
 
 
 class Disconnect:
@@ -192,10 +208,44 @@ class _Handler(BaseHTTPRequestHandler):
             reply = self._wait(reply) if isinstance(reply, Hang) else reply(body)
         if isinstance(reply, Disconnect):
             self.close_connection = True
+        elif isinstance(reply, Streamed) and body.get("stream"):
+            self._stream(reply, body)
+        elif isinstance(reply, Streamed):
+            self._send(_completion("".join(reply.texts), body))
+        elif isinstance(reply, str | Completion) and body.get("stream"):
+            whole = _completion(reply, body).body
+            choice = whole["choices"][0]
+            events = [
+                {"choices": [{"delta": choice["message"]}]},
+                *_last_events(choice["finish_reason"], whole.get("usage")),
+            ]
+            self._send(Status(200, b"".join(map(_event, events)), {"Content-Type": "text/event-stream"}))
         elif isinstance(reply, Trickle):
             self._send(_completion(reply.text, body), gap=reply.gap)
         else:
             self._send(reply if isinstance(reply, Status) else _completion(reply, body))
+
+    def _stream(self, reply, body):
+        self.close_connection = True
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Connection", "close")
+        self.end_headers()
+        for piece in reply.pieces:
+            if isinstance(piece, Disconnect):
+                return
+            if isinstance(piece, Hang):
+                piece.reached.set()
+                while not (piece.released.is_set() or self.server.owner._closed.is_set()):
+                    if select.select([self.connection], [], [], 0.02)[0]:
+                        reply.dropped.set()
+                        return
+            else:
+                reply.began_at = reply.began_at or time.time()
+                self.wfile.write(_event({"choices": [{"delta": {"content": piece}}]}))
+                time.sleep(reply.gap)
+        usage = {"prompt_tokens": len(prompt_of(body)) // 4, "completion_tokens": len(reply.texts)}
+        self.wfile.write(b"".join(map(_event, _last_events("stop", usage))))
 
     def _wait(self, hang):
         hang.reached.set()
@@ -219,6 +269,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(piece)
             if gap and self.server.owner._closed.wait(gap):
                 return
+
+
+def _event(data):
+    return f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n".encode()
+
+
+def _last_events(finish_reason, usage):
+    return [{"choices": [{"delta": {}, "finish_reason": finish_reason}]}, {"choices": [], "usage": usage}, "[DONE]"]
 
 
 def _completion(reply, body):

@@ -28,8 +28,9 @@ class Rule(Value):
         entries = [entry for value in values for entry in (value if isinstance(value, tuple) else [value])]
         return [entry for entry in entries if isinstance(entry, str) and is_template(entry)]
 
-    def finding(self, problem: str, fix: str, quote: str = "") -> Finding:
-        return Finding(severity=self.severity, problem=problem, quote=quote, fix=self.message or fix)
+    def finding(self, problem: str, fix: str, quote: str = "", replacement: str | None = None) -> Finding:
+        advice = self.message or fix
+        return Finding(severity=self.severity, problem=problem, quote=quote, fix=advice, replacement=replacement)
 
 
 def _count(value: Any) -> int | str:

@@ -26,7 +26,15 @@ class Arithmetic(Rule):
         for equation in _equations(case):
             if not equation.holds:
                 problem = f"{equation.left} is {show(equation.value)}, not {equation.right}."
-                yield self.finding(problem, "Correct it, and every figure that follows from it.", equation.text)
+                advice = "Correct it, and every figure that follows from it."
+                yield self.finding(problem, advice, equation.text, _corrected(equation))
+
+
+def _corrected(equation: Equation) -> str | None:
+    """Only a plain whole number is put right, since any other would need a choice of rounding and separators."""
+    lead, figure, _ = equation.text.rpartition(equation.right)
+    is_plain = figure.isdecimal() and equation.value.denominator == 1 and equation.value >= 0
+    return f"{lead}{show(equation.value)}" if is_plain else None
 
 
 def _kinds(value: Any) -> Any:

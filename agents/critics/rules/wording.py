@@ -30,6 +30,12 @@ class _PhraseRule(Rule):
 
 class _Forbidding(Rule):
     max_count: Count = Field(0, title="Times allowed", description="How often it may appear all the same.")
+    replace_with: str = Field("", title="Replace with", description="Words that a reviewer can put in with one key.")
+
+    def replacement(self, found: str) -> str | None:
+        if not self.replace_with:
+            return None
+        return self.replace_with[0].upper() + self.replace_with[1:] if found[:1].isupper() else self.replace_with
 
     def too_often(self, found: int, case: Case) -> str:
         """The end of a sentence that says what is wrong, or nothing."""
@@ -56,7 +62,8 @@ class Forbid(_PhraseRule, _Forbidding):
         for phrase in phrases(self.forbid, case):
             found = self.occurrences(phrase, case)
             if wrong := self.too_often(len(found), case):
-                yield self.finding(f"“{phrase}” {wrong}", "Remove it or say it another way.", found[0])
+                advice = f"Say “{self.replace_with}”." if self.replace_with else "Remove it or say it another way."
+                yield self.finding(f"“{phrase}” {wrong}", advice, found[0], self.replacement(found[0]))
 
 
 class Require(_PhraseRule, _Requiring):
@@ -118,7 +125,7 @@ class ForbidPattern(_Forbidding):
         if wrong := self.too_often(len(found), case):
             for quote in islice(dict.fromkeys(found), 1 if self.max_count else 10):
                 what = "Text like this" if self.message else f"Text that matches {pattern}"
-                yield self.finding(f"{what} {wrong}", "Remove or replace it.", quote)
+                yield self.finding(f"{what} {wrong}", "Remove or replace it.", quote, self.replacement(quote))
 
 
 class RequirePattern(_Requiring):

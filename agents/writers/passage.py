@@ -1,0 +1,63 @@
+"""Asking a model for one passage of a draft."""
+
+from ..context import Context
+from ..models.base import Request
+from ..passages import splice
+from ..prompts import DELETE, enclosed, paragraphs
+from ..references import quote_passages
+from ..scope import Passage
+from .base import Assignment
+from .replacement import read_replacement
+
+_ROLE = (
+    "You edit one passage of the draft below. Reply with the new passage and nothing else: no preface, no quotation "
+    f"marks and none of the text around it. If the passage is to go altogether, reply {DELETE}."
+)
+_REMINDER = "Your last reply was not the new passage alone."
+
+
+def rewrite_passage(assignment: Assignment, passage: Passage, context: Context) -> str | None:
+    """Its replacement, which is empty for a deletion. None when neither of two replies could be used."""
+    assert assignment.base
+    text, span = assignment.base.text, passage.span
+    feedback = [comment.text for comment in passage.comments] + [finding.problem for finding in passage.findings]
+    model, live = context.model("", ""), context.preview(span)
+    for reminder in ("", _REMINDER):
+        messages = [
+            {"role": "system", "content": _background(assignment)},
+            {"role": "user", "content": paragraphs(reminder, _question(text, passage))},
+        ]
+        reply = model.complete(
+            Request(messages, max_tokens=assignment.max_tokens, temperature=assignment.temperature, live=live)
+        )
+        if reply.flaw:
+            continue
+        found = read_replacement(reply.answer, text, span, feedback=feedback, format=assignment.format)
+        if found is not None and assignment.allows(splice(text, [span], [found])[0]):
+            if live:
+                live.settle(found)
+            return found
+    return None
+
+
+def _background(assignment: Assignment) -> str:
+    """The same for all of a draft's passages, for providers' caches."""
+    assert assignment.base
+    return paragraphs(
+        assignment.system,
+        assignment.task and f"The draft was written for this task:\n{enclosed('task', assignment.task)}",
+        quote_passages(assignment.passages),
+        _ROLE,
+        enclosed("draft", assignment.base.text),
+    )
+
+
+def _question(text: str, passage: Passage) -> str:
+    """The passage comes last: a small model echoes a comment that does."""
+    words = passage.span.of(text)
+    asked = [
+        f"{each.text} (about “{each.quote}”)" if each.quote and each.quote.strip() != words.strip() else each.text
+        for each in passage.comments
+    ]
+    asked += [f"{each.problem} {each.fix}".strip() for each in passage.findings]
+    return f"Change the passage as asked.\nAsked: {' '.join(asked)}\n{enclosed('passage', words)}"
