@@ -13,7 +13,7 @@ from reviews.engine.steps.job import Job, Lane
 from reviews.engine.steps.runner import Runner
 from reviews.engine.steps.sweeper import Schedule
 from reviews.engine.steps.waking import TASK
-from reviews.engine.workflow import auto_approval, item_steps, stuck, waiting
+from reviews.engine.workflow import auto_approval, item_steps, rewrites, stuck, waiting
 from reviews.engine.workflow.deciding import SettleJob
 from reviews.engine.workflow.draft_job import DraftJob
 from reviews.features.editors import trials
@@ -35,6 +35,7 @@ from reviews.web import once
 JOBS: dict[str, Callable[[Step], Job]] = {
     item_steps.DRAFT.name: partial(DraftJob, false_claim_rate=false_claim_rate),
     item_steps.SETTLE.name: SettleJob,
+    rewrites.REWRITE.name: rewrites.RewriteJob,
     webhooks.DELIVER.name: DeliverJob,
     notifications.NOTIFY.name: NotifyJob,
     uploads.CHECK.name: CheckJob,

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from ninja import Query, Router, Status
 
+from agents.passages import locate
 from agents.transcript import Content
 from agents.words import storable
 from reviews.core import limits
@@ -105,12 +106,14 @@ def get_item(
 @router.post("/items/{id}/decisions", response={201: ItemOut})
 def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
     """Approve, reject or decline. It takes effect at once, and needs the role reviewer."""
+    item = _target(request, id)
     item = workflow.decide(
         request.auth,
-        _target(request, id),
+        item,
         revision=body.revision,
         action=body.action,
-        comments=[Comment(text=body.comment or "")],
+        comments=[*_placed(body, item), Comment(text=body.comment or "")],
+        whole=body.scope == "all",
         text=body.text,
         overrule_checks=body.overrule_checks,
         approvals_seen=body.approvals,
@@ -158,3 +161,20 @@ def _pipeline(member: Membership, slug: str) -> Pipeline:
     if pipeline is None:
         raise Invalid(f"There is no pipeline “{slug}”.", field="pipeline")
     return pipeline
+
+
+def _placed(body: DecisionIn, item: Item) -> list[Comment]:
+    """Each quote with its place in the text that is decided on. With no such draft, deciding is what refuses."""
+    comments = [Comment(text=each.text, quote=each.quote) for each in body.comments]
+    text = body.text
+    if text is None and comments:
+        text = item.revisions.filter(number=body.revision).values_list("text", flat=True).first()
+    for index, (comment, given) in enumerate(zip(comments, body.comments, strict=True)):
+        if given.start is not None and not given.quote:
+            raise Invalid("A `start` needs a `quote`.", field=f"comments[{index}].quote")
+        if given.quote and text is not None:
+            try:
+                comment.start = locate(given.quote, text, given.start).start
+            except ValueError as error:
+                raise Invalid(str(error), field=f"comments[{index}].quote") from None
+    return comments

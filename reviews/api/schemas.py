@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from agents.values import Slug, Value
 from reviews.engine.workflow import Submission, Submitted
+from reviews.engine.workflow.deciding import MOST_COMMENTS
 from reviews.models import Action, Comment, Critique, Decision, Item, Revision, State
 from reviews.web.item_summary import ItemSummary
 
@@ -77,10 +78,22 @@ class RevisionIn(Value):
     report: dict[str, Any] = Field({}, description="What the agent says it did.")
 
 
+class CommentIn(Value):
+    text: str = Field(pattern=r"\S", description="What should change.")
+    quote: str = Field("", description="The passage that it is about, exactly as the draft or your `text` has it.")
+    start: int | None = Field(
+        None, ge=0, strict=True, description="Where the quote begins, in code points. Needed if it is there twice."
+    )
+
+
 class DecisionIn(Value):
     revision: int = Field(strict=True, description="The number of the draft that the decision is about.")
     action: Action = Field(description="`reject` asks for another draft; `decline` closes the item with none.")
-    comment: str | None = Field(None, description="Required to reject; it reaches the writer.")
+    comment: str | None = Field(None, description="About the whole draft. A rejection needs this or `comments`.")
+    comments: list[CommentIn] = Field(
+        [], max_length=MOST_COMMENTS, description="If all comments have a quote, only those passages are redrafted."
+    )
+    scope: Literal["passages", "all"] = Field("passages", description="`all` asks for a whole redraft in any case.")
     text: str | None = Field(None, description="Your edit of the draft. Exactly this text is delivered.")
     overrule_checks: bool = Field(True, description="With false, approving a `text` that fails a check is a 422.")
     approvals: int | None = Field(
@@ -96,6 +109,7 @@ class FindingOut(BaseModel):
     quote: str = Field(description="The passage that it is about; empty for the draft as a whole.")
     problem: str = Field(description="What is wrong.")
     fix: str = Field(description="What the critic proposes; it may be empty.")
+    replacement: str | None = Field(None, description="Words to put in place of the quote, if it offers any.")
     quote_found: bool = Field(description="False when the critic quoted words that the draft does not have.")
 
 
@@ -138,6 +152,7 @@ class RevisionOut(BaseModel):
 class CommentOut(BaseModel):
     text: str = Field(description="What the reviewer wrote.")
     quote: str = Field(description="The passage that it is about; empty for the draft as a whole.")
+    start: int | None = Field(description="Where the draft has the quote, in code points, if that is known.")
 
 
 class DecisionOut(BaseModel):
@@ -145,6 +160,7 @@ class DecisionOut(BaseModel):
     revision: int = Field(description="The number of the draft that it is about: the edit, if the reviewer made one.")
     reviewer: str | None = Field(description="Their email address; null for an automatic approval.")
     comments: list[CommentOut] = Field(description="What they asked for.")
+    scope: Literal["passages", "all"] = Field(description="`passages` when the redraft could change only those quoted.")
     effective_at: datetime = Field(description="When it took effect, after any time to undo it.")
 
     @classmethod
@@ -153,7 +169,8 @@ class DecisionOut(BaseModel):
             action=Action(decision.action),
             revision=revision,
             reviewer=decision.reviewer.email if decision.reviewer else None,
-            comments=[CommentOut(text=comment.text, quote=comment.quote) for comment in comments],
+            comments=[CommentOut(text=each.text, quote=each.quote, start=each.start) for each in comments],
+            scope="passages" if decision.scoped else "all",
             effective_at=decision.effective_at,
         )
 

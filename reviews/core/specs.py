@@ -135,6 +135,9 @@ class PipelineSpec(Brief):
     rejection_reasons: tuple[Line, ...] = Field(
         (), title="Rejection reasons", description="Comments that reviewers can add with one click."
     )
+    rewrite_instructions: tuple[Line, ...] = Field(
+        (), title="Rewrite instructions", description="Offered for selected text, beside Shorter and Clearer."
+    )
     reviewers: tuple[Email, ...] = Field(
         (), title="Reviewers", description="Only these people may decide; any reviewer or admin when empty."
     )

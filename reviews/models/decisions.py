@@ -4,6 +4,8 @@ from django.db import models
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
+from agents import transcript
+
 from .base import Public, Record
 from .items import Item, Revision
 from .teams import User
@@ -45,6 +47,8 @@ class Decision(Public, Record):
     """The number of the item's newest revision at the time."""
     review_seconds = models.FloatField(null=True)
     """How long the reviewer had the draft open, where the page could tell."""
+    scoped = models.BooleanField(default=False)
+    """A rejection whose redraft may change only the passages that its comments quote."""
     effective_at = models.DateTimeField(default=timezone.now)
 
     objects = DecisionQuerySet.as_manager()
@@ -72,6 +76,8 @@ class Comment(Record):
     decision = models.ForeignKey(Decision, models.CASCADE, related_name="comments")
     text = models.TextField()
     quote = models.TextField(blank=True)
+    start = models.PositiveIntegerField(null=True)
+    """Where the decision's result has the quote, in code points; None when it has no certain place."""
     finding = models.CharField(max_length=80, blank=True)
     """`critic slug:finding id`, when the reviewer adopted a finding."""
 
@@ -79,3 +85,7 @@ class Comment(Record):
 
     class Meta:
         ordering = ["id"]
+
+    @property
+    def value(self) -> transcript.Comment:
+        return transcript.Comment(text=self.text, quote=self.quote, start=self.start)

@@ -202,6 +202,8 @@ class Revision(Record):
     text = models.TextField()
     files = models.JSONField(default=dict)
     report = models.JSONField(default=dict)
+    scope = models.JSONField(default=list)
+    """As in `agents.Draft`: the start and end of each passage that a scoped redraft could change."""
     trace = models.JSONField(default=list)
     """The writer's steps."""
 

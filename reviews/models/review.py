@@ -1,9 +1,11 @@
 """What a reviewer leaves on an item short of a decision."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from django.db import models
 from django.utils import timezone
+
+from agents.passages import Span
 
 from .items import Item, Revision
 from .teams import User
@@ -26,11 +28,13 @@ class ItemVisit(models.Model):
 
 
 class PassageComment(TypedDict):
-    """An unsent comment on a passage, or an adopted finding. The keys are fields of `Comment`."""
+    """An unsent comment on a passage, or an adopted finding."""
 
     text: str
     quote: str
     finding: str
+    place: NotRequired[str]
+    """Which occurrence of the quote was selected; see `reviews.core.text.places`."""
 
 
 class UnsentEdit(models.Model):
@@ -64,6 +68,32 @@ class UnsentEdit(models.Model):
     def adopted_findings(self) -> set[str]:
         """The keys of the findings that they have copied into their comments."""
         return {comment["finding"] for comment in self.passage_comments}
+
+
+class Rewrite(models.Model):
+    """New words for a passage, which one person has asked for and not yet accepted or discarded."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="rewrites", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    text = models.TextField()
+    """The draft as they had it, with their edit."""
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    instruction = models.TextField()
+    replacement = models.TextField(null=True)  # noqa: DJ001
+    """None until it is written. An empty one deletes the passage."""
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "user"], name="one_rewrite_per_person")]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    @property
+    def passage(self) -> str:
+        return self.span.of(self.text)
 
 
 class FindingMark(models.Model):

@@ -34,6 +34,9 @@ class Step(models.Model):
     """What it waits for, such as a paused provider."""
     reserved = models.DecimalField(max_digits=16, decimal_places=8, null=True)
     """The part of a daily budget that is kept for this work, in US dollars."""
+    watched = models.BooleanField(default=False)
+    preview = models.JSONField(default=dict)
+    """What its job has so far, while it is watched."""
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -19,6 +19,12 @@ def revealed(text: object) -> SafeString:
 
 
 @register.filter
+def as_json(value: Any) -> str:
+    """For a data attribute."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+@register.filter
 def readable(value: Any) -> SafeString:
     """A JSON value as names and values, lists and text."""
     if isinstance(value, dict) and any(isinstance(each, str) and "\n" in each for each in value.values()):

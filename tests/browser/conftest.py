@@ -1,6 +1,7 @@
 """The system's Chromium against a live server. A console, policy or server error fails the test."""
 
 import threading
+from functools import partial
 
 import pytest
 from django.conf import settings
@@ -10,6 +11,10 @@ from playwright.sync_api import expect, sync_playwright
 from waitress import wasyncore
 from waitress.server import create_server
 
+from reviews.engine.steps.job import Lane
+from reviews.engine.steps.runner import Runner
+from reviews.models import Step
+from reviews.tasks import job_for
 from tests.support.environment import chromium_path
 from tests.support.world import World
 
@@ -62,6 +67,28 @@ def site(transactional_db):
 @pytest.fixture
 def world(transactional_db, models):
     return World(models)
+
+
+@pytest.fixture
+def worker(world):
+    """Runs due steps and shares their previews in the background, as a worker does."""
+    runner = Runner(job_for)
+
+    def repeat(task):
+        while not runner.stopping.wait(0.05):
+            task()
+        connections.close_all()
+
+    tasks = [runner.watch_model_calls, *(partial(runner.drain, lane) for lane in (Lane.MODEL, Lane.QUICK))]
+    threads = [threading.Thread(target=repeat, args=[task], daemon=True) for task in tasks]
+    for thread in threads:
+        thread.start()
+    yield runner
+    Step.objects.all().delete()
+    runner.watch_model_calls()
+    runner.stopping.set()
+    for thread in threads:
+        thread.join()
 
 
 @pytest.fixture

@@ -2,11 +2,13 @@
 
 from playwright.sync_api import expect
 
-SELECT = """([selector, words]) => {
+SELECT = """([selector, words, nth]) => {
   const walker = document.createTreeWalker(document.querySelector(selector), NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {
-    const node = walker.currentNode, start = node.data.indexOf(words);
-    if (start >= 0) return getSelection().setBaseAndExtent(node, start, node, start + words.length);
+    const node = walker.currentNode;
+    for (let start = node.data.indexOf(words); start >= 0; start = node.data.indexOf(words, start + 1)) {
+      if (!nth--) return getSelection().setBaseAndExtent(node, start, node, start + words.length);
+    }
   }
 }"""
 
@@ -19,8 +21,8 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
-def select(page, words):
-    page.evaluate(SELECT, ["article", words])
+def select(page, words, nth=0, within="article"):
+    page.evaluate(SELECT, [within, words, nth])
 
 
 def pulse(page):

@@ -18,7 +18,7 @@ def test_an_editor_that_is_saved_after_the_sign_in_expired_can_be_sent_again(wor
     opened.value.locator("[name=login]").fill(world.admin.user.email)
     opened.value.locator("[name=password]").fill(PASSWORD)
     opened.value.keyboard.press("Enter")
-    opened.value.wait_for_url("**/accounts/")
+    opened.value.wait_for_url(lambda url: "/login/" not in url)
     with page.expect_navigation():
         page.get_by_role("button", name="Send the form again").click()
     expect(page.locator("[name=prompt]")).to_have_value("Is it kind?\nIs it short?")

@@ -51,7 +51,7 @@ def test_an_edit_is_checked_as_it_is_typed_and_exactly_it_is_delivered(world, vi
 def test_an_edit_that_is_out_of_sight_is_shown_before_it_can_be_approved(world, visit, item):
     page = visit(world.reviewer)
     type_both(page)
-    for key in ("Escape", "v"):
+    for key in ("Escape", "h"):
         page.keyboard.press(key)
     button(page, "Approve my edit").click()
     expect(page.locator("#editor")).to_be_focused()

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
 
-from agents.words import find_phrase
+from agents.passages import Span, occurrences
 
 from .unseen import reveal
-
-MOST_OCCURRENCES = 20
 
 
 class Piece(NamedTuple):
@@ -55,24 +53,7 @@ def _marked(text: str, start: int, stop: int, spans: list[tuple[int, int, Highli
         start = cut
 
 
-def _locate(quotes: Sequence[str], text: str) -> list[tuple[int, int]]:
-    quotes = [quote.strip() for quote in quotes if quote.strip()]
-    for quote in quotes:
-        if spans := _occurrences(quote, text):
-            return spans
-    for quote in quotes:
-        if len(quote) <= 1000 and (spellings := find_phrase(quote, text, whole_words=False)):
-            return _occurrences(spellings[0], text)
-    return []
-
-
-def _occurrences(quote: str, text: str) -> list[tuple[int, int]]:
-    """Where the quote stands as whole words, or failing that, inside words."""
-    whole: list[tuple[int, int]] = []
-    partial: list[tuple[int, int]] = []
-    end = 0
-    while len(whole) < MOST_OCCURRENCES and (start := text.find(quote, end)) >= 0:
-        end = start + len(quote)
-        touches = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
-        (partial if touches else whole).append((start, end))
-    return whole or partial[:MOST_OCCURRENCES]
+def _locate(quotes: Sequence[str], text: str) -> list[Span]:
+    """A spelling that the text has exactly goes first."""
+    found = (occurrences(quote, text) for quote in sorted(quotes, key=lambda quote: quote.strip() not in text))
+    return next(filter(None, found), [])

@@ -71,7 +71,7 @@ def admit(item: Item, step: Step) -> Hold | None:
     pipeline = item.pipeline
     assert pipeline
     if pipeline.paused:
-        return Hold.until(timezone.now() + RECHECK, f"The pipeline “{pipeline}” is paused.", key=hold_key(pipeline))
+        return Hold.until(timezone.now() + RECHECK, _paused(pipeline), key=hold_key(pipeline))
     budget = pipeline.version.spec.daily_budget
     if budget is None or step.reserved is not None:
         return None
@@ -85,6 +85,19 @@ def admit(item: Item, step: Step) -> Hold | None:
         Step.objects.filter(pk=step.pk).update(reserved=most)
     step.reserved = most
     return None
+
+
+def why_no_more(item: Item) -> str:
+    """What keeps a person from having a model called for this item now, if anything."""
+    pipeline = item.pipeline
+    assert pipeline
+    budget = pipeline.version.spec.daily_budget
+    hold = _hold(pipeline, budget, Decimal(0)) if budget else None
+    return _paused(pipeline) if pipeline.paused else hold.cause if hold else ""
+
+
+def _paused(pipeline: Pipeline) -> str:
+    return f"The pipeline “{pipeline}” is paused."
 
 
 def _hold(pipeline: Pipeline, budget: Decimal, most: Decimal) -> Hold | None:

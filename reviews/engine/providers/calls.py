@@ -1,17 +1,20 @@
 """How a job reaches models: by provider slug, with every call logged and faults of the provider made into holds."""
 
 import math
+import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connections
 
 from agents.context import Context
 from agents.faults import Fault, LastingFault, ProviderFault
 from agents.models.base import Model, Reply, Request, usage_of
 from agents.models.openai import OpenAIModel
+from agents.outbound import stopped_by
 from agents.words import storable
 from reviews.core.outbound import outbound
 from reviews.core.specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER
@@ -48,13 +51,15 @@ class Calls:
         patient: bool = False,
         trial: bool = False,
         timeout: float | None = None,
+        stopped: threading.Event | None = None,
     ) -> None:
-        """`provider` and `model` are the defaults. `timeout` shortens the provider's own.
+        """`provider` and `model` are the defaults. `timeout` shortens the provider's own, and `stopped` ends the calls.
 
         `patient` calls wait in their thread for a limited provider, ahead of other work. A `trial` is a person trying
         something out: it is made although the provider is paused, and it pauses nothing.
         """
         self.patient, self.trial, self.timeout = patient, trial, timeout
+        self.stopped = stopped or threading.Event()
         self.team, self.item, self.defaults = team, item, (provider, model)
         self.providers = Provider.objects.by_slug(team)
         if not (default := self.providers[DEFAULT_PROVIDER]).pk:
@@ -71,15 +76,26 @@ class Calls:
         if self.gate.pauses:
             self.gate = pausing.Gate(self.providers.values())
 
-    def context(self, purpose: str, **labels: Any) -> Context:
-        """`labels` are further fields of the logged calls, such as `critic`."""
+    def context(self, purpose: str, *, patient: bool = False, **labels: Any) -> Context:
+        """`labels` are further fields of the logged calls, such as `critic`.
+
+        Calls that run side by side must be `patient`: if one were put off, the others' results would be wasted.
+        """
 
         made: list[ModelCall] = []
 
         def model(provider: str, name: str) -> Model:
-            return _Logged(self, *self.resolve(provider, name), {"purpose": purpose, **labels}, made)
+            return _Logged(
+                self, *self.resolve(provider, name), {"purpose": purpose, **labels}, made, patient or self.patient
+            )
 
-        return Context(model=model, outbound=outbound(), signing_secret=self.keyring.signing, secret=self.keyring.named)
+        return Context(
+            model=model,
+            outbound=outbound(),
+            signing_secret=self.keyring.signing,
+            secret=self.keyring.named,
+            end_thread=connections.close_all,
+        )
 
     def resolve(self, provider: str, name: str) -> tuple[str, str]:
         return resolve(self.providers, self.defaults, provider, name)
@@ -129,6 +145,7 @@ class _Logged:
     labels: dict[str, Any]
     made: list[ModelCall]
     """The calls so far for the same draft or critique, which would be wasted if the work were put off now."""
+    patient: bool
 
     def complete(self, request: Request) -> Reply:
         """Work that has begun waits out a rate limit here. Put off, it would start over and meet the limit again."""
@@ -140,16 +157,17 @@ class _Logged:
                 wait = getattr(failed.fault, "retry_after", None) or 2**attempt
                 if failed.fault.kind != outages.RATE_LIMIT or wait > LONGEST_WAIT_SECONDS:
                     raise
-                time.sleep(wait)
+                self.calls.stopped.wait(wait)
         return self._attempt(request)
 
     def _attempt(self, request: Request) -> Reply:
         calls, started = self.calls, time.monotonic()
         try:
             model = calls.connect(self.provider, self.name)
-            with throttle.turn(calls.providers.get(self.provider), patient=calls.patient or bool(self.made)):
+            with throttle.turn(calls.providers.get(self.provider), patient=self.patient or bool(self.made)):
                 started = time.monotonic()
-                reply = model.complete(request)
+                with stopped_by(calls.stopped):
+                    reply = model.complete(request)
         except Fault as fault:
             error = storable(str(fault)) or "The call failed."
             call = self._log(request, started, error=error, fault=fault.kind, **usage_of(fault))

@@ -1,10 +1,11 @@
 """What a kind of step implements."""
 
 import random
+import threading
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from django.utils import timezone
 
@@ -83,12 +84,18 @@ class Job:
         self.step = step
         self.log_fields: dict[str, str] = {}
         """Added to the log line if the job raises."""
+        self.stopped = threading.Event()
+        """Set once the step has been cancelled or taken over, so that its calls can end."""
 
     def prepare(self) -> None:
         """Read what `call` needs from the database."""
 
     def call(self) -> None:
         """Do the slow, outside part, and keep what came of it. No database connection is held meanwhile."""
+
+    def preview(self) -> dict[str, Any]:
+        """What `call` has so far, as JSON. Another thread asks for it."""
+        return {}
 
     def lock(self) -> None:
         """Lock the rows that others lock before they touch this step. One order everywhere rules out a deadlock."""

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from reviews.models import Step
 
-from . import execution, queue, shares
+from . import execution, queue, shares, watching
 from .connections import release_connection
 from .job import Job, Lane
 
@@ -88,6 +88,11 @@ class Runner:
             held = [job.step.pk for job, deadline in self._running.items() if now < deadline]
         if held:
             queue.reschedule(Step.objects.filter(pk__in=held, worker=self.name), run_at=queue.lease_end())
+
+    def watch_model_calls(self) -> None:
+        with self._lock:
+            jobs = [job for job in self._running if job.step.lane == Lane.MODEL]
+        watching.exchange(jobs)
 
     def wait_until_idle(self) -> None:
         while self._threads.total():

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from reviews.models import Step, Worker
 
-from . import queue
+from . import queue, watching
 from .connections import release_connection
 from .job import Lane
 from .runner import Runner
@@ -74,6 +74,7 @@ class Sweeper:
                 partial(sign_of_life, self.runner): SIGN_OF_LIFE_SECONDS,
             },
             "sweeper": {partial(sweep, self.runner): SWEEP_SECONDS, queue.follow_clock: 2},
+            "previews": {self.runner.watch_model_calls: watching.SECONDS},
             "chores": self.chores,
         }
         for name, schedule in schedules.items():

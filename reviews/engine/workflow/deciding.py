@@ -11,6 +11,7 @@ from reviews.core import limits
 from reviews.core.errors import Conflict, Forbidden, Invalid
 from reviews.core.event_types import EventType
 from reviews.engine import events
+from reviews.engine.steps import queue
 from reviews.engine.steps.job import Later
 from reviews.models import Action, Comment, Critique, Decision, Item, Membership, Reason, State, Undo
 
@@ -23,6 +24,8 @@ from .formats import require_format
 from .moves import LockedItem, expect, forget_skips, lock_for, move, update
 from .releasing import withdraw_lapsed
 
+MOST_COMMENTS = 100
+
 
 def decide(
     member: Membership,
@@ -31,6 +34,7 @@ def decide(
     revision: int,
     action: Action,
     comments: Sequence[Comment] = (),
+    whole: bool = False,
     text: str | None = None,
     overrule_checks: bool = False,
     approvals_seen: int | None = None,
@@ -39,7 +43,8 @@ def decide(
 ) -> Item:
     """Decide on draft `revision`, or on the reviewer's edit of it when `text` differs from it.
 
-    `comments` are unsaved. An edit that fails a blocking check is approved only with `overrule_checks`.
+    `comments` are unsaved. If each has the `start` of its quote, the redraft is scoped, unless `whole` is asked for.
+    An edit that fails a blocking check is approved only with `overrule_checks`.
     `approvals_seen` is how many approvals the reviewer was told that the draft has.
     An `undoable` decision waits out the pipeline's undo window as `item.pending`.
     """
@@ -62,6 +67,7 @@ def decide(
             require_format(item, seen.text)
             _check_approvals(member, item, approvals_seen)
 
+        scoped = action == Action.REJECT and not whole and may_scope(item) and _all_placed(comments, result.text)
         window = timedelta(seconds=item.spec.undo_seconds if undoable else 0)
         decision = Decision(
             item=item,
@@ -70,6 +76,7 @@ def decide(
             seen=seen,
             result=result,
             latest=item.revisions.latest_number(),
+            scoped=scoped,
             review_seconds=review_seconds,
             effective_at=timezone.now() + window,
         )
@@ -80,6 +87,8 @@ def decide(
         if window:
             update(item, pending=decision, claimed_by=None, claimed_until=None)
             item_steps.enqueue(item_steps.SETTLE, item, run_at=decision.effective_at)
+            if action == Action.REJECT and _redrafts_early(item):
+                item_steps.enqueue(item_steps.DRAFT, item)
         else:
             _take_effect(item, decision)
     return item
@@ -92,6 +101,7 @@ def approve_from_list(member: Membership, item: Item, *, revision: int, approval
     require_reviewer(member, item)
     expect(item, State.IN_REVIEW, revision=revision)
     assert item.shown
+    require_format(item, item.shown.text)
     if item.reason not in (Reason.PASSED, Reason.UNCHECKED):
         raise Conflict(f"{Reason(item.reason).label}. Open it to decide.")
     if any(critique.outcome != Critique.Outcome.PASS for critique in item.shown.standing_critiques.values()):
@@ -132,12 +142,18 @@ def next_rejection_escalates(item: Item) -> bool:
     return item.rejections + 1 >= item.spec.max_rejections and not item.escalated
 
 
+def may_scope(item: Item) -> bool:
+    """Not with no writer, and not when the comments that escalated the item are still to be answered."""
+    return bool(item.spec.writer) and item.reason != Reason.REJECTIONS_USED and not next_rejection_escalates(item)
+
+
 class SettleJob(item_steps.ItemJob):
     """Lets a decision take effect when its undo window ends."""
 
     def finish(self) -> None:
         # A deactivation can overtake a decision that is just being stored, and so miss it.
-        withdraw_lapsed(self.locked)
+        if withdraw_lapsed(self.locked):
+            self.locked.steps.filter(kind=item_steps.DRAFT.name).delete()
         if self.locked.pending:
             _take_effect(self.locked, self.locked.pending)
 
@@ -148,6 +164,8 @@ class SettleJob(item_steps.ItemJob):
 
 
 def _check(item: Item, action: Action, comments: Sequence[Comment], text: str | None) -> None:
+    if len(comments) > MOST_COMMENTS:
+        raise Invalid(f"A decision takes at most {MOST_COMMENTS} comments.", field="comment")
     for comment in comments:
         limits.check(comment.text, field="comment", limit=limits.COMMENT)
         limits.check(comment.quote, field="quote")
@@ -158,6 +176,17 @@ def _check(item: Item, action: Action, comments: Sequence[Comment], text: str | 
         raise Invalid("Say what to change: a rejection needs a comment.", field="comment")
     if text is not None and action == Action.DECLINE:
         raise Invalid("An edit can be approved or rejected, but not declined.", field="text")
+
+
+def _all_placed(comments: Sequence[Comment], text: str) -> bool:
+    return all(
+        each.start is not None and each.quote.strip() and text.startswith(each.quote, each.start) for each in comments
+    )
+
+
+def _redrafts_early(item: Item) -> bool:
+    """Whether the writer may begin in the undo window. What a tool or a remote agent does could not be undone."""
+    return bool(item.spec.writer and item.spec.writer.only_writes) and not next_rejection_escalates(item)
 
 
 def _check_approvals(member: Membership, item: LockedItem, approvals_seen: int | None) -> None:
@@ -210,6 +239,9 @@ def _send_back(item: LockedItem, decision: Decision) -> None:
         forget_skips(item)
         move(item, State.IN_REVIEW, reason=Reason.REJECTIONS_USED, escalated=True, assignee=None, returns_to=None)
         events.record(EventType.ITEM_ESCALATED, item, note=f"Rejected {item.rejections} times.")
+    elif item.pending_id and item.steps.filter(kind=item_steps.DRAFT.name).exists():
+        move(item, State.DRAFTING)
+        queue.release(item_steps.undo_key(item))
     elif item.spec.writer:
         advance(item, State.DRAFTING)
     else:

@@ -1,13 +1,13 @@
 """The job that takes an item through a round: write, check, rewrite, until a person is due."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
+from typing import Any
 
 from django.conf import settings
-from django.db import connections
+from django.utils import timezone
 
 from agents.critics import run_critic
 from agents.critics.base import CriticSpec
@@ -15,6 +15,7 @@ from agents.faults import Fault, PassingFault
 from agents.loop import Action, Criticise, Write
 from agents.transcript import Critique
 from agents.words import storable
+from agents.writers.base import Written
 from reviews.engine.providers import budgets, outages
 from reviews.engine.providers.calls import Calls
 from reviews.engine.providers.outages import Blame, ServerFailed
@@ -22,10 +23,13 @@ from reviews.engine.steps.job import Hold, Later, Obsolete
 from reviews.models import Item, ModelCall, Step
 
 from . import drafting
-from .item_steps import ItemJob
+from .item_steps import ItemJob, undo_key
+from .previews import Preview
 from .rounds import Round
 
 LONGEST_GAP_SECONDS = 300
+UNDO_RECHECK = timedelta(seconds=5)
+"""The end of the undo window releases the step. This covers an end that comes late."""
 
 Setback = Hold | ServerFailed | Fault
 FalseClaimRate = Callable[[Item, int], float | None]
@@ -33,12 +37,17 @@ FalseClaimRate = Callable[[Item, int], float | None]
 
 
 class DraftJob(ItemJob):
-    """Each turn writes one draft, or runs its critics side by side, and stores the result before the next begins."""
+    """Each turn writes one draft, or runs its critics side by side, and stores the result before the next begins.
+
+    A redraft may begin in its rejection's undo window. Until that ends the draft is kept in the step, and goes with it.
+    """
 
     deadline = timedelta(hours=6)  # A writer with tools makes many calls, each under its own deadline.
 
     action: Action | None = None
     calls: Calls | None = None
+    writing: Preview | None = None
+    checking: frozenset[str] | set[str] = frozenset()
 
     def __init__(self, step: Step, *, false_claim_rate: FalseClaimRate) -> None:
         super().__init__(step)
@@ -64,7 +73,10 @@ class DraftJob(ItemJob):
         self.waits: list[Hold | Fault] = [hold] if hold else []
         self.failure = ""
         self.victims: set[int] = set()
-        self.calls = self.calls or Calls(item.team, provider=item.spec.provider, model=item.spec.model, item=item)
+        self.written: dict[str, Any] = {}
+        self.calls = self.calls or Calls(
+            item.team, provider=item.spec.provider, model=item.spec.model, item=item, stopped=self.stopped
+        )
         self.false_claim_rate = None
         if isinstance(self.action, Criticise) and any(critic.checks_reports for critic in self.action.critics):
             self.false_claim_rate = self._look_up_rate(item, self.action.draft.number)
@@ -81,6 +93,9 @@ class DraftJob(ItemJob):
         if not (self.waits or self.failure):
             self.action = self.round.next_action()
 
+    def preview(self) -> dict[str, Any]:
+        return {"checking": sorted(self.checking.copy()), **(self.writing.as_json() if self.writing else {})}
+
     def record(self) -> None:
         if self.calls and self.calls.log:
             self.calls.save()
@@ -88,6 +103,10 @@ class DraftJob(ItemJob):
 
     def finish(self) -> Later | None:
         assert self.action
+        if pending := self.locked.pending:
+            self.step.args = {"written": self.written, "preview": self.preview()}
+            return Later(max(pending.effective_at, timezone.now()) + UNDO_RECHECK, held_by=undo_key(self.locked))
+        self.step.args = {}
         self.round.save(self.locked)
         if self.failure:
             drafting.fail(self.locked, self.failure)
@@ -99,28 +118,42 @@ class DraftJob(ItemJob):
         return Later.at_once() if drafting.needs_worker(self.action) else None
 
     def give_up(self, cause: str) -> None:
-        drafting.fail(self.locked, cause)
+        if not self.locked.pending_id:
+            drafting.fail(self.locked, cause)
 
     def _write(self, action: Write, calls: Calls) -> None:
         recipe, transcript = self.round.recipe, self.round.transcript
         assert recipe.writer
-        labels = {"revision_number": len(transcript.drafts) + 1}
-        try:
-            written = recipe.writer.write(recipe.assignment(transcript, action), calls.context("write", **labels))
-        except (Hold, ServerFailed, Fault) as setback:
-            self.failure = self._give_up_or_wait(setback)
-            return
-        provider, model = calls.resolve("", "") if calls.log else ("", "")
+        number = len(transcript.drafts) + 1
+        self.written = self.step.args.get("written", {})
+        if self.written.get("number") != number:
+            self.written, self.writing = {}, Preview(action.base)
+            context = calls.context("write", patient=len(action.scope) > 1, revision_number=number)
+            try:
+                answer = recipe.writer.fulfil(
+                    recipe.assignment(transcript, action), replace(context, preview=self.writing.open)
+                )
+            except (Hold, ServerFailed, Fault) as setback:
+                self.failure = self._give_up_or_wait(setback)
+                return
+            by = calls.resolve("", "") if calls.log else ("", "")
+            self.written = {"number": number, "draft": answer.model_dump(mode="json"), "by": by}
+        written, (provider, model) = Written.model_validate(self.written["draft"]), self.written["by"]
         self.round.add_draft(action, written, provider=provider, model=model)
         if written.usage:
             # A remote agent calls its own models; what it says they cost counts toward the budget.
             item, spent = self.round.item, written.usage.model_dump(exclude={"calls", "unpriced_tokens"})
             owners = {"team": item.team, "item": item, "pipeline": item.pipeline}
             calls.log.append(
-                ModelCall(purpose="write", model=recipe.writer.kind, messages=[], **owners, **labels, **spent)
+                ModelCall(
+                    purpose="write", model=recipe.writer.kind, messages=[], revision_number=number, **owners, **spent
+                )
             )
 
     def _criticise(self, action: Criticise, calls: Calls) -> None:
+        self.writing = None
+        self.checking = running = {critic.slug for critic in action.critics}
+
         def check(critic: CriticSpec) -> Critique | Setback:
             context = calls.context("check", critic=critic.slug, revision_number=action.draft.number)
             try:
@@ -128,17 +161,10 @@ class DraftJob(ItemJob):
                 return run_critic(critic, case, replace(context, false_claim_rate=self.false_claim_rate))
             except (Hold, ServerFailed, Fault) as setback:
                 return setback
-
-        def check_in_thread(critic: CriticSpec) -> Critique | Setback:
-            try:
-                return check(critic)
             finally:
-                connections.close_all()
+                running.discard(critic.slug)
 
-        first, *others = action.critics
-        with ThreadPoolExecutor(max(len(others), 1)) as pool:
-            from_others = pool.map(check_in_thread, others)
-            answers = [check(first), *from_others]
+        answers = calls.context("check").side_by_side(check, action.critics)
         critiques = []
         for critic, answer in zip(action.critics, answers, strict=True):
             if isinstance(answer, Critique):

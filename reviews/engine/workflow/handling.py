@@ -17,7 +17,7 @@ from .moves import expect, forget_skips, lock, lock_for, move, present, store_cr
 
 @transaction.atomic
 def cancel(member: Membership, item: Item, *, revision: int | None = None) -> Item:
-    """A model call in flight is still logged, but its result is dropped."""
+    """A model call in flight is ended, and logged with what it had used."""
     item = lock_for(member, item)
     require_handler(member, item)
     expect(item, *OPEN, revision=revision)
@@ -50,6 +50,8 @@ def recheck(member: Membership, item: Item, *, revision: int | None = None) -> I
     if item.shown and item.shown.number != item.revisions.latest_number():
         # The loop checks only the newest draft, and the best one may be older.
         add_copy(item, member.user, item.shown)
+    if item.shown and item.shown.edited and item.shown.author_id == member.user_id:
+        update(item, returns_to=member.user)
     resume(item, actor=member.user)
     return item
 

@@ -27,6 +27,11 @@ def import_group(pipeline: Pipeline, batch: str) -> str:
     return f"import:{pipeline.pk}:{batch}"[:GROUP_LENGTH]
 
 
+def undo_key(item: Item) -> str:
+    """What a redraft waits for that was written before its rejection took effect."""
+    return f"undo:{item.pk}"
+
+
 def enqueue(kind: StepKind, item: Item, *, run_at: datetime | None = None) -> None:
     queue.enqueue_all([build(kind, item, run_at=run_at)])
 

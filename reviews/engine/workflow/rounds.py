@@ -53,6 +53,7 @@ class Round:
             purpose=action.purpose,
             provider=provider,
             model=model[:200],
+            scope=written.scope,
             trace=written.trace,
             **dict(written.content),
         )

@@ -17,7 +17,9 @@ def transcript_of(item: Item, revisions: Collection[Revision] | None = None) -> 
         revisions = list(item.revisions.defer("trace"))
     critiques = Critique.objects.standing_by_revision(item) if revisions else {}
     numbers = {revision.pk: revision.number for revision in revisions}
-    rejections = list(item.decisions.standing().filter(action=Action.REJECT)) if item.rejections else []
+    # One in its undo window counts, so that its redraft can begin.
+    may_have_any = item.rejections or item.pending_id
+    rejections = list(item.decisions.standing().filter(action=Action.REJECT)) if may_have_any else []
     comments = Comment.objects.by_decision(item) if rejections else {}
     dismissed = _dismissed(rejections) if rejections else set()
     return values.Transcript(
@@ -30,7 +32,8 @@ def transcript_of(item: Item, revisions: Collection[Revision] | None = None) -> 
             values.Rejection(
                 draft=numbers[decision.result_id],
                 latest=decision.latest,
-                comments=tuple(values.Comment(text=c.text, quote=c.quote) for c in comments[decision.pk]),
+                comments=tuple(comment.value for comment in comments[decision.pk]),
+                scoped=decision.scoped,
             )
             for decision in rejections
         ),
@@ -41,8 +44,7 @@ def transcript_of(item: Item, revisions: Collection[Revision] | None = None) -> 
 def recipe_for(item: Item, transcript: values.Transcript) -> Recipe:
     """The pinned recipe, and after a rejection the check of its comments."""
     recipe = item.pinned.recipe
-    comments = transcript.rejections[-1].comments if transcript.rejections else ()
-    check = comment_checks.critic_for(item.pinned, comments)
+    check = comment_checks.critic_for(item.pinned, transcript)
     return recipe.model_copy(update={"critics": (*recipe.critics, check)}) if check else recipe
 
 
@@ -82,6 +84,7 @@ def as_draft(revision: Revision, parent: int | None, critiques: Iterable[values.
             "origin": "human" if revision.origin == Revision.Origin.RESTORED else revision.origin,
             "purpose": revision.purpose,
             "parent": parent,
+            "scope": revision.scope,
             "critiques": tuple(critiques),
         }
     )

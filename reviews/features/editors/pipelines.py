@@ -28,7 +28,10 @@ LAYOUT = [
     Section("", ["name", "slug", "description"]),
     Section("Writing", ["provider", "model", "system", "task", "writer"]),
     Section("Checking", ["critics", "max_rewrites", "polish", "check_comments"]),
-    Section("Reviewing", ["review_guide", "rejection_reasons", "format", "language"]),
+    Section(
+        "Reviewing",
+        ["review_guide", "rejection_reasons", "rewrite_instructions", "findings_language", "format", "language"],
+    ),
     Section("Inputs", ["inputs", "title_input"], "How submitters are asked for them.", folded=True),
     Section("References", ["references", "max_passages"], "Documents to write from and check against.", folded=True),
     Section(

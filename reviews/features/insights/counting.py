@@ -51,7 +51,7 @@ def histories(ids: Collection[int]) -> Iterator[ItemHistory]:
     )
     decisions = labels.counted().filter(item__in=found)
     calls = (
-        ModelCall.objects.filter(item__in=found, purpose__in=["write", "check"])
+        ModelCall.objects.filter(item__in=found, purpose__in=["write", "check", "rewrite"])
         .values("item", "revision_number")
         .annotate(
             spent=Sum("cost"),

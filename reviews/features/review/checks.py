@@ -1,7 +1,7 @@
 """Critiques in a reviewer's words. Only a critic's own pass is ever shown as one."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from django.template.defaultfilters import pluralize
 from django.template.loader import get_template
 
 from agents import transcript
+from agents.passages import Span, occurrences
 from reviews.core.text import unseen
 from reviews.core.text.pieces import Highlight
 from reviews.engine import workflow
@@ -18,6 +19,8 @@ from reviews.engine.workflow import comment_checks
 from reviews.engine.workflow.formats import format_problem
 from reviews.models import Item, Reason, Revision
 from reviews.models.review import FindingMark
+
+from .fixes import place_of_fix
 
 
 class Label(NamedTuple):
@@ -31,6 +34,10 @@ class ShownFinding:
     value: transcript.Finding
     key: str
     dismissed_by: list[FindingMark]
+    fix_at: Span | None = None
+    """Where its replacement words would go."""
+    is_stored: bool = True
+    """False for one that only the reviewer's unsent edit has."""
 
     @property
     def tone(self) -> str:
@@ -44,6 +51,8 @@ class Check:
     kind: str
     critique: transcript.Critique | None
     findings: list[ShownFinding] = field(default_factory=list)
+    is_outdated: bool = False
+    """Its critic has judged the draft, but not the reviewer's edit."""
 
     @property
     def outcome(self) -> str:
@@ -52,6 +61,8 @@ class Check:
     @property
     def label(self) -> Label:
         count = len(self.findings)
+        if self.is_outdated:
+            return Label("Not run on your edit")
         if self.outcome == "pass" and count:
             return Label(f"Passes, {count} suggestion{pluralize(count)}", "warn")
         return _LABELS[self.outcome]
@@ -101,14 +112,19 @@ def checks_of(
     dismissals = list(dismissals)
     checks = []
     for slug in dict.fromkeys([*item.spec.critics, *answers]):
-        config = versions[slug].config if slug in versions else {"name": _BUILT_IN.get(slug)}
-        check = Check(slug, config.get("name") or slug, config.get("kind") or slug, answers.get(slug))
+        kind = versions[slug].config.get("kind") if slug in versions else None
+        check = Check(slug, check_name(item, slug), kind or slug, answers.get(slug))
         findings = check.critique.findings if check.critique else ()
         for finding in sorted(findings, key=lambda each: each.severity != "blocking"):
             key = f"{slug}:{finding.id}"
             check.findings.append(ShownFinding(finding, key, [mark for mark in dismissals if mark.key == key]))
         checks.append(check)
     return sorted(checks, key=lambda check: (list(_LABELS).index(check.outcome), not check.findings))
+
+
+def check_name(item: Item, slug: str) -> str:
+    versions = item.version.critic_versions if item.version else {}
+    return (versions[slug].config.get("name") if slug in versions else _BUILT_IN.get(slug)) or slug
 
 
 def stored_checks(item: Item, draft: Revision) -> list[Check]:
@@ -127,6 +143,33 @@ def warnings_about(item: Item, text: str) -> EditWarnings:
     ran = [check for check in checks_of(item, workflow.check_edit(item, text).critiques) if check.critique]
     failed = [check for check in ran if check.outcome != "pass"]
     return EditWarnings(ran, failed, format_problem(item, text), unseen.count(text))
+
+
+def checks_of_edit(stored: list[Check], warnings: EditWarnings, text: str) -> list[Check]:
+    """The free checks as they are now. Of the others only what they said of passages that are still there."""
+    known = {finding.key: finding for check in stored for finding in check.findings}
+    checks = []
+    for check in warnings.ran:
+        findings = [known.get(each.key) or replace(each, is_stored=False) for each in check.findings]
+        checks.append(replace(check, findings=findings))
+    ran = {check.slug for check in checks}
+    for check in stored:
+        if check.slug not in ran:
+            kept = [finding for finding in check.findings if _still_applies(finding.value, text)]
+            checks.append(replace(check, critique=None, findings=kept, is_outdated=True))
+    return sorted(checks, key=lambda check: (check.outcome == "pass", not check.findings))
+
+
+def _still_applies(finding: transcript.Finding, text: str) -> bool:
+    is_mended = finding.replacement and finding.replacement in text and not place_of_fix(finding, text, is_rule=True)
+    return bool(occurrences(finding.quote, text)) and not is_mended
+
+
+def place_fixes(checks: list[Check], text: str) -> None:
+    for check in checks:
+        for finding in check.findings:
+            if not finding.dismissed_by:
+                finding.fix_at = place_of_fix(finding.value, text, is_rule=check.kind == "rules")
 
 
 def highlights(checks: list[Check]) -> list[Highlight]:

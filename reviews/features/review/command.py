@@ -1,9 +1,11 @@
 """What a reviewer asked for with a button of the review screen, and what came of it."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from django.http import QueryDict
 
+from reviews.core.errors import Conflict, Invalid
 from reviews.models import Decision, Item, Membership
 
 from . import unsent
@@ -13,6 +15,8 @@ from .form_values import fingerprint, normalize_newlines, read_number, read_open
 class Outcome(NamedTuple):
     moves_on: bool = False
     """In the queue, the next item follows."""
+    stays: bool = False
+    """They asked to stay with this item all the same."""
     message: str = ""
     decision: Decision | None = None
     """One that is in its undo window."""
@@ -44,6 +48,21 @@ class ReviewCommand:
     def overrules_checks(self) -> bool:
         """Only for the very text whose failure they were shown."""
         return bool(self.argument) and self.argument == fingerprint(self.typed.edit)
+
+    @property
+    def text(self) -> str:
+        """The draft with their edit, if any."""
+        if self.typed.text is None:
+            raise Conflict("This draft cannot be edited now.")
+        return self.typed.text
+
+    def edit_to(self, text: str) -> None:
+        """Change their unsent edit, as if they had typed it."""
+        if not text.strip():
+            raise Invalid("A draft cannot be empty.", field="text")
+        shown = self.item.shown
+        edited = shown is None or text != normalize_newlines(shown.text)
+        unsent.keep(self.member, self.item, replace(self.typed, text=text, edited=edited))
 
     def keep_typed_text(self) -> None:
         if self.member.can_submit:

@@ -9,16 +9,14 @@ from django.http import HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from reviews.core import limits
 from reviews.engine.workflow import claims
 from reviews.engine.workflow.pipeline_cache import PipelineCache
 from reviews.engine.workflow.review_queue import Queue
 from reviews.models import Role
 from reviews.web.access import MemberRequest, requires
 
-from . import unsent
-from .checks import warnings_about
-from .form_values import read_opened_at
+from . import rewriting, unsent, writing
+from .form_values import read_number, read_opened_at
 from .lookups import find_item, find_queue
 from .screen import Screen
 
@@ -37,9 +35,11 @@ def autosave(request: MemberRequest, public_id: str) -> HttpResponse:
         edit = unsent.keep(member, item, typed)
     screen = Screen(member, item)
     screen.unsent = edit
-    can_check = typed.edit and len(typed.edit) <= limits.TEXT and screen.can.use_editor
-    context = {"screen": screen, "warnings": warnings_about(item, typed.edit) if can_check else None}
-    parts = _parts(["warnings", "edit_verdict", "set_aside"], context)
+    warnings = screen.edit_warnings if typed.edit and screen.can.use_editor else None
+    context = {"screen": screen, "item": item, "draft": screen.draft, "warnings": warnings, "request": request}
+    # The page may show an older draft, which these checks would not be about.
+    is_current = screen.can.comment and screen.draft and screen.draft.number == read_number(request.POST, "draft", 0)
+    parts = _parts(["warnings", "edit_verdict", "set_aside", *(["checks", "scope"] if is_current else [])], context)
     return JsonResponse({"saved": True, "known": typed.fingerprints(), "parts": parts})
 
 
@@ -68,6 +68,16 @@ def pulse(request: MemberRequest, public_id: str) -> HttpResponse:
             "parts": parts,
         }
     )
+
+
+@requires(Role.VIEWER)
+@require_POST
+def being_written(request: MemberRequest, public_id: str) -> HttpResponse:
+    """Asked several times a second while a model works, so it reads little."""
+    item = find_item(request, public_id, PipelineCache(request.member.team))
+    draft = writing.progress(item)
+    rewrite = None if draft else rewriting.progress(request.member, item)
+    return JsonResponse({"state": item.state, "draft": draft, "rewrite": rewrite})
 
 
 @requires(Role.REVIEWER)

@@ -8,10 +8,11 @@ from django.shortcuts import render
 from reviews.core.text.diff import compare
 from reviews.engine.workflow import eligibility
 from reviews.engine.workflow.pipeline_cache import PipelineCache
-from reviews.models import Item, Role
+from reviews.models import Action, Item, Revision, Role
 from reviews.web.access import MemberRequest, requires
 
-from .form_values import read_number
+from .changes import ShownChange, causes_of, describe
+from .form_values import fingerprint, normalize_newlines, read_number
 from .lookups import find_item
 from .screen import Screen
 from .timeline import timeline
@@ -19,25 +20,47 @@ from .timeline import timeline
 
 @requires(Role.VIEWER)
 def changes(request: MemberRequest, public_id: str) -> HttpResponse:
-    """Between drafts `old` and `new`; by default, from the parent of the newest."""
-    item = find_item(request, public_id)
+    """Between drafts `old` and `new`, which is the newest by default. The viewer's unsent edit counts as part of it."""
+    item = find_item(request, public_id, PipelineCache(request.member.team))
+    screen, format = Screen(request.member, item), item.spec.format
     revisions = {revision.number: revision for revision in item.revisions.defer("trace", "report")}
     new = revisions.get(read_number(request.GET, "new", max(revisions, default=0)))
-    if new is None:
+    old = new and revisions.get(read_number(request.GET, "old", 0) or _predecessor(new, revisions, screen))
+    if not (new and old):
         raise Http404
-    previous = revisions.get(new.number - 1, new)
-    parent = next((each for each in revisions.values() if each.pk == new.parent_id), previous)
-    old = revisions.get(read_number(request.GET, "old", 0) or parent.number)
-    if old is None:
-        raise Http404
-    files = [
-        (name, compare(old.files.get(name, ""), new.files.get(name, "")))
-        for name in old.files | new.files
-        if old.files.get(name) != new.files.get(name)
-    ]
-    return _pane(
-        request, item, "changes", numbers=revisions, old=old, new=new, diff=compare(old.text, new.text), files=files
-    )
+    is_on_screen = new == screen.draft and screen.shows_edit == screen.has_unsent_edit
+    text = screen.editor_text if is_on_screen else normalize_newlines(new.text)
+    rejections = [each for each in screen.progress.decisions if each.action == Action.REJECT and each.result == old]
+    comments = [comment for rejection in rejections for comment in rejection.comments.all()]
+    parts = describe(old, new, text, causes_of(old, new, comments, format), format)
+    found = [part.words for part in parts if isinstance(part, ShownChange)]
+    can_take_back = request.htmx and is_on_screen and screen.can.comment
+    context = {
+        "numbers": revisions,
+        "old": old,
+        "new": new,
+        "edited": screen.unsent.base if screen.shows_edit else 0,
+        "parts": parts,
+        "count": len(found),
+        "added": sum(words.added for words in found),
+        "removed": sum(words.removed for words in found),
+        "is_source": format in ("code", "json") or "```" in text,
+        "take_back": f"{old.number}:{fingerprint(text)}" if can_take_back else "",
+        "files": [
+            (name, compare(old.files.get(name, ""), new.files.get(name, "")))
+            for name in old.files | new.files
+            if old.files.get(name) != new.files.get(name)
+        ],
+    }
+    return _pane(request, item, "changes", **context)
+
+
+def _predecessor(new: Revision, revisions: dict[int, Revision], screen: Screen) -> int:
+    """The draft whose rejection it answers, or else its parent."""
+    rejection = screen.progress.last_rejection
+    if rejection and new.origin == Revision.Origin.MODEL and new.number > rejection.latest:
+        return rejection.result.number
+    return next((each.number for each in revisions.values() if each.pk == new.parent_id), max(new.number - 1, 1))
 
 
 @requires(Role.VIEWER)

@@ -22,6 +22,10 @@ class Progress:
     def is_working(self) -> bool:
         return self.item.state in WORKING
 
+    @property
+    def is_being_rejected(self) -> bool:
+        return bool(self.item.pending and self.item.pending.action == Action.REJECT)
+
     @cached_property
     def waits_for(self) -> str:
         return waiting.reason(self.item)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
+from agents.transcript import Content
 from agents.words import count_words
 from reviews.core.specs import PipelineSpec
 from reviews.core.text import code, drafts, unseen
-from reviews.models import Revision
 
 from .checks import Check, highlights
 
@@ -19,7 +19,7 @@ class RenderedDraft(NamedTuple):
     invisible_characters: int
 
 
-def render_draft(draft: Revision, spec: PipelineSpec, checks: list[Check]) -> RenderedDraft:
+def render_draft(draft: Content, spec: PipelineSpec, checks: list[Check]) -> RenderedDraft:
     quoted = highlights(checks)
     files = [
         (name, drafts.render(text, "code", language=code.language_of(name), highlights=quoted))

@@ -1,7 +1,10 @@
 """The comments of earlier decisions, and whether the draft on the screen meets them."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from agents import transcript
+from agents.critics.comments import UNCHANGED, point
 from reviews.engine.workflow import comment_checks
 from reviews.models import Comment, Decision
 
@@ -18,15 +21,18 @@ class Round(NamedTuple):
     """Whether the draft on the screen was written in answer to these comments."""
 
 
-def comment_rounds(decisions: list[Decision], checks: list[Check], *, answered: Decision | None) -> list[Round]:
+def comment_rounds(
+    decisions: list[Decision],
+    checks: list[Check],
+    *,
+    answered: Decision | None,
+    unchanged: Collection[transcript.Comment],
+) -> list[Round]:
     """One for each decision that has comments, newest first."""
-    answers = _answers(checks)
+    answers = _answers(checks) | {point(comment): {"met": False, "note": UNCHANGED} for comment in unchanged}
     rounds = []
     for decision in reversed(decisions):
-        comments = [
-            (comment, answers.get(comment_checks.point(comment.text, comment.quote).strip()))
-            for comment in decision.comments.all()
-        ]
+        comments = [(comment, answers.get(point(comment.value))) for comment in decision.comments.all()]
         if comments:
             rounds.append(Round(decision, comments, answered=decision == answered))
     return rounds

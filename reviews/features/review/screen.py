@@ -4,17 +4,29 @@ from functools import cached_property
 
 from django.db.models import prefetch_related_objects
 
+from agents.transcript import Content
+from reviews.core import limits
 from reviews.engine import workflow
-from reviews.engine.workflow import claims, comment_checks
+from reviews.engine.workflow import claims, comment_checks, rewrites
 from reviews.engine.workflow.eligibility import Eligibility
 from reviews.engine.workflow.formats import format_problem
 from reviews.models import Item, Membership, Revision, State
 from reviews.models.review import UnsentEdit
 
-from . import unsent
-from .checks import Check, EditWarnings, Label, optional_template, stored_checks, verdict, warnings_about
+from . import rewriting, scope, unsent
+from .checks import (
+    Check,
+    EditWarnings,
+    Label,
+    checks_of_edit,
+    optional_template,
+    place_fixes,
+    stored_checks,
+    verdict,
+    warnings_about,
+)
 from .controls import Controls
-from .form_values import fingerprint
+from .form_values import fingerprint, normalize_newlines
 from .inputs import InputGroups, group_inputs
 from .progress import Progress
 from .rendering import RenderedDraft, render_draft
@@ -64,9 +76,29 @@ class Screen:
             return item.shown
         return item.revisions.last()
 
+    @property
+    def shows_edit(self) -> bool:
+        """Whether their edit stands in for the draft. It does not once a newer draft has come, which they must read."""
+        return self.has_unsent_edit and self.draft is not None and self.unsent.base == self.draft.number
+
+    @cached_property
+    def content(self) -> Content | None:
+        """What the Draft pane shows."""
+        if self.draft is None:
+            return None
+        return self.draft.content.edited(self.unsent.text) if self.shows_edit else self.draft.content
+
     @cached_property
     def rendered(self) -> RenderedDraft | None:
-        return render_draft(self.draft, self.item.spec, self.checks) if self.draft else None
+        return render_draft(self.content, self.item.spec, self.checks) if self.content else None
+
+    @cached_property
+    def kept_scope(self) -> scope.KeptScope | None:
+        """What a scoped redraft has changed, while it is what the screen shows."""
+        rejection = self.progress.last_rejection
+        if not (self.draft and self.draft.scope and rejection and self.draft.number > rejection.latest):
+            return None
+        return scope.kept(rejection, self.draft, self.item.spec.format)
 
     @property
     def last_seen(self) -> int:
@@ -80,13 +112,34 @@ class Screen:
     # What critics and people have said
 
     @cached_property
-    def checks(self) -> list[Check]:
+    def checks_of_draft(self) -> list[Check]:
         return stored_checks(self.item, self.draft) if self.draft else []
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """Of the text on the screen."""
+        checks = self.checks_of_draft
+        if self.shows_edit:
+            warnings = self.edit_warnings or EditWarnings([], [], "", 0)
+            checks = checks_of_edit(checks, warnings, self.unsent.text)
+        if self.can.comment and self.shows_edit == self.has_unsent_edit:
+            place_fixes(checks, self.editor_text)
+        return checks
+
+    @property
+    def next_fix(self) -> str:
+        """The key of the finding whose fix `F` applies."""
+        return next((each.key for check in self.listed_checks for each in check.findings if each.fix_at), "")
+
+    @property
+    def can_check_edit(self) -> bool:
+        return self.can.comment and any(check.is_outdated for check in self.checks)
 
     @property
     def listed_checks(self) -> list[Check]:
         """The check of reviewers' comments has a card of its own, and is listed only when it objects."""
-        return [check for check in self.checks if check.slug != comment_checks.SLUG or check.outcome != "pass"]
+        quiet = ("pass", "missing") if self.shows_edit else ("pass",)
+        return [check for check in self.checks if check.slug != comment_checks.SLUG or check.outcome not in quiet]
 
     @cached_property
     def format_problem(self) -> str:
@@ -96,15 +149,15 @@ class Screen:
     def verdict(self) -> Label:
         if self.format_problem:
             return Label("Not valid JSON", "fail")
-        return verdict(self.item.reason, self.checks)
+        return verdict(self.item.reason, self.checks_of_draft)
 
     @property
     def all_pass(self) -> bool:
-        return all(check.outcome == "pass" for check in self.checks)
+        return all(check.outcome == "pass" for check in self.checks_of_draft)
 
     @property
     def can_recheck(self) -> bool:
-        unanswered = any(check.outcome in ("error", "missing") for check in self.checks)
+        unanswered = any(check.outcome in ("error", "missing") for check in self.checks) and not self.shows_edit
         return unanswered and self.item.state == State.IN_REVIEW and self.can.handle and workflow.can_recheck(self.item)
 
     @cached_property
@@ -113,7 +166,8 @@ class Screen:
         prefetch_related_objects(decisions, "comments")
         rejection = self.progress.last_rejection
         is_redrafted = rejection and rejection.result != self.draft and not self.progress.is_working
-        return comment_rounds(decisions, self.checks, answered=rejection if is_redrafted else None)
+        unchanged = self.kept_scope.unchanged if self.kept_scope and not self.shows_edit else []
+        return comment_rounds(decisions, self.checks, answered=rejection if is_redrafted else None, unchanged=unchanged)
 
     # What a decision would do
 
@@ -134,6 +188,23 @@ class Screen:
     def rejection_escalates(self) -> bool:
         return workflow.next_rejection_escalates(self.item)
 
+    @cached_property
+    def planned_scope(self) -> scope.PlannedScope:
+        if not workflow.may_scope(self.item):
+            return scope.PlannedScope()
+        return scope.planned(self.unsent, self.editor_text, self.item.spec.format)
+
+    # Rewriting in place
+
+    @cached_property
+    def rewrite_instructions(self) -> list[str]:
+        return rewrites.offered(self.item)
+
+    @cached_property
+    def rewrite(self) -> rewriting.OpenRewrite | None:
+        row = rewriting.load(self.member, self.item) if self.can.comment else None
+        return rewriting.OpenRewrite(row, self.editor_text, self.item.spec.format) if row else None
+
     # What this person has typed
 
     @cached_property
@@ -152,7 +223,7 @@ class Screen:
 
     @property
     def editor_text(self) -> str:
-        return self.unsent.text or (self.draft.text if self.draft else "")
+        return self.unsent.text or (normalize_newlines(self.draft.text) if self.draft else "")
 
     @property
     def edit_fingerprint(self) -> str:
@@ -169,4 +240,4 @@ class Screen:
 
     @cached_property
     def edit_warnings(self) -> EditWarnings | None:
-        return warnings_about(self.item, self.unsent.text) if self.unsent.text else None
+        return warnings_about(self.item, self.unsent.text) if 0 < len(self.unsent.text) <= limits.TEXT else None

@@ -7,7 +7,9 @@ from typing import NamedTuple, Self
 
 from django.http import QueryDict
 
+from agents.scope import span_of
 from agents.words import storable, storable_json
+from reviews.core.text import places
 from reviews.models import Comment, Decision, Item, Membership
 from reviews.models.review import PassageComment, UnsentEdit
 
@@ -15,6 +17,7 @@ from .form_values import fingerprint, normalize_newlines, read_number
 
 MAX_FINDING_KEY = 80
 MAX_PAGE = 40
+MAX_PLACE = 20
 _KEPT_FIELDS = ("text", "base", "text_page", "comment", "passage_comments", "comments_page", "set_aside")
 _PASSAGE_FIELDS = ("passage_comment", "passage_quote", "passage_finding")
 _PASSAGE_FIELDS_OF_0_1_0 = ("note_text", "note_quote", "note_finding")
@@ -84,9 +87,9 @@ class Typed:
             known["known_comments"] = fingerprint(comments_as_text(self))
         return known
 
-    def comments(self, extra: str) -> list[Comment]:
+    def comments(self, extra: str, draft: str) -> list[Comment]:
         """As unsaved rows: those on passages, the general one, then `extra` unless they have typed the same."""
-        rows = [Comment(**comment) for comment in self.passage_comments]
+        rows = [placed(comment, draft) for comment in self.passage_comments]
         rows.append(Comment(text=(self.comment or "").strip()))
         if all(row.text.strip() != extra.strip() for row in rows):
             rows.append(Comment(text=extra.strip()))
@@ -94,6 +97,14 @@ class Typed:
 
     def passages_without_comment(self) -> list[PassageComment]:
         return [each for each in self.passage_comments if each["quote"] and not each["text"].strip()]
+
+
+def placed(comment: PassageComment, draft: str) -> Comment:
+    """As an unsaved row. A quote that has a certain place is spelt as the draft has it."""
+    row = Comment(text=comment["text"], quote=comment["quote"], finding=comment["finding"])
+    if span := places.find(row.quote, comment.get("place", ""), draft):
+        row.quote, row.start = span.of(draft), span.start
+    return row
 
 
 def comments_as_text(typed: Typed | UnsentEdit) -> str:
@@ -144,6 +155,8 @@ def restore_comments(member: Membership, decision: Decision, *, saved_reasons: C
     for comment in decision.comments.all():
         if comment.quote or comment.finding:
             on_passage = PassageComment(text=comment.text, quote=comment.quote, finding=comment.finding)
+            if comment.start is not None and (span := span_of(comment.value, decision.result.text)):
+                on_passage["place"] = next((each["place"] for each in places.describe(span, decision.result.text)), "")
             if on_passage not in edit.passage_comments:
                 edit.passage_comments.append(on_passage)
         elif comment.text not in (*saved_reasons, *general):
@@ -190,9 +203,13 @@ def _text_of_draft(item: Item, number: int) -> str:
 def _read_passage_comments(data: QueryDict) -> list[PassageComment]:
     names = _PASSAGE_FIELDS_OF_0_1_0 if "note_text" in data else _PASSAGE_FIELDS
     columns = [data.getlist(name) for name in names]
-    return [
+    comments = [
         PassageComment(
             text=normalize_newlines(text), quote=normalize_newlines(quote), finding=storable(finding)[:MAX_FINDING_KEY]
         )
         for text, quote, finding in zip(*columns, strict=False)
     ]
+    for comment, place in zip(comments, data.getlist("passage_place"), strict=False):
+        if place:
+            comment["place"] = storable(place)[:MAX_PLACE]
+    return comments

@@ -14,6 +14,7 @@ urlpatterns = [
     re_path(rf"^items/{ITEM}/act/$", views.act, name="item_act"),
     re_path(rf"^items/{ITEM}/autosave/$", live.autosave, name="item_autosave"),
     re_path(rf"^items/{ITEM}/pulse/$", live.pulse, name="item_pulse"),
+    re_path(rf"^items/{ITEM}/writing/$", live.being_written, name="item_writing"),
     re_path(rf"^items/{ITEM}/leave/$", live.leave, name="item_leave"),
     re_path(rf"^items/{ITEM}/changes/$", panes.changes, name="item_changes"),
     re_path(rf"^items/{ITEM}/history/$", panes.history, name="item_history"),

@@ -62,7 +62,7 @@ def act(request: MemberRequest, public_id: str) -> HttpResponse:
         outcome = actions.run(command)
     except Refused as refused:
         return page.show(public_id, refused=refused)
-    shows_next = outcome.moves_on and page.queue is not None
+    shows_next = outcome.moves_on and not outcome.stays and page.queue is not None
     return _answer(page, None if shows_next else command.item, outcome)
 
 

@@ -6,7 +6,7 @@ import { field, fill, post, refresh, screen, tell } from "./server.js";
 
 // With these the server tells this page from the person's other tabs, whose text it must not erase.
 export const KNOWN = ["opened", "known_text", "known_comments"];
-const TYPED = ["revision", "draft", "base", ...KNOWN, "text", "comment", "passage_comment", "passage_quote", "passage_finding"];
+const TYPED = ["revision", "draft", "base", ...KNOWN, "text", "comment", "passage_comment", "passage_quote", "passage_finding", "passage_place"];
 const DELAY_MS = 500;
 
 let timer;
@@ -51,6 +51,7 @@ const isFromOtherTab = (values) => new URLSearchParams(values).get("opened") !==
 export function markEdited() {
   const editor = document.getElementById("editor");
   screen().toggleAttribute("data-edited", "restored" in screen().dataset || editor.value !== editor.defaultValue);
+  if (editor.value !== editor.defaultValue) delete screen().dataset.showsEdit;
 }
 
 export function changed() {
@@ -107,8 +108,8 @@ function putBack(values) {
   if (values.has("text")) markEdited();
   if ("edited" in screen().dataset) showPane("edit", { focus: false });
   document.getElementById("passage-comments")?.replaceChildren();
-  const [quotes, texts, findings] = ["quote", "comment", "finding"].map((name) => values.getAll(`passage_${name}`));
-  quotes.forEach((quote, index) => addPassageComment(quote, texts[index], findings[index]));
+  const [quotes, texts, findings, places] = ["quote", "comment", "finding", "place"].map((name) => values.getAll(`passage_${name}`));
+  quotes.forEach((quote, index) => addPassageComment(quote, texts[index], findings[index], places[index]));
   if (values.get("comment")) openComposer();
   return true;
 }

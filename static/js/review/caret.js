@@ -1,6 +1,6 @@
 // Puts the caret back after a reload or a redraw, so that typing goes on where it stopped.
 
-import { openComposer } from "./comments.js";
+import { typeInto } from "./comments.js";
 import { showPane } from "./panes.js";
 import { screen } from "./server.js";
 
@@ -20,10 +20,9 @@ export function restoreCaret(caret) {
   const editor = document.getElementById("editor");
   const box = caret?.item === base && caret && (caret.id ? document.getElementById(caret.id) : boxes()[caret.index]);
   if (box) {
-    if (box === editor) showPane("edit", { focus: false });
-    else openComposer();
     box.setSelectionRange(caret.start, caret.end);
-    box.focus();
+    if (box === editor) showPane("edit");
+    else typeInto(box);
     box.scrollTop = caret.scrolled;
   } else if (editor && tab === "edit" && edited !== undefined) {
     editor.setSelectionRange(editor.value.length, editor.value.length);

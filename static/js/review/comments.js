@@ -1,43 +1,11 @@
 // Comments on selected passages, and the link between a finding and its highlight.
 
 import { changed } from "./autosave.js";
+import { selection } from "./selection.js";
 import { screen } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
 const ranges = new WeakMap();
-
-function selection() {
-  const selected = getSelection();
-  if (selected.isCollapsed || !selected.rangeCount) return null;
-  const range = selected.getRangeAt(0).cloneRange();
-  const start = range.startContainer;
-  const text = (start.closest ? start : start.parentElement).closest("[data-quotable]");
-  if (!text) return null;
-  // A triple click on the last paragraph extends past the draft.
-  const overshoots = !text.contains(range.endContainer);
-  if (overshoots) range.setEnd(text, text.childNodes.length);
-  const quote = text.matches(".diff") ? quoteOfChanges(range) : (overshoots ? range : selected).toString().trim();
-  return quote ? { range, quote } : null;
-}
-
-/** The newer draft's words, or the deleted ones when nothing else is selected. Never the two mixed. */
-function quoteOfChanges(range) {
-  const copy = range.cloneContents();
-  for (const deleted of copy.querySelectorAll("del")) deleted.remove();
-  const words = copy.textContent.trim() || range.toString().trim();
-  return words.replace(/↵(\n|$)/g, "$1").trim();
-}
-
-function placeButton() {
-  const button = byId("quote");
-  if (!button) return;
-  const found = selection();
-  button.hidden = !found;
-  if (!found) return;
-  const box = [...found.range.getClientRects()].findLast((each) => each.width) ?? found.range.getBoundingClientRect();
-  button.style.top = `${Math.min(box.bottom + 6, innerHeight - 40)}px`;
-  button.style.left = `${Math.max(8, Math.min(box.right - 50, innerWidth - 130))}px`;
-}
 
 function paintCommented() {
   const found = [...document.querySelectorAll("#passage-comments > li")].map((comment) => ranges.get(comment)).filter(Boolean);
@@ -48,11 +16,20 @@ export function openComposer() {
   byId("composer").classList.add("open");
 }
 
-export function addPassageComment(quote, text = "", finding = "") {
+/** On a phone the composer comes to the reader, so the page must not move. */
+export function typeInto(box) {
+  const composer = byId("composer");
+  openComposer();
+  box.focus({ preventScroll: true });
+  composer.scrollTop += box.getBoundingClientRect().top - composer.getBoundingClientRect().top - 60;
+}
+
+export function addPassageComment(quote, text = "", finding = "", place = "") {
   const comment = byId("new-passage-comment").content.firstElementChild.cloneNode(true);
   comment.querySelector("blockquote").textContent = comment.querySelector("[name=passage_quote]").value = quote;
   comment.querySelector("[name=passage_comment]").value = text;
   comment.querySelector("[name=passage_finding]").value = finding;
+  comment.querySelector("[name=passage_place]").value = place;
   byId("passage-comments").append(comment);
   openComposer();
   return comment;
@@ -60,13 +37,12 @@ export function addPassageComment(quote, text = "", finding = "") {
 
 /** Start a comment on what is selected in the draft or the editor. False when nothing is. */
 export function commentOnSelection() {
-  const editor = document.activeElement.id === "editor" && document.activeElement;
-  const found = editor ? { quote: editor.value.slice(editor.selectionStart, editor.selectionEnd).trim() } : selection();
-  if (!found?.quote || !byId("composer")) return false;
-  const comment = addPassageComment(found.quote);
+  const found = selection();
+  if (!found || !byId("composer")) return false;
+  const comment = addPassageComment(found.quote, "", "", found.place());
   ranges.set(comment, found.range);
   paintCommented();
-  comment.querySelector("textarea").focus();
+  typeInto(comment.querySelector("textarea"));
   changed();
   return true;
 }
@@ -87,7 +63,7 @@ function removeComment(comment) {
   }
   comment.remove();
   paintCommented();
-  byId("comment").focus();
+  typeInto(byId("comment"));
   changed();
 }
 
@@ -106,10 +82,6 @@ for (const type of ["pointerover", "focusin"]) {
     for (const each of partners(target)) each.classList.add("lit");
   });
 }
-document.addEventListener("selectionchange", placeButton);
-document.addEventListener("scroll", placeButton, { capture: true, passive: true });
-// Pressing the button must not clear the selection that it is about.
-document.addEventListener("mousedown", (event) => event.target.closest("#quote") && event.preventDefault());
 document.addEventListener("click", ({ target }) => {
   if (target.closest("#quote")) commentOnSelection();
   else if (target.matches("[data-remove-comment]")) removeComment(target.closest("li"));

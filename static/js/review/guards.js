@@ -1,6 +1,6 @@
 // Keeps a key or a click from deciding on something that the reviewer has not seen.
 
-import { emptyPassageBox, hasComment, openComposer } from "./comments.js";
+import { emptyPassageBox, hasComment, typeInto } from "./comments.js";
 import { showPane } from "./panes.js";
 import { say, screen } from "./server.js";
 
@@ -18,14 +18,16 @@ export function pauseDecisions() {
   pauseTimer = setTimeout(() => buttons.forEach((button) => (button.ariaDisabled = null)), PAUSE_MS);
 }
 
+/** Whether the open pane shows their edit as it is now. */
+const editIsInSight = ({ tab, showsEdit } = screen().dataset) => tab === "edit" || (showsEdit === "" && tab !== "history");
+
 /** With unsent text, a letter may have been meant for it. If there is some, go back to it and return true. */
 export function returnToUnsentText() {
-  if ("edited" in screen().dataset) {
+  if ("edited" in screen().dataset && (screen().dataset.tab === "edit" || !editIsInSight())) {
     showPane("edit");
     say("You have an unsent edit, so no single letter decides.");
   } else if (hasComment()) {
-    openComposer();
-    byId("comment").focus();
+    typeInto(byId("comment"));
     say("You have unsent comments, so no single letter decides.");
   } else return false;
   return true;
@@ -38,12 +40,15 @@ document.addEventListener("click", (event) => {
   const isRepeat = event.detail > 1 && button.matches("[data-decides], [data-leaves]");
   if (isRepeat || button.ariaDisabled) {
     event.preventDefault();
-  } else if (button.id === "reject" && (emptyPassageBox() || !hasComment())) {
+  } else if (button.matches("#reject, #reject-and-stay") && (emptyPassageBox() || !hasComment())) {
     event.preventDefault();
-    openComposer();
     if (emptyPassageBox()) say("Say what is wrong with this passage, or remove it.");
-    (emptyPassageBox() ?? byId("comment")).focus();
-  } else if (button.value.startsWith("approve") && "edited" in form.dataset && form.dataset.tab !== "edit") {
+    typeInto(emptyPassageBox() ?? byId("comment"));
+  } else if (button.value.startsWith("approve") && byId("rewrite")) {
+    event.preventDefault();
+    showPane("draft");
+    say("Accept or discard the rewrite first.");
+  } else if (button.value.startsWith("approve") && "edited" in form.dataset && !editIsInSight()) {
     event.preventDefault();
     showPane("edit");
     say("This is your edit. Approve again to send it.");

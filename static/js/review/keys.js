@@ -1,8 +1,11 @@
 // Shortcuts. They never fire while typing, and a key that is held down counts once.
 
-import { commentOnSelection, hasComment, openComposer } from "./comments.js";
+import { stepThroughChanges, takeBackCurrent } from "./changes.js";
+import { commentOnSelection, hasComment, typeInto } from "./comments.js";
 import { returnToUnsentText } from "./guards.js";
-import { say, screen } from "./server.js";
+import { showPane } from "./panes.js";
+import { closeRewriteMenu, openRewriteMenu } from "./selection.js";
+import { field, say, screen } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
 const OFF = "redraft_keys=off";
@@ -35,24 +38,44 @@ function letterOf({ key, code }) {
   return /^\p{L}$/u.test(key) && !/^\p{Script=Latin}$/u.test(key) ? code.replace("Key", "").toLowerCase() : key.toLowerCase();
 }
 
-function sendFrom(box) {
+function sendFrom(box, { stay }) {
   const dialog = box.closest("dialog");
   if (dialog) return dialog.querySelector("[name=do]");
-  return box.id === "editor" ? (byId("approve") ?? byId("send")) : byId("reject");
+  return box.id === "editor" ? (byId("approve") ?? byId("send")) : ((stay && byId("reject-and-stay")) || byId("reject"));
 }
 
 function whileTyping(event) {
   const { target, key } = event;
   if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea")) {
     event.preventDefault();
-    if (!event.repeat) sendFrom(target)?.click();
+    if (!event.repeat) sendFrom(target, { stay: event.shiftKey })?.click();
   } else if (event.code === "KeyM" && event.ctrlKey && event.altKey) {
     if (commentOnSelection()) event.preventDefault();
+  } else if (event.code === "KeyW" && event.ctrlKey && event.altKey) {
+    if (openRewriteMenu()) event.preventDefault();
   } else if (key === "Escape" && !target.closest("dialog")) {
+    closeRewriteMenu();
     if (!byId("passage-comments")?.children.length && !hasComment()) byId("composer")?.classList.remove("open");
     const pane = screen().querySelector(".pane:not([hidden], .editor)");
     (pane ?? screen().querySelector(".tabs [aria-current]")).focus({ preventScroll: true });
   }
+}
+
+/** The keys of the rewrite menu and of the Changes pane. False when the key is not one of them. */
+function inText(letter) {
+  if (byId("selection")?.matches(".open")) {
+    if (letter === "escape") closeRewriteMenu();
+    else if (/^[1-9]$/.test(letter)) byId("selection").querySelectorAll(".menu-item")[letter - 1]?.click();
+    // A letter here was meant for the instruction, and must not decide.
+    else if (letter.length === 1 && letter !== " ") field("rewrite_note").focus();
+    return true;
+  }
+  const inChanges = screen().dataset.tab === "changes";
+  if (inChanges && (letter === "j" || letter === "k")) stepThroughChanges(letter === "j" ? 1 : -1);
+  else if (letter === "j" && screen().querySelector('.tabs [data-pane="changes"]')) showPane("changes");
+  else if (inChanges && letter === "b") takeBackCurrent();
+  else return false;
+  return true;
 }
 
 document.addEventListener("keydown", (event) => {
@@ -65,11 +88,13 @@ document.addEventListener("keydown", (event) => {
   if (!setting.checked || document.querySelector("dialog[open]")) return;
 
   const letter = letterOf(event);
+  if (inText(letter)) return;
+  if (letter === "w" && openRewriteMenu()) return event.preventDefault();
+  if (letter === "enter" && target.matches("button, a, summary")) return;
   if ((letter === "r" || letter === "c") && byId("composer")) {
     event.preventDefault();
     if (commentOnSelection()) return;
-    openComposer();
-    byId("comment").focus();
+    typeInto(byId("comment"));
     return;
   }
   if (letter === "u") {

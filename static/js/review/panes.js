@@ -1,6 +1,7 @@
 // The tabs above the draft.
 
-import { screen } from "./server.js";
+import { save } from "./autosave.js";
+import { field, screen } from "./server.js";
 
 /** Show a pane. One that is drawn on demand is fetched from `url`, or at first from its tab's address. */
 export function showPane(name, { url, focus = true } = {}) {
@@ -15,7 +16,8 @@ export function showPane(name, { url, focus = true } = {}) {
       url ??= tab.href;
     } else tab.removeAttribute("aria-current");
   }
-  if (url && (name === "changes" || name === "history")) htmx.ajax("GET", url, { source: pane, target: pane });
+  // The changes include the edit, so the server must have it first.
+  if (url && (name === "changes" || name === "history")) save().then(() => htmx.ajax("GET", url, { source: pane, target: pane }));
   if (focus) (pane.querySelector("#editor") ?? pane).focus({ preventScroll: name !== "edit" });
 }
 
@@ -24,6 +26,10 @@ document.addEventListener("click", (event) => {
   if (!control || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   showPane(control.dataset.pane ?? "edit", { url: control.href });
+  const { edited, showsEdit, editIsBehind } = screen().dataset;
+  if (control.dataset.pane === "draft" && edited === "" && showsEdit !== "" && editIsBehind !== "" && field("draft").value !== "0") {
+    document.getElementById("show-edit").click();
+  }
   if ("write" in control.dataset) {
     // As a command, so that Ctrl+Z brings the draft back.
     document.getElementById("editor").select();

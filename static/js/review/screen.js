@@ -6,10 +6,13 @@ import { caretBeforeReload, findCaret, restoreCaret } from "./caret.js";
 import { pauseDecisions } from "./guards.js";
 import { undoIfAsked } from "./keys.js";
 import { showPane } from "./panes.js";
+import { closeRewriteMenu } from "./selection.js";
 import { field, fill, post, refresh, screen, tell, tellSignedOut, withToken } from "./server.js";
+import { watchWriting } from "./writing.js";
 
 const byId = (id) => document.getElementById(id);
 const SCROLLERS = ".column, #pane-draft, #editor";
+const SHOWN_IN_DRAFT = ["rewrite", "rewrite_again", "reject", "reject_and_stay"];
 
 let pulseTimer;
 // The command that is on its way to the server, if any.
@@ -87,6 +90,7 @@ function arrive() {
   const stays = was.draft === draftKey();
   if (stays) {
     if (!["save", "drop_edit", "clean", "undo"].includes(action) && was.tab) showPane(was.tab, { focus: false });
+    if (SHOWN_IN_DRAFT.includes(action) && !isRefusal()) showPane("draft", { focus: false });
     form.querySelectorAll(SCROLLERS).forEach((each, index) => (each.scrollTop = was.scrolled[index] ?? 0));
   } else if (before) {
     pauseDecisions();
@@ -94,8 +98,8 @@ function arrive() {
     document.querySelector(".messages")?.remove();
     byId("spoken").textContent = [byId("said")?.textContent, form.querySelector("h1").textContent].join(". ");
   }
-  // A second press must not answer a refusal that nobody has read.
-  if (stays && isRefusal()) pauseDecisions();
+  // A second press must not answer a refusal that nobody has read, nor approve what has only just come back.
+  if (stays && (isRefusal() || was.state !== form.dataset.state)) pauseDecisions();
   recover();
   if (action === "adopt") form.querySelector("#passage-comments > li:last-child textarea")?.focus();
   else if (!action || isRefusal()) restoreCaret(caret);
@@ -105,6 +109,8 @@ function arrive() {
     document.body.toggleAttribute("data-landed", true);
     form.querySelector(".pane:not([hidden], .editor), #reading")?.focus({ preventScroll: true });
   }
+  closeRewriteMenu();
+  if (field("item")) watchWriting({ isNewDraft: !stays || was.state !== form.dataset.state });
   before = null;
 }
 
@@ -147,6 +153,7 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
   before = {
     action: isCommand ? command.action : "",
     draft: draftKey(),
+    state: screen().dataset.state,
     caret: findCaret(),
     tab: screen().dataset.tab === "draft" && !isCommand ? "" : screen().dataset.tab,
     scrolled: [...screen().querySelectorAll(SCROLLERS)].map((each) => each.scrollTop),
@@ -155,6 +162,7 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
 
 document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "screen" && arrive());
 
+document.addEventListener("outdated", pulse);
 addEventListener("online", () => {
   save();
   pulse();

@@ -94,7 +94,7 @@ def test_a_rejected_draft_is_revised_from_outside_and_checked_again(world):
     path = f"/items/{item.public_id}"
     assert api.post(f"{path}/revisions", {"text": "Too early."}).status_code == 409
     world.decide(item, "reject", "Say when.")
-    assert api.get(path).json()["decisions"][0]["comments"] == [{"text": "Say when.", "quote": ""}]
+    assert api.get(path).json()["decisions"][0]["comments"] == [{"text": "Say when.", "quote": "", "start": None}]
     assert fields(api.post(f"{path}/revisions", {"text": " "})) == (422, ["text"])
     assert world.api(world.viewer).post(f"{path}/revisions", {"text": "Mine."}).status_code == 403
     revised = api.post(f"{path}/revisions", {"text": "We guarantee Monday."})

@@ -8,7 +8,7 @@ from django.db import transaction
 from reviews.core.errors import Invalid, Refused
 from reviews.features.review.command import Outcome, ReviewCommand
 
-from . import deciding, editing, findings, handling
+from . import deciding, editing, findings, handling, rewriting
 
 Handler = Callable[[ReviewCommand], Outcome | None]
 
@@ -16,11 +16,20 @@ DECISIONS: dict[str, Handler] = {
     "approve": deciding.approve,
     "approve_own": deciding.approve_own,
     "reject": deciding.reject,
+    "reject_and_stay": deciding.reject_and_stay,
     "decline": deciding.decline,
 }
 HANDLERS: dict[str, Handler] = {
     **DECISIONS,
     "save": editing.save,
+    "check_edit": editing.check,
+    "show": editing.show,
+    "take_back": editing.take_back,
+    "rewrite": rewriting.ask,
+    "rewrite_again": rewriting.again,
+    "accept_rewrite": rewriting.accept,
+    "discard_rewrite": rewriting.discard,
+    "fix": findings.apply_fix,
     "revise": editing.revise,
     "restore": editing.restore,
     "drop_edit": editing.drop_edit,
@@ -38,6 +47,8 @@ HANDLERS: dict[str, Handler] = {
     "take_unchecked": handling.take_unchecked,
     "cancel": handling.cancel,
 }
+SLOW = {*DECISIONS, "save", "check_edit", "take_back", "rewrite", "rewrite_again", "fix"}
+"""Checking or comparing a long text can take seconds, so these open their own transactions afterwards."""
 
 
 def run(command: ReviewCommand) -> Outcome:
@@ -47,9 +58,7 @@ def run(command: ReviewCommand) -> Outcome:
             raise Invalid("The page asked for something unknown. Reload it.", field="do")
         if command.name not in DECISIONS:
             command.keep_typed_text()
-        # The checks of an edit can take seconds, so they must not run inside a transaction.
-        stores_edit = command.name in DECISIONS or command.name == "save"
-        with nullcontext() if stores_edit else transaction.atomic():
+        with nullcontext() if command.name in SLOW else transaction.atomic():
             return HANDLERS[command.name](command) or Outcome()
     except Refused:
         if command.dialog_text:

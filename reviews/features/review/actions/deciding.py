@@ -9,6 +9,7 @@ from django.utils import timezone
 from agents.words import storable
 from reviews.core.errors import Invalid, NotFound
 from reviews.engine import workflow
+from reviews.engine.workflow import rewrites
 from reviews.engine.workflow.editing import prepare_edit
 from reviews.features.review import unsent
 from reviews.features.review.command import Outcome, ReviewCommand
@@ -46,6 +47,10 @@ def reject(command: ReviewCommand) -> Outcome:
     return _decide(command, Action.REJECT, extra_comment=reason)
 
 
+def reject_and_stay(command: ReviewCommand) -> Outcome:
+    return reject(command)._replace(stays=True)
+
+
 def decline(command: ReviewCommand) -> Outcome:
     return _decide(command, Action.DECLINE, extra_comment=command.dialog_text)
 
@@ -80,12 +85,15 @@ def undo(member: Membership, public_id: str) -> Item:
 def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") -> Outcome:
     typed = command.typed
     sends_edit = typed.edited and action != Action.DECLINE
+    shown = command.item.shown
+    subject = typed.text if sends_edit else shown and shown.text
     item = workflow.decide(
         command.member,
         command.item,
         revision=command.revision,
         action=action,
-        comments=typed.comments(extra_comment),
+        comments=typed.comments(extra_comment, subject or ""),
+        whole="whole" in command.data,
         text=typed.text if sends_edit else None,
         overrule_checks=command.overrules_checks,
         approvals_seen=command.approvals_seen,
@@ -97,6 +105,8 @@ def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") 
     else:
         unsent.discard(command.member, item, typed.known)
     findings.record_adopted(command)
+    if "has_rewrite" in command.data:
+        rewrites.discard(command.member, item)
     return Outcome(moves_on=True, decision=item.pending)
 
 

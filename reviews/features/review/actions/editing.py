@@ -1,8 +1,8 @@
 """The buttons that change the draft, or the reviewer's unsent edit of it."""
 
-from dataclasses import replace
-
+from agents.changes import changes
 from agents.transcript import Content
+from reviews.core.errors import Conflict
 from reviews.core.text import unseen
 from reviews.engine import workflow
 from reviews.features.review import unsent
@@ -39,11 +39,35 @@ def drop_edit(command: ReviewCommand) -> None:
     unsent.keep(command.member, command.item, unsent.Typed(command.typed.known, text=""))
 
 
+def check(command: ReviewCommand) -> Outcome:
+    """Make their edit the draft under review, and have every critic judge it."""
+    item = workflow.edit(command.member, command.item, revision=command.revision, text=command.text)
+    drop_edit(command)
+    if item.shown and workflow.can_recheck(item):
+        workflow.recheck(command.member, item, revision=item.shown.number)
+    return Outcome(message="Your text is now the draft under review.")
+
+
+def show(command: ReviewCommand) -> None:
+    """Only draws the screen again, with what they have typed."""
+
+
+def take_back(command: ReviewCommand) -> Outcome:
+    """The argument is a change's position, the draft that was compared, and the fingerprint of their text then."""
+    position, old_number, known = (command.argument.split(":") + [""] * 2)[:3]
+    old = command.item.revisions.filter(number=read_number({"old": old_number}, "old")).first()
+    text = command.text
+    was = normalize_newlines(old.text) if old else text
+    found = {str(index): each for index, each in enumerate(changes(was, text, command.item.spec.format))}
+    if known != fingerprint(text) or position not in found:
+        raise Conflict("The text has changed since these changes were drawn. Look at them again.")
+    change = found[position]
+    command.edit_to(text[: change.new.start] + change.old.of(was) + text[change.new.end :])
+    return Outcome(message="The change is taken back in your edit.")
+
+
 def remove_invisible_characters(command: ReviewCommand) -> None:
-    shown = command.item.shown
-    cleaned = unseen.remove(command.typed.text or "")
-    edited = shown is None or cleaned != normalize_newlines(shown.text)
-    unsent.keep(command.member, command.item, replace(command.typed, text=cleaned, edited=edited))
+    command.edit_to(unseen.remove(command.text))
 
 
 def discard_typed_text(command: ReviewCommand) -> None:

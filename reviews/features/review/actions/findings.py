@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from agents.passages import splice
 from agents.transcript import Finding
 from reviews.core.errors import Conflict
 from reviews.engine.workflow.eligibility import Eligibility, require_reviewer
 from reviews.features.review import unsent
-from reviews.features.review.command import ReviewCommand
+from reviews.features.review.command import Outcome, ReviewCommand
+from reviews.features.review.screen import Screen
 from reviews.models.review import FindingMark, PassageComment
 
 
@@ -21,6 +23,18 @@ def adopt(command: ReviewCommand) -> None:
     quote = finding.quote if finding.quote_found else ""
     edit.passage_comments.append(PassageComment(text=text, quote=quote, finding=command.argument))
     unsent.store(edit)
+
+
+def apply_fix(command: ReviewCommand) -> Outcome:
+    """Put the finding's replacement words into their edit."""
+    require_reviewer(command.member, command.item)
+    screen = Screen(command.member, command.item)
+    fixes = {finding.key: finding for check in screen.checks for finding in check.findings if finding.fix_at}
+    finding = fixes.get(command.argument)
+    if not (finding and finding.fix_at and screen.editor_text == command.text):
+        raise Conflict("That fix does not fit the text as it is now.")
+    command.edit_to(splice(command.text, [finding.fix_at], [finding.value.replacement or ""])[0])
+    return Outcome(message="The fix is in your edit.")
 
 
 def dismiss(command: ReviewCommand) -> None:

@@ -12,7 +12,7 @@ from reviews.engine.providers import pausing
 from reviews.engine.steps import queue
 from reviews.engine.workflow import waiting
 from reviews.features.editors import trials
-from reviews.models import Event, Item, Pause, Provider, Step, Worker
+from reviews.models import Event, Item, ModelCall, Pause, Provider, Step, Worker
 from tests.agents.test_provider_replies import REPLIES
 from tests.support.model_server import Completion, Disconnect, Status, calls_tool, passes, prompt_of
 from tests.support.world import DRAFT
@@ -53,7 +53,7 @@ def test_an_outage_of_hours_fails_nothing_and_ends_by_itself(world, clock, model
         world.submit()
     run_for(world, clock, 3 * 3600, every=1200)
     assert all("is paused" in item.detail for item in Item.objects.all())
-    assert len(world.models.requests_to(model)) <= 5 + 9
+    assert ModelCall.objects.filter(model=model).count() <= 5 + 9
 
     world.models.script("writer", DRAFT).script("judge", passes())
     run_for(world, clock, 150, every=150)

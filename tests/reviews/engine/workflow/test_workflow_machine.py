@@ -56,10 +56,16 @@ def machine_for(world):
             world.models.script("writer", WRITER["good"]).script("judge", passes())
             world.drafted(pipeline=pipeline, by=getattr(world, by))
 
-        @rule(writer=st.sampled_from(list(WRITER)), judge=st.sampled_from(list(JUDGE)), overtaken=st.booleans())
-        def run_a_step(self, writer, judge, overtaken):
+        @rule(
+            writer=st.sampled_from(list(WRITER)),
+            judge=st.sampled_from(list(JUDGE)),
+            overtaken=st.booleans(),
+            order=st.sampled_from(["pk", "-pk"]),
+        )
+        def run_a_step(self, writer, judge, overtaken, order):
             world.models.script("writer", WRITER[writer]).script("judge", JUDGE[judge])
-            if not (step := Step.objects.exclude(kind="deliver").first()):
+            # With the newest first, a redraft runs before its undo window ends.
+            if not (step := Step.objects.exclude(kind="deliver").order_by(order).first()):
                 return
             job = job_for(step)
             job.prepare()
@@ -157,7 +163,11 @@ def machine_for(world):
         @invariant()
         def unfinished_work_has_exactly_one_step(self):
             item = self.item
-            assert item.steps.count() == (item.state in WORKING or item.pending_id is not None)
+            kinds = list(item.steps.values_list("kind", flat=True))
+            if item.pending and item.pending.action == "reject":
+                assert sorted(kinds) in (["settle"], ["draft", "settle"]), "its redraft may have begun"
+            else:
+                assert kinds == ["draft"] * (item.state in WORKING) + ["settle"] * bool(item.pending)
 
         @invariant()
         def closed_is_final(self):

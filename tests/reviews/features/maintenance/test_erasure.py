@@ -13,8 +13,10 @@ from django.db import connection
 from django.utils import timezone
 
 from agents.critics import parse_critic
+from agents.passages import Span
 from reviews.engine.steps import execution
 from reviews.engine.steps.job import Lane
+from reviews.engine.workflow import rewrites
 from reviews.features.editors import trials, try_form
 from reviews.features.imports import checking, uploads
 from reviews.features.learning import backtests, searching
@@ -68,6 +70,7 @@ def through_the_review_screen(world, item):
     browser = world.browser(world.colleague)
     typed = {"revision": item.shown.number, "comment": f"Who is {MARKER}?"}
     browser.post(f"/items/{item.public_id}/autosave/", typed)
+    rewrites.ask(world.colleague, item, text=f"Hi {MARKER}", span=Span(0, 2), instruction=MARKER)
     browser.get(f"/items/{item.public_id}/", follow=True)
     world.browser(world.admin).get("/items/", {"q": MARKER})
 
@@ -103,7 +106,7 @@ def test_a_marker_put_through_every_feature_is_nowhere_after_erasure(world, list
     world.pipeline(name="Renamed")
 
     holders = "Item Revision Critique Comment ModelCall Event WebhookDelivery DeliveryAttempt StoredAnswer SearchText"
-    assert tables_holding() >= {*holders.split(), "Mention", "Trial", "Verdict"}
+    assert tables_holding() >= {*holders.split(), "Mention", "Rewrite", "Trial", "Verdict"}
     assert files_holding() or connection.vendor != "sqlite"
     command("erase", item_id)
     assert (tables_holding(), files_holding()) == (set(), [])
