@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 ENGINE = ("loop", "statements", "write_lock", "fairness")
-PLAIN = (*ENGINE, "review_screen", "items_page", "importing", "insights", "scale")
+PLAIN = (*ENGINE, "review_screen", "redraft", "items_page", "importing", "insights", "scale")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--access-log", type=Path, help="a web server's log in the combined format, for the routers")
