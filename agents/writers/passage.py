@@ -1,5 +1,7 @@
 """Asking a model for one passage of a draft."""
 
+from collections.abc import Iterator
+
 from ..context import Context
 from ..models.base import Request
 from ..passages import splice
@@ -13,6 +15,14 @@ _ROLE = (
     "You edit one passage of the draft below. Reply with the new passage and nothing else: no preface, no quotation "
     f"marks and none of the text around it. If the passage is to go altogether, reply {DELETE}."
 )
+_ORDER = "Change the passage as asked."
+_EXAMPLES = (
+    ("Too vague. It opens at 9.", "The museum opens early.", "The museum opens at 9."),
+    ("Take this out.", "As everyone knows, trains are long.", DELETE),
+    ("Dogs are allowed too.", "Children are welcome.", "Children and dogs are welcome."),
+    ("Don't give a price.", "The boat tour costs $12 and takes an hour.", "The boat tour takes an hour."),
+)
+"""Without them a small model mostly hands the passage back as it was. `benchmarks.passage_prompt` measures this."""
 _REMINDER = "Your last reply was not the new passage alone."
 
 
@@ -21,10 +31,12 @@ def rewrite_passage(assignment: Assignment, passage: Passage, context: Context) 
     assert assignment.base
     text, span = assignment.base.text, passage.span
     feedback = [comment.text for comment in passage.comments] + [finding.problem for finding in passage.findings]
+    feedback += [_ORDER, _REMINDER, *(f"Asked: {each}" for each in feedback)]
     model, live = context.model("", ""), context.preview(span)
     for reminder in ("", _REMINDER):
         messages = [
             {"role": "system", "content": _background(assignment)},
+            *_examples(),
             {"role": "user", "content": paragraphs(reminder, _question(text, passage))},
         ]
         reply = model.complete(
@@ -60,4 +72,14 @@ def _question(text: str, passage: Passage) -> str:
         for each in passage.comments
     ]
     asked += [f"{each.problem} {each.fix}".strip() for each in passage.findings]
-    return f"Change the passage as asked.\nAsked: {' '.join(asked)}\n{enclosed('passage', words)}"
+    return _asking(" ".join(asked), words)
+
+
+def _examples() -> Iterator[dict[str, str]]:
+    for asked, words, answer in _EXAMPLES:
+        yield {"role": "user", "content": _asking(asked, words)}
+        yield {"role": "assistant", "content": answer}
+
+
+def _asking(asked: str, words: str) -> str:
+    return f"{_ORDER}\nAsked: {asked}\n{enclosed('passage', words)}"

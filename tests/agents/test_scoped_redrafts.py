@@ -112,7 +112,9 @@ def test_a_general_comment_an_uncertain_quote_or_the_reviewers_choice_makes_it_w
     assert (result.text, result.draft.scope) == ("New.", ())
 
 
-@pytest.mark.parametrize("bad", ["No colour.", Reply("It is", finish_reason="length"), Reply("", refusal="No.")])
+@pytest.mark.parametrize(
+    "bad", ["No colour.", "Asked: No colour.", Reply("It is", finish_reason="length"), Reply("", refusal="No.")]
+)
 def test_a_bad_reply_is_asked_for_again_and_then_leaves_the_passage(bad):
     comment = Comment(text="No colour.", quote="blue")
     assert "It is new." in redraft(TEXT, comment, writer=ScriptedModel(bad, "It is new.")).text

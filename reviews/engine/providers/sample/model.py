@@ -68,7 +68,7 @@ def _write(prompt: str, draft: str, item: SampleItem | None) -> str:
         return script[0] if script else next(stock, NO_SCRIPT)
     if draft in script[:-1]:
         return script[script.index(draft) + 1]
-    if asked := re.search(r"Asked: (.*)\n<passage>\n(.*)\n</passage>", prompt, re.DOTALL):
+    if asked := re.search(r"Asked: (.*)\n<passage>\n(.*)\n</passage>", prompt[prompt.rfind("Asked: ") :], re.DOTALL):
         return f"{asked[2]} ({CANNOT_FOLLOW.strip()} {asked[1]})"
     comments = re.search(r"The reviewer's comments.*\n(?:- .*\n)*- (.*)", prompt)
     return draft.partition(CANNOT_FOLLOW)[0] + CANNOT_FOLLOW + comments[1] if comments else draft

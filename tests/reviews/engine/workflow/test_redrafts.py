@@ -78,7 +78,7 @@ def test_a_passage_that_comes_back_unchanged_is_not_done_and_no_model_judges_tha
 
 def test_only_the_passage_whose_comment_is_unmet_is_asked_for_again(world, item):
     replies = {"It is blue.": iter(["It is blue.", "It is red."]), "👋 Hello.": iter(["Hi."])}
-    world.models.script("writer", lambda body: next(replies[prompt_of(body).split("<passage>\n")[1].split("\n")[0]]))
+    world.models.script("writer", lambda body: next(replies[prompt_of(body).split("<passage>\n")[-1].split("\n")[0]]))
     reject(world, item, comments=[{"text": "Red.", "quote": "blue"}, {"text": "Plainer.", "quote": "Hello"}])
     item = world.work(item)
     assert (item.shown.text, item.reason) == ("Hi. It ships on Friday. It is red. It ships on Friday.", "passed")
