@@ -1,5 +1,6 @@
 """What differs between two texts, sentence by sentence."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -13,8 +14,9 @@ from .words import similarity
 MOST_PAIRS = 400_000_000
 """Beyond this many pairs of sentences a rougher alignment is used, which bounds time and memory."""
 MOST_PAIRED = 40
-"""A longer run of changed sentences is one change."""
+"""In a longer run of changed sentences, they are not compared one with another."""
 ALIKE = 0.5
+SOMEWHAT_ALIKE = 0.35
 
 
 class Change(NamedTuple):
@@ -78,15 +80,23 @@ def _pairs(old: str, new: str, format: Format) -> Iterator[Change]:
 
 def _reworded(before: list[str], after: list[str]) -> Iterator[tuple[int, int]]:
     """Of a run of changed sentences, the positions of those that correspond."""
-    if len(before) == len(after):
+    if len(before) == len(after) > MOST_PAIRED or len(before) == len(after) == 1:
         yield from ((index, index) for index in range(len(before)))
-    elif 1 < len(before) <= MOST_PAIRED and 0 < len(after) <= MOST_PAIRED:
+        return
+    if max(len(before), len(after)) > MOST_PAIRED or not after:
+        return
+    scores = [[similarity(old, new) for new in after] for old in before]
+    if len(before) == len(after) and all(row[index] == max(row) for index, row in enumerate(scores)):
+        yield from ((index, index) for index in range(len(before)))
+    elif len(before) > 1:
+        best = [row.index(max(row)) for row in scores]
+        # A new sentence that two old ones resemble most has taken in both, and corresponds to neither.
+        claims = Counter(right for left, right in enumerate(best) if scores[left][right] >= SOMEWHAT_ALIKE)
         start = 0
-        for left, sentence in enumerate(before):
-            scores = [(similarity(sentence, after[right]), -right) for right in range(start, len(after))]
-            if scores and (best := max(scores))[0] >= ALIKE:
-                yield left, -best[1]
-                start = -best[1] + 1
+        for left, right in enumerate(best):
+            if right >= start and scores[left][right] >= ALIKE and claims[right] == 1:
+                yield left, right
+                start = right + 1
 
 
 def _narrowed(old: str, new: str, change: Change) -> Change:

@@ -12,10 +12,13 @@ from .words import find_phrase, sentence_ends
 MOST_OCCURRENCES = 20
 LONGEST_LOOSE_QUOTE = 1000
 
+SOURCE = ("code", "json")
+"""The formats that consist of lines, and not of sentences."""
 LIST_MARK = r"(?:[-*+•]|\d{1,3}[.)])[ \t]+"
 _LINE = re.compile(r"[^\r\n]+")
 _FENCE = re.compile(r" {0,3}(?:```|~~~)")
 _STANDS_ALONE = re.compile(rf"[ \t]*(?:{LIST_MARK}|#{{1,6}}[ \t]|\|)")
+_PAIRED_MARK = re.compile(r"\*\*|~~|[`\[\]]|(?<=\S)\*|\*(?=\S)|\b_+(?=\S)|(?<=\S)_+\b")
 _GAP_AFTER = re.compile(r"\s*\n|[ \t]*")
 _WRAPPED_LINE = 50
 """A line this long that is followed by a small letter was broken for width, and ends no sentence."""
@@ -65,8 +68,8 @@ def locate(quote: str, text: str, start: int | None = None) -> Span:
 def units(text: str, format: Format = "text") -> list[Span]:
     """The sentences, list items, headings, table rows and lines of code. Only white space lies between them."""
     found: list[Span] = []
-    for block, is_prose in _blocks(text, is_code=format in ("code", "json")):
-        found += _sentences(text, block) if is_prose else [block]
+    for block, is_prose in _blocks(text, is_code=format in SOURCE):
+        found += _sentences(text, block, is_markdown=format == "markdown") if is_prose else [block]
     return found
 
 
@@ -147,9 +150,16 @@ def _blocks(text: str, *, is_code: bool) -> Iterator[tuple[Span, bool]]:
         yield block, is_prose
 
 
-def _sentences(text: str, block: Span) -> Iterator[Span]:
-    start = block.start
+def _sentences(text: str, block: Span, *, is_markdown: bool) -> Iterator[Span]:
+    """Sentences that share one emphasis or link stay together, or replacing one would leave half a pair of marks."""
+    start = read_to = block.start
+    open_marks: set[str] = set()
     for end in [*(block.start + end for end in sentence_ends(block.of(text))), block.end]:
+        for mark in _PAIRED_MARK.findall(text, read_to, end) if is_markdown else ():
+            open_marks ^= {mark.replace("]", "[")}
+        read_to = end
+        if open_marks and end < block.end:
+            continue
         sentence = trimmed(text, Span(start, end))
         if sentence.start < sentence.end:
             yield sentence

@@ -9,7 +9,7 @@ from ..prompts import DELETE, enclosed, paragraphs
 from ..references import quote_passages
 from ..scope import Passage
 from .base import Assignment
-from .replacement import read_replacement
+from .replacement import ASKED, read_replacement
 
 _ROLE = (
     "You edit one passage of the draft below. Reply with the new passage and nothing else: no preface, no quotation "
@@ -31,7 +31,7 @@ def rewrite_passage(assignment: Assignment, passage: Passage, context: Context) 
     assert assignment.base
     text, span = assignment.base.text, passage.span
     feedback = [comment.text for comment in passage.comments] + [finding.problem for finding in passage.findings]
-    feedback += [_ORDER, _REMINDER, *(f"Asked: {each}" for each in feedback)]
+    feedback += [_ORDER, _REMINDER, *(ASKED + each for each in feedback)]
     model, live = context.model("", ""), context.preview(span)
     for reminder in ("", _REMINDER):
         messages = [
@@ -82,4 +82,4 @@ def _examples() -> Iterator[dict[str, str]]:
 
 
 def _asking(asked: str, words: str) -> str:
-    return f"{_ORDER}\nAsked: {asked}\n{enclosed('passage', words)}"
+    return f"{_ORDER}\n{ASKED}{asked}\n{enclosed('passage', words)}"

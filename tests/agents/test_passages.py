@@ -77,6 +77,9 @@ def test_a_deleted_passage_leaves_no_hole(text, quotes, result):
         ("It ships today. You need not send the broken one back.", None),
         ("Hi Ann,\n\nWe're so sorry about your lamp. It ships today. You need not return it.\n\nBest, Bo", None),
         ("It ships today. [delete]", None),
+        ("I'm sorry, but I can't help with that.", None),
+        ("It ships soon.\n\nI removed the day as you asked.", "It ships soon."),
+        ("Here is the plan: it ships soon.", "Here is the plan: it ships soon."),
         ("<draft>\nIt ships today.", None),
     ],
 )
@@ -108,6 +111,10 @@ def test_a_replacement_keeps_the_passages_mark_indentation_and_line_breaks(text,
         (LETTER.replace("on Friday", "today").replace("the lamp", "this"), "It ships today."),
         (LETTER.replace("Friday.", "Friday. By air."), "It ships on Friday. By air."),
         (LETTER.replace("It ships on Friday. ", ""), ""),
+        (
+            LETTER.replace("on Friday. You need not", "Thanks. It ships and you need not").replace("It ships T", "T"),
+            "It ships on Friday.",
+        ),
         ("Something else entirely, all of it.", "It ships on Friday."),
     ],
 )
@@ -117,3 +124,37 @@ def test_of_a_whole_answer_only_what_became_of_the_passage_is_taken(answer, take
 
 def test_two_reworded_sentences_side_by_side_are_two_changes():
     assert [each.old for each in changes("A b. C d. E.", "A x. C y. E.")] == [Span(0, 4), Span(5, 9)]
+
+
+@pytest.mark.parametrize(
+    ("comment", "reply", "is_taken"),
+    [
+        ("Say: It ships on Monday.", "It ships on Monday.", True),
+        ("Use “We post it soon”", "We post it soon.", True),
+        ("It ships on Monday.", "It ships on Monday.", True),
+        ("Say it ships on Monday.", "Say it ships on Monday.", False),
+    ],
+)
+def test_words_that_the_reviewer_dictated_are_no_echo(comment, reply, is_taken):
+    assert read_replacement(reply, LETTER, FRIDAY, feedback=[comment], format="text") == (reply if is_taken else None)
+
+
+@pytest.mark.parametrize(
+    ("reply", "replacement"),
+    [
+        ("    if x is None:\n        return None\n    y = x.a", "    if x is None:\n        return None\n    y = x.a"),
+        ("def f(x):\n    y = x.b", "    y = x.b"),
+        ("    y = x.b\n    return None", "    y = x.b"),
+        ("def g(x):\n    y = x.b\n    return None\ndef h():\n    return 1", None),
+    ],
+)
+def test_code_may_repeat_a_line_but_not_go_on_as_the_draft_does(reply, replacement):
+    text = "def f(x):\n    y = x.a\n    return None\ndef h():\n    return 0\n"
+    assert read_replacement(reply, text, locate("    y = x.a", text), feedback=[], format="code") == replacement
+
+
+def test_sentences_in_one_emphasis_stay_together():
+    text = "Hi, snake_case. **Do not unplug it. It may break.** Then 2 * 3. See [this. And that](x). Bye."
+    quotes = ("Hi", "break", "Then", "And")
+    expected = ["Hi, snake_case.", "**Do not unplug it. It may break.**", "Then 2 * 3.", "See [this. And that](x)."]
+    assert grown(text, *quotes, format="markdown") == expected

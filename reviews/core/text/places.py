@@ -48,6 +48,11 @@ def describe(span: Span, text: str) -> list[Place]:
     return found
 
 
+def place_of(span: Span, text: str) -> str:
+    """What `find` needs to come back to this passage."""
+    return next((each["place"] for each in describe(span, text)), "")
+
+
 def _spellings(text: str) -> list[str]:
     """A formatted list draws its numbers, and they are not in its text. Blanking them keeps every offset."""
     return list(dict.fromkeys([text, _LIST_NUMBER.sub(lambda number: " " * len(number[0]), text)]))

@@ -11,7 +11,7 @@ from django.template.defaultfilters import pluralize
 from django.template.loader import get_template
 
 from agents import transcript
-from agents.passages import Span, occurrences
+from agents.passages import Span
 from reviews.core.text import unseen
 from reviews.core.text.pieces import Highlight
 from reviews.engine import workflow
@@ -20,7 +20,7 @@ from reviews.engine.workflow.formats import format_problem
 from reviews.models import Item, Reason, Revision
 from reviews.models.review import FindingMark
 
-from .fixes import place_of_fix
+from .fixes import place_of_fix, unmended
 
 
 class Label(NamedTuple):
@@ -155,14 +155,9 @@ def checks_of_edit(stored: list[Check], warnings: EditWarnings, text: str) -> li
     ran = {check.slug for check in checks}
     for check in stored:
         if check.slug not in ran:
-            kept = [finding for finding in check.findings if _still_applies(finding.value, text)]
+            kept = [finding for finding in check.findings if unmended(finding.value, text)]
             checks.append(replace(check, critique=None, findings=kept, is_outdated=True))
     return sorted(checks, key=lambda check: (check.outcome == "pass", not check.findings))
-
-
-def _still_applies(finding: transcript.Finding, text: str) -> bool:
-    is_mended = finding.replacement and finding.replacement in text and not place_of_fix(finding, text, is_rule=True)
-    return bool(occurrences(finding.quote, text)) and not is_mended
 
 
 def place_fixes(checks: list[Check], text: str) -> None:

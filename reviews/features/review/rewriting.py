@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from agents.passages import Span, units
+from agents.passages import SOURCE, Span, units
 from agents.reading import Format
 from reviews.core.text import places
 from reviews.engine.steps import watching
@@ -38,7 +38,7 @@ class OpenRewrite:
 
     @property
     def extent(self) -> str:
-        if self.format in ("code", "json"):
+        if self.format in SOURCE:
             return "Only these lines change" if "\n" in self.row.passage else "Only this line changes"
         return "Only this sentence changes" if len(units(self.row.passage)) == 1 else "Only this passage changes"
 

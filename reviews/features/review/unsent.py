@@ -156,7 +156,7 @@ def restore_comments(member: Membership, decision: Decision, *, saved_reasons: C
         if comment.quote or comment.finding:
             on_passage = PassageComment(text=comment.text, quote=comment.quote, finding=comment.finding)
             if comment.start is not None and (span := span_of(comment.value, decision.result.text)):
-                on_passage["place"] = next((each["place"] for each in places.describe(span, decision.result.text)), "")
+                on_passage["place"] = places.place_of(span, decision.result.text)
             if on_passage not in edit.passage_comments:
                 edit.passage_comments.append(on_passage)
         elif comment.text not in (*saved_reasons, *general):

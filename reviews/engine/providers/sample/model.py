@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from agents.models.base import Reply, Request, ToolCall
 from agents.models.tokens import estimate_tokens
+from agents.writers.replacement import ASKED
 
 from .router_script import sample_answer
 from .script import SampleItem, ToolUse, samples
@@ -66,10 +67,11 @@ def _write(prompt: str, draft: str, item: SampleItem | None) -> str:
     if not draft:
         stock = (text for sample in samples() for cue, text in sample.stock_drafts.items() if cue in prompt)
         return script[0] if script else next(stock, NO_SCRIPT)
+    last_question = prompt[prompt.rfind(ASKED) :]
+    if asked := re.search(rf"{ASKED}.*\n<passage>\n(.*)\n</passage>", last_question, re.DOTALL):
+        return f"{asked[1]} (The sample model cannot rewrite a passage. Connect a real model to see it change.)"
     if draft in script[:-1]:
         return script[script.index(draft) + 1]
-    if asked := re.search(r"Asked: (.*)\n<passage>\n(.*)\n</passage>", prompt[prompt.rfind("Asked: ") :], re.DOTALL):
-        return f"{asked[2]} ({CANNOT_FOLLOW.strip()} {asked[1]})"
     comments = re.search(r"The reviewer's comments.*\n(?:- .*\n)*- (.*)", prompt)
     return draft.partition(CANNOT_FOLLOW)[0] + CANNOT_FOLLOW + comments[1] if comments else draft
 

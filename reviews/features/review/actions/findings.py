@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from agents.passages import splice
+from agents.passages import occurrences, splice
 from agents.transcript import Finding
 from reviews.core.errors import Conflict
+from reviews.core.text import places
 from reviews.engine.workflow.eligibility import Eligibility, require_reviewer
 from reviews.features.review import unsent
 from reviews.features.review.command import Outcome, ReviewCommand
@@ -21,7 +22,11 @@ def adopt(command: ReviewCommand) -> None:
         return
     text = " ".join(filter(None, [finding.problem, finding.fix]))
     quote = finding.quote if finding.quote_found else ""
-    edit.passage_comments.append(PassageComment(text=text, quote=quote, finding=command.argument))
+    comment = PassageComment(text=text, quote=quote, finding=command.argument)
+    draft = command.typed.text or ""
+    if len(found := occurrences(quote, draft)) == 1:
+        comment["quote"], comment["place"] = found[0].of(draft), places.place_of(found[0], draft)
+    edit.passage_comments.append(comment)
     unsent.store(edit)
 
 

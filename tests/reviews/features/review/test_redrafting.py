@@ -151,3 +151,21 @@ def test_a_change_is_taken_back_only_from_the_text_that_was_compared(world, clie
     assert UnsentEdit.objects.get().text == "Uno.\nTwo. Three."
     assert "has changed since" in press(client, item, first)
     assert notes(changes(client, item)) == ["No comment points here"]
+
+
+@pytest.mark.parametrize(("quote", "words"), [("can", "will"), ("Its", "It's"), ("Its done", "Its done now")])
+def test_a_fix_that_is_made_is_not_offered_for_other_words(world, client, quote, words):
+    world.pipeline(max_rewrites=0)
+    world.models.script("judge", fails("Wrong.", quote=quote, replacement=words))
+    item = world.drafted(draft="Its done. We can cancel its order.")
+    key = re.search(r'value="(fix:[^"]+)"', client.get(f"/items/{item.public_id}/").text)[1]
+    assert "Wrong." not in press(client, item, key)
+    assert UnsentEdit.objects.get().text == item.shown.text.replace(quote, words, 1)
+
+
+def test_an_adopted_finding_keeps_its_place(world, client):
+    world.pipeline(max_rewrites=0)
+    world.models.script("judge", fails("Wrong.", quote="can"))
+    item = world.drafted(draft="You may cancel. We can pay.")
+    key = re.search(r'value="(adopt:[^"]+)"', client.get(f"/items/{item.public_id}/").text)[1]
+    assert "Only this passage" in press(client, item, key)
