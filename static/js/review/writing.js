@@ -11,7 +11,8 @@ const RETRY_MS = 1500;
 let timer;
 
 function highlight(name, ranges) {
-  CSS.highlights?.set(name, new Highlight(...ranges));
+  if (ranges.length) CSS.highlights?.set(name, new Highlight(...ranges));
+  else CSS.highlights?.delete(name);
 }
 
 /** Put an element right after a passage, or at the top of the pane when the passage cannot be found. */
