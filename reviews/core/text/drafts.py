@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from django.utils.safestring import SafeString
 
+from agents.passages import SOURCE
+
 from . import code, markdown, unseen
 from .pieces import Highlight, Piece, paint
 
@@ -19,7 +21,7 @@ def render(text: str, format: str, *, language: str = "", highlights: Sequence[H
     if format == "markdown" and not unseen.count(text) and (pieces := markdown.formatted(text)):
         spelt = [each._replace(quotes=[*each.quotes, *map(markdown.unformatted, each.quotes)]) for each in highlights]
         return paint(pieces, spelt)
-    if format in ("json", "code"):
+    if format in SOURCE:
         body = code.json_pieces(text) if format == "json" else list(_code(text, language))
         return paint([Piece(html='<pre class="source" dir="ltr">\n'), *body, Piece(html="</pre>")], highlights)
     return paint(list(_paragraphs(text)), highlights)

@@ -97,9 +97,7 @@ class DraftJob(ItemJob):
         return {"checking": sorted(self.checking.copy()), **(self.writing.as_json() if self.writing else {})}
 
     def record(self) -> None:
-        if self.calls and self.calls.log:
-            self.calls.save()
-            drafting.charge(self.locked, self.calls.log)
+        drafting.log_and_charge(self.locked, self.calls)
 
     def finish(self) -> Later | None:
         assert self.action

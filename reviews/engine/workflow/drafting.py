@@ -8,6 +8,7 @@ from django.utils import timezone
 from agents.loop import Action, AskHuman, Criticise, Write
 from reviews.core.event_types import EventType
 from reviews.engine import events
+from reviews.engine.providers.calls import Calls
 from reviews.models import Item, ModelCall, Reason, State, User
 from reviews.models.review import ItemVisit
 
@@ -45,6 +46,13 @@ def follow(item: LockedItem, round: Round, action: Action) -> None:
                 present(item, revision, reason)
         case _:
             move(item, State.AWAITING_REVISION)
+
+
+def log_and_charge(item: LockedItem, calls: Calls | None) -> None:
+    """Store the calls that a job's turn has made, if it got as far as making any."""
+    if calls and calls.log:
+        calls.save()
+        charge(item, calls.log)
 
 
 def charge(item: LockedItem, calls: Sequence[ModelCall]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from agents.critics.comments import UNCHANGED
 from agents.faults import Fault
 from agents.loop import Write
 from agents.models.streams import LiveText
@@ -18,7 +19,7 @@ from agents.writers.passage import rewrite_passage
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid
 from reviews.engine.providers import budgets
-from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.calls import Calls, resolve
 from reviews.engine.providers.outages import ServerFailed
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Hold, Lane, Obsolete, StepKind
@@ -46,8 +47,7 @@ def model_for(item: Item) -> tuple[str, str] | None:
     judge = comment_checks.judge_of(item.pinned) if item.version else None
     if judge is None:
         return None
-    provider = judge.provider or spec.provider
-    return provider, judge.model or (spec.model if provider == spec.provider else "")
+    return resolve({}, (spec.provider, spec.model), judge.provider, judge.model)
 
 
 def offered(item: Item) -> list[str]:
@@ -131,15 +131,13 @@ class RewriteJob(ItemJob):
         if self.replacement is None:
             self.error = "The model gave no new words for this passage alone."
         elif self.replacement == self.rewrite.passage:
-            self.error = "The passage came back unchanged."
+            self.error = UNCHANGED
 
     def preview(self) -> dict[str, Any]:
         return {"text": self.live.text if self.live else ""}
 
     def record(self) -> None:
-        if self.calls and self.calls.log:
-            self.calls.save()
-            drafting.charge(self.locked, self.calls.log)
+        drafting.log_and_charge(self.locked, self.calls)
 
     def finish(self) -> None:
         self.row.update(replacement=None if self.error else self.replacement, error=self.error)

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
+from agents.passages import SOURCE
 from reviews.core.text.diff import compare
 from reviews.engine.workflow import eligibility
 from reviews.engine.workflow.pipeline_cache import PipelineCache
@@ -28,7 +29,7 @@ def changes(request: MemberRequest, public_id: str) -> HttpResponse:
     old = new and revisions.get(read_number(request.GET, "old", 0) or _predecessor(new, revisions, screen))
     if not (new and old):
         raise Http404
-    is_on_screen = new == screen.draft and screen.shows_edit == screen.has_unsent_edit
+    is_on_screen = new == screen.draft and screen.shows_editor_text
     text = screen.editor_text if is_on_screen else normalize_newlines(new.text)
     rejections = [each for each in screen.progress.decisions if each.action == Action.REJECT and each.result == old]
     comments = [comment for rejection in rejections for comment in rejection.comments.all()]
@@ -44,7 +45,7 @@ def changes(request: MemberRequest, public_id: str) -> HttpResponse:
         "count": len(found),
         "added": sum(words.added for words in found),
         "removed": sum(words.removed for words in found),
-        "is_source": format in ("code", "json") or "```" in text,
+        "is_source": format in SOURCE or "```" in text,
         "take_back": f"{old.number}:{fingerprint(text)}" if can_take_back else "",
         "files": [
             (name, compare(old.files.get(name, ""), new.files.get(name, "")))

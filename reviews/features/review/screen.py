@@ -81,6 +81,11 @@ class Screen:
         """Whether their edit stands in for the draft. It does not once a newer draft has come, which they must read."""
         return self.has_unsent_edit and self.draft is not None and self.unsent.base == self.draft.number
 
+    @property
+    def shows_editor_text(self) -> bool:
+        """Whether the Draft pane and the editor hold the same text, so that a place in one is a place in the other."""
+        return self.shows_edit or not self.has_unsent_edit
+
     @cached_property
     def content(self) -> Content | None:
         """What the Draft pane shows."""
@@ -122,7 +127,7 @@ class Screen:
         if self.shows_edit:
             warnings = self.edit_warnings or EditWarnings([], [], "", 0)
             checks = checks_of_edit(checks, warnings, self.unsent.text)
-        if self.can.comment and self.shows_edit == self.has_unsent_edit:
+        if self.can.comment and self.shows_editor_text:
             place_fixes(checks, self.editor_text)
         return checks
 

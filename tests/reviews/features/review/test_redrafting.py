@@ -169,3 +169,11 @@ def test_an_adopted_finding_keeps_its_place(world, client):
     item = world.drafted(draft="You may cancel. We can pay.")
     key = re.search(r'value="(adopt:[^"]+)"', client.get(f"/items/{item.public_id}/").text)[1]
     assert "Only this passage" in press(client, item, key)
+
+
+def test_where_no_model_writes_a_critics_model_rewrites(world, client):
+    world.pipeline(writer="none")
+    item = world.drafted(draft=TEXT)
+    world.models.script("judge", "Soon.")
+    rewrite(client, item)
+    assert written(client, world.work(item))["text"] == "Soon."
