@@ -9,7 +9,7 @@ from .faults import LastingFault
 from .models.base import Model
 from .models.streams import LiveText
 from .outbound import Outbound
-from .passages import Span
+from .passages import Region
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -30,7 +30,7 @@ class Context:
     """Looks up a named secret for an authorisation header. An unknown name gives "" or raises `LastingFault`."""
     false_claim_rate: float | None = None
     """The share of this writer's earlier reports that held a false claim, when known."""
-    preview: Callable[[Span | None], LiveText | None] = lambda span: None
+    preview: Callable[[Region | None], LiveText | None] = lambda region: None
     """Where a passage, or with None a whole draft, is shown as it is written. With no such place it is not streamed."""
     end_thread: Callable[[], None] = lambda: None
     """Frees what the host's models keep for each thread."""

@@ -11,7 +11,7 @@ def merge(critiques: Iterable[Critique]) -> tuple[Finding, ...]:
     findings = [finding for critique in critiques for finding in critique.findings]
     kept: dict[tuple[tuple[str, ...], ...], Finding] = {}
     for finding in sorted(findings, key=lambda each: (each.severity != "blocking", not each.fix)):
-        kept.setdefault((_wording(finding.quote), _wording(finding.problem)), finding)
+        kept.setdefault(((finding.field,), _wording(finding.quote), _wording(finding.problem)), finding)
     return tuple(kept.values())
 
 

@@ -17,7 +17,7 @@ def next_action(recipe: Recipe, transcript: Transcript) -> Action:
     if not drafts:
         return _begin(recipe, transcript)
     draft = drafts[-1]
-    if not recipe.critics:
+    if not recipe.checks:
         return AskHuman("unchecked", draft)
 
     missing = _missing(recipe, draft)
@@ -31,23 +31,25 @@ def next_action(recipe: Recipe, transcript: Transcript) -> Action:
     if fails and fallback:
         return AskHuman("passed", fallback)
 
-    passages = _to_mend(recipe, transcript, draft) if fails else ()
+    passages = _to_mend(recipe, transcript, draft) if fails else None
     stop = _why_stop(recipe, drafts, spent=spent) if fails else None
-    if fails and draft.scope and not passages:
+    if passages == ():
         stop = "checks_failed"
     rewrite = fails and not stop
     # Paid critics run as one batch: once any has answered, the rest are under way and are waited for.
-    begun = any(not critic.free and critic not in missing for critic in recipe.critics)
+    begun = any(not critic.free and critic not in missing for critic in recipe.checks)
     due = tuple(critic for critic in missing if begun or not (rewrite or (spent and critic.max_calls())))
     if due:
         return Criticise(draft, due)
     if rewrite:
         if _stalled(recipe, drafts):
-            return Write("resample", draft, passages if draft.scope else ())
-        return Write("rewrite", draft, passages)
+            return Write("resample", draft, (passages or ()) if draft.scope or draft.has_fields else ())
+        return Write("rewrite", draft, passages or ())
     if stop:
         return AskHuman("budget" if missing else stop, _best(recipe, drafts))
     if _passes(recipe, draft):
+        if not recipe.critics:
+            return AskHuman("unchecked", draft)
         return Write("polish", draft) if not spent and _earns_polish(recipe, drafts) else AskHuman("passed", draft)
     if fallback:
         return AskHuman("passed", fallback)
@@ -62,7 +64,7 @@ def worst_case_calls(recipe: Recipe) -> int:
     checking = sum(critic.max_calls() for critic in recipe.critics)
     if not recipe.writer:
         return checking
-    drafts = 1 + recipe.max_rewrites + _polishes(recipe) if recipe.critics else 1
+    drafts = 1 + recipe.max_rewrites + _polishes(recipe) if recipe.checks else 1
     return drafts * (recipe.writer.max_calls() + checking)
 
 
@@ -80,14 +82,15 @@ def _begin(recipe: Recipe, transcript: Transcript) -> Action:
     if not transcript.rejections:
         return Write("first")
     rejected = transcript.draft(transcript.rejections[-1].draft)
-    return Write("redraft", rejected, scope.asked_for(transcript, recipe.format))
+    return Write("redraft", rejected, scope.asked_for(transcript, recipe.shape))
 
 
-def _to_mend(recipe: Recipe, transcript: Transcript, draft: Draft) -> tuple[scope.Passage, ...]:
-    """The passages that a rewrite of this failing draft is held to, if any."""
+def _to_mend(recipe: Recipe, transcript: Transcript, draft: Draft) -> tuple[scope.Passage, ...] | None:
+    """The passages that a rewrite of this failing draft is held to: None for all, and none if it may mend nothing."""
     if draft.scope:
-        return scope.faulted_in_scope(draft, scope.asked_for(transcript, recipe.format))
-    return () if transcript.rejections else scope.faulted(draft, recipe.format)
+        return scope.faulted_in_scope(draft, scope.asked_for(transcript, recipe.shape))
+    kept = scope.kept_fields(transcript, draft)
+    return scope.faulted(draft, recipe.shape, kept=kept, in_passages=not transcript.rejections)
 
 
 def _why_stop(recipe: Recipe, drafts: list[Draft], *, spent: bool) -> Reason | None:
@@ -107,7 +110,7 @@ def _stalled(recipe: Recipe, drafts: list[Draft]) -> bool:
         return False
     before, after = drafts[-2:]
     old, new = before.full_text, after.full_text
-    if old == new:
+    if (before.text, old) == (after.text, new):
         return True
     if after.scope:
         return False
@@ -117,18 +120,20 @@ def _stalled(recipe: Recipe, drafts: list[Draft]) -> bool:
             return False
         if any(finding.quote in old and finding.quote not in new for finding in critique.blocking):
             return False
+    if changed := after.changed_fields(before):
+        old, new = ("\n".join(parts.get(name, "") for name in changed) for parts in (before.parts, after.parts))
     return similarity(old, new) >= NEARLY_UNCHANGED
 
 
 def _best(recipe: Recipe, drafts: list[Draft]) -> Draft:
     """Fully checked, then the fewest blocking findings of verifiers, then of any critic, then the newest."""
-    verifiers = {critic.slug for critic in recipe.critics if critic.verifier}
+    verifiers = {critic.slug for critic in recipe.checks if critic.verifier}
 
     def rank(draft: Draft) -> tuple[bool, bool, int, int, int]:
         critiques = [critique for critique in _critiques(recipe, draft) if critique.outcome != "error"]
         verified = sum(len(critique.blocking) for critique in critiques if critique.critic in verifiers)
         blocking = sum(len(critique.blocking) for critique in critiques)
-        return bool(_missing(recipe, draft)), len(critiques) < len(recipe.critics), verified, blocking, -draft.number
+        return bool(_missing(recipe, draft)), len(critiques) < len(recipe.checks), verified, blocking, -draft.number
 
     return min(drafts, key=rank)
 
@@ -146,13 +151,13 @@ def _polishes(recipe: Recipe) -> bool:
 
 
 def _critiques(recipe: Recipe, draft: Draft) -> list[Critique]:
-    slugs = {critic.slug for critic in recipe.critics}
+    slugs = {critic.slug for critic in recipe.checks}
     return [critique for critique in draft.critiques if critique.critic in slugs]
 
 
 def _missing(recipe: Recipe, draft: Draft) -> list[CriticSpec]:
     answered = {critique.critic for critique in draft.critiques}
-    return [critic for critic in recipe.critics if critic.slug not in answered]
+    return [critic for critic in recipe.checks if critic.slug not in answered]
 
 
 def _passes(recipe: Recipe, draft: Draft) -> bool:

@@ -43,6 +43,18 @@ class Span(NamedTuple):
         return self.start <= other.start and other.end <= self.end
 
 
+class Region(NamedTuple):
+    """A span of a draft's text, or of one of its fields."""
+
+    start: int
+    end: int
+    field: str = ""
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+
 def occurrences(quote: str, text: str) -> list[Span]:
     """Where a critic's quote stands: as whole words, else inside words, else in another letter case or spacing."""
     if not (quote := quote.strip()):

@@ -20,13 +20,20 @@ def paragraphs(*parts: str) -> str:
     return "\n\n".join(part for part in parts if part)
 
 
+def about(field: str, quote: str) -> str:
+    """What comes before a comment or a finding, to say where it points."""
+    if field and quote:
+        return f"In the field {field}, on “{quote}”: "
+    return f"In the field {field}: " if field else quote and f"On “{quote}”: "
+
+
 def list_comments(comments: Iterable[Comment]) -> str:
-    return "\n".join(f"- On “{each.quote}”: {each.text}" if each.quote else f"- {each.text}" for each in comments)
+    return "\n".join(f"- {about(each.field, each.quote)}{each.text}" for each in comments)
 
 
 def list_findings(findings: Iterable[Finding]) -> str:
     lines = []
     for finding in findings:
-        quote = f"On “{finding.quote}”: " if finding.quote and finding.quote_found else ""
-        lines.append(f"- {quote}{finding.problem}" + (f" Fix: {finding.fix}" if finding.fix else ""))
+        place = about(finding.field, finding.quote if finding.quote_found else "")
+        lines.append(f"- {place}{finding.problem}" + (f" Fix: {finding.fix}" if finding.fix else ""))
     return "\n".join(lines)

@@ -8,10 +8,13 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 from .actions import Write
 from .critics import parse_critic
 from .critics.base import Case, CriticSpec
+from .critics.fields import FieldsCritic
+from .fields import FieldSpecs, Shape
 from .findings import merge
 from .prompts import enclosed, paragraphs
 from .reading import Format
 from .references import Document, References
+from .scope import kept_fields
 from .templates import Template, as_text, render, requirements, variables
 from .templates.mistakes import in_single_braces
 from .templates.values import is_empty
@@ -29,6 +32,9 @@ class Brief(Value):
     system: Template = Field("", title="System prompt", description="Who the writer is and what always holds.")
     task: Template = Field(
         "", title="Task", description="What to write. Its {{ variables }} are the pipeline's inputs."
+    )
+    fields: FieldSpecs = Field(
+        (), title="Fields", description="The parts of a draft, such as a subject and a reply. With none it is one text."
     )
     writer: Annotated[SerializeAsAny[WriterSpec] | None, BeforeValidator(parse_writer)] = Field(
         ChatWriter(), title="Writer", description="How drafts are written. With none, submitters send their own."
@@ -80,6 +86,15 @@ class Recipe(Brief):
         return self
 
     @property
+    def shape(self) -> Shape:
+        return Shape.model_construct(format=self.format, fields=self.fields)
+
+    @property
+    def checks(self) -> tuple[CriticSpec, ...]:
+        """The critics, after the built-in check of the fields."""
+        return (FieldsCritic.model_construct(), *self.critics) if self.fields else self.critics
+
+    @property
     def inputs(self) -> dict[str, bool]:
         """Each input's name, and whether an item must have it."""
         found = requirements(self.task, self.system)
@@ -107,7 +122,8 @@ class Recipe(Brief):
             in_task=(*variables(self.task), *self._unplaced(transcript.inputs)),
             system=render(self.system, transcript.inputs),
             references=self._references,
-            format=self.format,
+            format="json" if draft.has_fields else self.format,
+            shape=self.shape.of(draft.fields),
             language=self.findings_language,
         )
 
@@ -117,7 +133,8 @@ class Recipe(Brief):
         if action.purpose == "resample":
             temperature = None if temperature is None else max(temperature, FRESH_TEMPERATURE)
             # A model that is shown the draft copies it again. Text that a person sent or commented on must stay.
-            if not transcript.rejections and all(draft.origin == "model" for draft in transcript.drafts):
+            is_models = not transcript.rejections and all(draft.origin == "model" for draft in transcript.drafts)
+            if is_models and not action.scope:
                 base = None
         if action.scope:
             findings = tuple(dict.fromkeys(finding for passage in action.scope for finding in passage.findings))
@@ -129,7 +146,8 @@ class Recipe(Brief):
             inputs=transcript.inputs,
             base=base,
             scope=action.scope,
-            format=self.format,
+            shape=self.shape.of(action.base.fields if action.base else None),
+            kept=tuple(kept_fields(transcript, base)) if base else (),
             findings=findings,
             comments=transcript.comments,
             purpose=action.purpose,

@@ -20,7 +20,7 @@ def strict_object(**properties: Any) -> dict[str, Any]:
 def json_object(text: str) -> dict[str, Any]:
     """The object in a reply, without any fence or words round it. Empty when there is none."""
     try:
-        return storable_json(json.loads(text[text.find("{") : text.rfind("}") + 1]))
+        return storable_json(json.loads(text[text.find("{") : text.rfind("}") + 1], strict=False))
     except (ValueError, RecursionError):
         return {}
 

@@ -1,12 +1,15 @@
 """Everything that has happened to one item, as frozen values."""
 
 import hashlib
+import json
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, Literal
 
 from pydantic import Field
 
-from .passages import Span
+from .fields import is_same, text_of, with_text
+from .passages import Region
 from .values import Value
 
 Severity = Literal["blocking", "suggestion"]
@@ -24,11 +27,14 @@ class Finding(Value):
     """Words that can stand in place of the quote. Empty ones delete it."""
     quote_found: bool = True
     """False when the critic quoted a passage that is not in the draft."""
+    field: str = Field("", exclude_if=lambda name: not name)
+    """The field that it is about, in a draft that has fields."""
 
     @property
     def id(self) -> str:
         """The same for the same finding, so that what reviewers say of it can be stored apart."""
-        return hashlib.sha256(f"{self.severity}\0{self.quote}\0{self.problem}".encode()).hexdigest()[:12]
+        parts = [self.severity, self.quote, self.problem, *filter(None, [self.field])]
+        return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:12]
 
 
 class Critique(Value):
@@ -61,6 +67,22 @@ class Content(Value):
     files: dict[str, str] = {}
     report: dict[str, Any] = {}
     """What the writing agent claims about its own work."""
+    has_fields: bool = Field(False, exclude_if=lambda has_fields: not has_fields)
+    """The text is its fields as JSON. They are kept nowhere else, so the two cannot differ."""
+
+    @staticmethod
+    def of_fields(fields: Mapping[str, Any], **more: Any) -> "Content":
+        return Content.model_construct(text=json.dumps(fields, ensure_ascii=False, indent=2), has_fields=True, **more)
+
+    @property
+    def fields(self) -> dict[str, Any] | None:
+        return json.loads(self.text) if self.has_fields else None
+
+    @property
+    def parts(self) -> dict[str, str]:
+        """The text of each field. A draft without fields has one part, whose name is empty."""
+        fields = self.fields
+        return {"": self.text} if fields is None else {name: text_of(value) for name, value in fields.items()}
 
     @property
     def content(self) -> "Content":
@@ -68,9 +90,18 @@ class Content(Value):
         return Content.model_construct(**{name: getattr(self, name) for name in Content.model_fields})
 
     @property
+    def plain_text(self) -> str:
+        """Its words alone: with no names of fields, and none of JSON's escapes."""
+        return "\n\n".join(self.parts.values())
+
+    @property
+    def labelled_text(self) -> str:
+        return labelled(self.parts)
+
+    @property
     def full_text(self) -> str:
         """The text and then each file."""
-        return "\n".join((self.text, *self.files.values()))
+        return "\n".join((self.plain_text, *self.files.values()))
 
     @property
     def is_empty(self) -> bool:
@@ -78,7 +109,24 @@ class Content(Value):
 
     def edited(self, text: str) -> "Content":
         """With a person's text. The files stay; the report does not, since it was about another text."""
-        return Content(text=text, files=self.files)
+        return Content(text=text, files=self.files, has_fields=self.has_fields)
+
+    def with_fields(self, changed: Mapping[str, Any]) -> "Content":
+        return Content.of_fields({**(self.fields or {}), **changed}, files=self.files)
+
+    def with_parts(self, texts: Mapping[str, str]) -> "Content":
+        if (fields := self.fields) is None:
+            return self.edited(texts.get("", self.text))
+        return self.with_fields({name: with_text(fields[name], text) for name, text in texts.items()})
+
+    def changed_fields(self, before: "Content | None") -> list[str]:
+        old = (before and before.fields) or {}
+        return [name for name, value in (self.fields or {}).items() if not is_same(value, old.get(name))]
+
+
+def labelled(parts: Mapping[str, str]) -> str:
+    """Each field's text under its name."""
+    return "\n\n".join(f"{name}:\n{text}" if name else text for name, text in parts.items())
 
 
 class Draft(Content):
@@ -87,7 +135,7 @@ class Draft(Content):
     purpose: Purpose = "first"
     """Why the writer was asked for it. A `redraft` answers a person's rejection; a `rewrite` answers critics."""
     parent: int | None = None
-    scope: tuple[Span, ...] = ()
+    scope: tuple[Region, ...] = ()
     """After a scoped rejection, where its passages now stand. The rest is the rejected draft's, to the character."""
     critiques: tuple[Critique, ...] = ()
     """At most one for each critic."""
@@ -97,7 +145,9 @@ class Comment(Value):
     text: str
     quote: str = ""
     start: int | None = Field(None, exclude_if=lambda start: start is None)
-    """Where the quote begins in the rejected draft, in code points. A quote that is there only once needs none."""
+    """Where the quote begins in the draft or its field, in code points. A quote that is there once needs none."""
+    field: str = Field("", exclude_if=lambda name: not name)
+    """With no quote, the comment is about all of this field."""
 
 
 class Rejection(Value):
@@ -107,7 +157,9 @@ class Rejection(Value):
     """The number of the newest draft at that time. Later drafts belong to the new allowance of rewrites."""
     comments: tuple[Comment, ...]
     scoped: bool = False
-    """Only the passages that the comments quote may change."""
+    """Only the passages that the comments quote, and the fields that they name, may change."""
+    locked: tuple[str, ...] = Field((), exclude_if=lambda names: not names)
+    """Fields that the reviewer wants kept as they are."""
 
 
 UNPRICED_RATE = Decimal(10)

@@ -1,16 +1,18 @@
 """What every kind of critic has in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 from pydantic import Field
 
 from ..context import Context
+from ..faults import LastingFault
+from ..fields import FieldName, Shape, text_of
 from ..reading import Format, Reading, read
 from ..references import Document, References
 from ..templates import requirements
-from ..transcript import Comment, Critique, Draft, Finding
+from ..transcript import Comment, Content, Critique, Draft, Finding
 from ..values import Kind, Slug, Value
 
 
@@ -27,8 +29,29 @@ class Case(Value):
     """The writer's system prompt: a source of facts, but not shown to a model that judges."""
     references: References = References()
     format: Format = "text"
+    shape: Shape = Shape()
+    field: str = ""
+    """Set when the draft's text is that of this field alone."""
     language: str = ""
     """The one that findings are to be written in, if the pipeline names one."""
+
+    def only(self, names: Sequence[str]) -> "Case":
+        """With just these fields of the draft, or with no names all of it. A single field is read as a plain draft."""
+        if not names:
+            return self
+        values = self.draft.fields or {}
+        if missing := [name for name in names if name not in values]:
+            raise LastingFault(f"It is set to judge the field “{missing[0]}”, which this draft does not have.")
+        field = names[0] if len(names) == 1 else ""
+        content = Content(text=text_of(values[field])) if field else Content.of_fields({n: values[n] for n in names})
+        format = self.shape.format_of(field).replace("code", "text") if field else self.format
+        draft = self.draft.model_copy(update={"text": content.text, "has_fields": content.has_fields})
+        return self.model_copy(update={"draft": draft, "field": field, "format": format})
+
+    @property
+    def subject(self) -> str:
+        """What findings call the text."""
+        return "field" if self.field else "draft"
 
     @property
     def reading(self) -> Reading:
@@ -37,12 +60,12 @@ class Case(Value):
     @property
     def passages(self) -> tuple[Document, ...]:
         """The parts of the references that bear on the task, and then those that bear on the draft."""
-        return tuple(dict.fromkeys(self.references.search(self.task) + self.references.search(self.draft.text)))
+        return tuple(dict.fromkeys(self.references.search(self.task) + self.references.search(self.draft.plain_text)))
 
     @property
     def values(self) -> dict[str, Any]:
         """What a critic's templates may use."""
-        return {**self.inputs, "task": self.task, "output": self.draft.text}
+        return {**self.inputs, "task": self.task, "output": self.draft.labelled_text}
 
 
 class CriticSpec(Kind):
@@ -60,10 +83,21 @@ class CriticSpec(Kind):
     blocking: bool = Field(
         True, title="Blocking", description="When off, the critic only advises: all its findings are suggestions."
     )
+    fields: tuple[FieldName, ...] = Field(
+        (), title="Only these fields", description="For drafts with fields. It judges all of the draft when empty."
+    )
 
     @abstractmethod
     def check(self, case: Case, context: Context) -> Critique:
         """Judge one draft, or raise a `Fault`. Call it through `run_critic`."""
+
+    def view(self, case: Case) -> Case:
+        """The part of the case that `check` is given."""
+        return case.only(self.fields)
+
+    def named_fields(self) -> list[str]:
+        """Those that a draft must have for this critic to run."""
+        return list(self.fields)
 
     def templates(self) -> list[str]:
         """The settings that are filled in from the item."""

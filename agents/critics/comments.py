@@ -3,8 +3,9 @@
 from typing import Any
 
 from ..context import Context
+from ..prompts import about
 from ..scope import Passage
-from ..transcript import Comment, Critique, Draft, Finding
+from ..transcript import Comment, Content, Critique, Draft, Finding
 from .base import Case
 from .llm import LlmCritic, not_met
 
@@ -20,8 +21,8 @@ _PROMPT = (
 class CommentsCritic(LlmCritic):
     prompt: str = _PROMPT
     comments: tuple[Comment, ...]
-    rejected: str
-    """The text that they are about."""
+    rejected: Content
+    """The draft that they are about."""
     scope: tuple[Passage, ...] = ()
 
     def check(self, case: Case, context: Context) -> Critique:
@@ -44,18 +45,22 @@ class CommentsCritic(LlmCritic):
         return case.language or "the language of the comments"
 
     def _placed(self, finding: Finding, draft: Draft) -> Finding:
-        """An unmet comment quotes its passage, so that the writer is asked for that passage again."""
-        for passage, span in zip(self.scope, draft.scope, strict=False):
-            if any(finding.problem.startswith(not_met(point(each), "").problem) for each in passage.comments):
-                return finding.model_copy(update={"quote": span.of(draft.text).strip()})
-        return finding
+        """An unmet comment names its field and quotes its passage, so that the writer is asked for that again."""
+        unmet = [each for each in self.comments if finding.problem.startswith(not_met(point(each), "").problem)]
+        for passage, region in zip(self.scope, draft.scope, strict=False):
+            if not passage.is_whole_field and any(each in unmet for each in passage.comments):
+                quote = region.span.of(draft.parts[region.field]).strip()
+                return finding.model_copy(update={"quote": quote, "field": region.field})
+        return finding.model_copy(update={"field": unmet[0].field}) if unmet else finding
 
 
-def unchanged_comments(rejected: str, scope: tuple[Passage, ...], draft: Draft) -> list[Comment]:
+def unchanged_comments(rejected: Content, scope: tuple[Passage, ...], draft: Draft) -> list[Comment]:
+    old, new = rejected.parts, draft.parts
     pairs = zip(scope, draft.scope, strict=False)
-    return [each for was, now in pairs if was.span.of(rejected) == now.of(draft.text) for each in was.comments]
+    same = (was for was, now in pairs if was.span.of(old[was.field]) == now.span.of(new[now.field]))
+    return [comment for passage in same for comment in passage.comments]
 
 
 def point(comment: Comment) -> str:
     """How a comment reads in the checklist."""
-    return f"On “{comment.quote}”: {comment.text}".strip() if comment.quote else comment.text.strip()
+    return f"{about(comment.field, comment.quote)}{comment.text}".strip()

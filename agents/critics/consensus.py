@@ -69,7 +69,7 @@ class ConsensusCritic(ModelCritic):
         others = ", ".join(dict.fromkeys(f"“{each['answer']}”" for each in solutions if not each["agrees"]))
         finding = Finding(
             severity="blocking",
-            quote=_final_answer(case.draft.text),
+            quote=_final_answer(case.draft.labelled_text),
             problem=f"Solved independently, the answer is {others}, which the draft does not give.",
             fix="Work through the task again. Either answer may be the wrong one.",
         )
@@ -87,7 +87,7 @@ class ConsensusCritic(ModelCritic):
 
     def _agrees(self, model: Model, case: Case, answer: str) -> bool:
         """Two plain answers are compared here, and anything else by the model."""
-        stated = _final_answer(case.draft.text) or case.draft.text.strip()
+        stated = _final_answer(case.draft.labelled_text) or case.draft.labelled_text.strip()
         if stated.casefold() == answer.casefold():
             return True
         if (first := _number(stated)) is not None and (second := _number(answer)) is not None:
@@ -95,7 +95,9 @@ class ConsensusCritic(ModelCritic):
             return abs(Fraction(first - second)) <= (Fraction(1, 2 * 10**places) if places else 0)
         task = enclosed("task", case.task or as_text(case.inputs))
         reply = model.complete(
-            self._request(paragraphs(task, enclosed("draft", case.draft.text), enclosed("solution", answer), _COMPARE))
+            self._request(
+                paragraphs(task, enclosed("draft", case.draft.labelled_text), enclosed("solution", answer), _COMPARE)
+            )
         )
         word = reply.answer.strip("*_`. \n").upper()
         if reply.flaw or word not in ("SAME", "DIFFERENT"):

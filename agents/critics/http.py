@@ -22,7 +22,9 @@ class HttpCritic(Endpoint, CriticSpec):
             "critic": self.slug,
             "task": case.task,
             "inputs": case.inputs,
-            "draft": case.draft.model_dump(mode="json", include={"number", "text", "files", "report"}),
+            "draft": case.draft.model_dump(mode="json", include={"number", "text", "files", "report"})
+            | ({"fields": case.draft.fields} if case.draft.has_fields else {})
+            | ({"field": case.field} if case.field else {}),
             "comments": [comment.model_dump() for comment in case.comments],
             "passages": [passage.model_dump() for passage in case.passages],
         }

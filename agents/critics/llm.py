@@ -35,6 +35,10 @@ _KEYS = {
     "score": "the draft's quality, as a number from 0 (useless) to 10 (flawless)",
     "verdict": '"fail" if any finding is blocking, otherwise "pass"',
 }
+_NAME_THE_FIELD = (
+    'The draft has named fields. Begin each finding with "field": the name of the one that must change, or an empty '
+    "string if it is about several."
+)
 
 
 class LlmCritic(ModelCritic):
@@ -88,7 +92,7 @@ class LlmCritic(ModelCritic):
                 {"role": "user", "content": paragraphs(question, reminder if last_try else "")},
             ]
             reply = model.complete(
-                Request(messages, schema=self._schema(), max_tokens=self.max_tokens, temperature=self.temperature)
+                Request(messages, schema=self._schema(case), max_tokens=self.max_tokens, temperature=self.temperature)
             )
             try:
                 critique = self._judge(reply, case, points)
@@ -112,19 +116,20 @@ class LlmCritic(ModelCritic):
 
     def _system(self, case: Case) -> str:
         keys = "\n".join(f'- "{key}": {_KEYS[key]}' for key in self._keys())
+        if case.draft.has_fields:
+            keys += f"\n{_NAME_THE_FIELD}"
         language = f"Write your own words in {self._language(case)}; a quote or replacement is in the draft's language."
         return f"{_ROLE} {language}\n\nReply with one JSON object and nothing else. Its keys, in this order:\n{keys}"
 
-    def _schema(self) -> dict[str, Any]:
+    def _schema(self, case: Case) -> dict[str, Any]:
         text = {"type": "string"}
         answer = strict_object(note=text, met={"type": "boolean"})
         severity = {"type": "string", "enum": ["blocking", "suggestion"]}
+        field = {"field": {**text, "enum": [*case.draft.parts, ""]}} if case.draft.has_fields else {}
+        finding = strict_object(**field, quote=text, problem=text, fix=text, replacement=text, severity=severity)
         shapes = {
             "checklist": strict_object(**{str(number): answer for number, _ in enumerate(self.checklist, 1)}),
-            "findings": {
-                "type": "array",
-                "items": strict_object(quote=text, problem=text, fix=text, replacement=text, severity=severity),
-            },
+            "findings": {"type": "array", "items": finding},
             "score": {"type": "number"},
             "verdict": {"type": "string", "enum": ["fail", "pass"]},
         }
@@ -146,7 +151,8 @@ class LlmCritic(ModelCritic):
             f"A reviewer asked for these changes, which outrank the task:\n{list_comments(case.comments)}"
             if case.comments
             else "",
-            "" if "output" in placed else enclosed("draft", case.draft.text),
+            case.field and f"The draft here is only the field “{case.field}”. The other fields are judged apart.",
+            "" if "output" in placed else enclosed("draft", case.draft.labelled_text),
             *(enclosed("file", f"{path}\n{content}") for path, content in case.draft.files.items()),
         )
 
@@ -154,8 +160,9 @@ class LlmCritic(ModelCritic):
         if reply.flaw:
             raise Unreadable(reply.flaw)
         # What looks like the end of reasoning may be quoted from the draft, with the real verdict before it.
-        may_be_quoted = mentions_markers(case.draft.text) and mentions_markers(reply.text)
-        reading = read_reply(reply.answer, case.draft.text, is_whole=not may_be_quoted)
+        shown = case.draft.labelled_text
+        may_be_quoted = mentions_markers(shown) and mentions_markers(reply.text)
+        reading = read_reply(reply.answer, shown, is_whole=not may_be_quoted)
         answers = [
             {"point": point, "met": reading.checklist[number][0], "note": reading.checklist[number][1]}
             for number, point in enumerate(points, 1)

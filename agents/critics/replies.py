@@ -202,6 +202,7 @@ def _findings(entries: Any, severity: Severity) -> list[Finding]:
                     quote=quote,
                     fix=fix if problem else "",
                     replacement=_replacement(data.get("replacement"), quote),
+                    field=as_text(data.get("field")),
                 )
             )
     return findings

@@ -1,7 +1,8 @@
 """Plain functions as writers and critics."""
 
-from collections.abc import Callable, Iterable
-from typing import ClassVar, Literal
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar, Literal
 
 from ..context import Context
 from ..critics.base import Case, CriticSpec
@@ -10,7 +11,7 @@ from ..prompts import paragraphs
 from ..transcript import Critique, Finding
 from ..writers.base import Assignment, WriterSpec, Written
 
-WriterFunction = Callable[[str], str | Written]
+WriterFunction = Callable[[str], str | Mapping[str, Any] | Written]
 CriticFunction = Callable[[str], bool | str | Finding | Iterable[str | Finding] | None]
 
 
@@ -23,6 +24,8 @@ class FunctionWriter(WriterSpec):
 
     def write(self, assignment: Assignment, context: Context) -> Written:
         answer = self.function(paragraphs(assignment.system, assignment.prompt))
+        if isinstance(answer, Mapping) and assignment.shape.fields:
+            answer = json.dumps(dict(answer))
         if not isinstance(answer, str | Written):
             raise TypeError(f"A writer must return text or Written, not {type(answer).__name__}.")
         written = Written(text=answer) if isinstance(answer, str) else answer

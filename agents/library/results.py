@@ -1,9 +1,9 @@
 """What `reflect()` gives back, and what a person may answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from ..actions import Reason
 from ..faults import Fault
@@ -41,6 +41,10 @@ class Result:
         return self.draft.text
 
     @property
+    def fields(self) -> dict[str, Any] | None:
+        return self.draft.fields
+
+    @property
     def passed(self) -> bool:
         """Whether every critic ran on this very text, and none blocks it."""
         return self.reason == "passed"
@@ -67,6 +71,8 @@ class Failed(Fault):
 class Approve:
     text: str | None = None
     """An edit, which is approved in place of the draft."""
+    fields: Mapping[str, Any] | None = None
+    """For a draft with fields, new values for some of them."""
 
     def __post_init__(self) -> None:
         if self.text is not None and not self.text.strip():
@@ -75,7 +81,7 @@ class Approve:
 
 @dataclass(frozen=True)
 class Reject:
-    """When every comment quotes a passage, only those passages are written again."""
+    """When every comment quotes a passage or names a field, only those are written again."""
 
     comment: str = ""
     quote: str = ""
@@ -84,6 +90,12 @@ class Reject:
     comments: Sequence[Comment] = ()
     """Further comments."""
     scope: Literal["passages", "all"] = "passages"
+    field: str = ""
+    """The field that `comment` is about."""
+    fields: Mapping[str, Any] | None = None
+    """New values for some fields, which the redraft keeps."""
+    locked: Sequence[str] | None = None
+    """Further fields that it keeps; with None, those that were locked before."""
 
     def __post_init__(self) -> None:
         if not self.all_comments or not all(each.text.strip() for each in self.all_comments):
@@ -91,8 +103,8 @@ class Reject:
 
     @property
     def all_comments(self) -> tuple[Comment, ...]:
-        first = [Comment(text=self.comment, quote=self.quote, start=self.start)] if self.comment or self.quote else []
-        return (*first, *self.comments)
+        first = Comment(text=self.comment, quote=self.quote, start=self.start, field=self.field)
+        return (first, *self.comments) if self.comment or self.quote else tuple(self.comments)
 
 
 @dataclass(frozen=True)

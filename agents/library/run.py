@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from .. import edits
 from ..actions import AskHuman, Criticise, Write
 from ..context import Context
 from ..critics import parse_critic, run_critic
@@ -15,8 +17,8 @@ from ..loop import next_action
 from ..models.base import Model
 from ..outbound import Outbound
 from ..recipe import Recipe
-from ..scope import commented
-from ..transcript import Content, Critique, Draft, Rejection, Transcript, Usage
+from ..scope import commented, locked_fields, with_place
+from ..transcript import Comment, Content, Critique, Draft, Rejection, Transcript, Usage
 from ..writers.base import WriterSpec
 from .calls import LoggedModel, Retries
 from .functions import CriticFunction, FunctionCritic, FunctionWriter, WriterFunction
@@ -34,7 +36,7 @@ def reflect(
     models: Mapping[str, Model] | None = None,
     system: str = "",
     inputs: Mapping[str, Any] | None = None,
-    draft: str | None = None,
+    draft: str | Mapping[str, Any] | None = None,
     review: Review | None = None,
     retries: int = 3,
     backoff: float = 1.0,
@@ -48,7 +50,8 @@ def reflect(
     `writer` is a model, a function from the prompt to the text, a kind of writer that uses `model`, or None to
     check `draft` only. A critic is a spec, its mapping, or a function from the text to its problems; one that names
     a model gets it from `models`. `task` and `system` are templates when `inputs` is given, and plain text otherwise.
-    `review` is the person's step. `settings` are a pipeline's other keys, such as `max_rewrites`.
+    `review` is the person's step. `settings` are a pipeline's other keys, such as `max_rewrites`, or `fields`,
+    with which a draft is a mapping.
 
     Bad settings raise `ValueError` before any call. A writer or provider that fails for good raises `Failed`.
     """
@@ -80,8 +83,11 @@ def reflect(
             find_model(spec.provider, spec.model)
     context = Context(find_model, outbound or Outbound(), signing_secret, lambda name: (secrets or {}).get(name, ""))
     run = Run(recipe, dict(inputs or {}), context, Retries(retries, backoff))
+    if isinstance(draft, str) and recipe.fields:
+        raise ValueError("With fields, give the draft as a mapping.")
     if draft is not None:
-        run.add(Content(text=draft), origin="submitted")
+        content = Content(text=draft) if isinstance(draft, str) else edits.submitted(draft, recipe.shape)
+        run.add(content, origin="submitted")
     try:
         return run.until_decided(review)
     except Failed:
@@ -101,6 +107,12 @@ def _critic(critic: CriticSpec | Mapping[str, Any] | CriticFunction, number: int
     if isinstance(critic, Mapping):
         return parse_critic({"slug": f"{critic.get('kind')}-{number}", **critic})
     return parse_critic(critic)
+
+
+def _placed(comment: Comment, draft: Draft) -> Comment:
+    with suppress(ValueError):
+        return with_place(comment, draft) if draft.has_fields else comment
+    return comment
 
 
 class Run:
@@ -131,24 +143,37 @@ class Run:
             if review is None:
                 return result
             match review(result):
-                case Approve(text) if text is None or text == result.text:
-                    return replace(result, state="approved")
-                case Approve(str(text)):
-                    edit = self.add(ask.draft.edited(text), origin="human", parent=ask.draft.number)
-                    return replace(result, state="approved", reason="unchecked", draft=edit, transcript=self.transcript)
+                case Approve() as approve:
+                    draft = self._edit(ask.draft, approve.text, approve.fields)
+                    edits.require_valid(draft, self.recipe.shape)
+                    reason = ask.reason if draft == ask.draft else "unchecked"
+                    return replace(result, state="approved", reason=reason, draft=draft, transcript=self.transcript)
                 case Decline():
                     return replace(result, state="declined")
                 case Reject() as reject:
-                    self._reject(ask.draft, reject)
+                    self._reject(self._edit(ask.draft, None, reject.fields), reject)
                     if not self.recipe.writer:
                         return replace(result, state="awaiting_revision", transcript=self.transcript)
                 case other:
                     raise TypeError(f"review must return Approve(), Reject(comment) or Decline(), not {other!r}.")
 
+    def _edit(self, draft: Draft, text: str | None, fields: Mapping[str, Any] | None) -> Draft:
+        """The person's edit as a new draft, or the draft itself when they changed nothing."""
+        if draft.has_fields and text not in (None, draft.text):
+            raise ValueError("This draft has fields. Edit it with fields={...}.")
+        edit = edits.edited(draft, fields, self.recipe.shape) if fields else draft.edited(text or draft.text)
+        return draft if edit.text == draft.text else self.add(edit, origin="human", parent=draft.number)
+
     def _reject(self, draft: Draft, reject: Reject) -> None:
-        comments = reject.all_comments
-        scoped = reject.scope != "all" and bool(commented(draft.text, comments, self.recipe.format))
-        self.rejections.append(Rejection(draft=draft.number, latest=len(self.drafts), comments=comments, scoped=scoped))
+        locked = sorted(locked_fields(self.transcript)) if reject.locked is None else reject.locked
+        comments = tuple(_placed(comment, draft) for comment in reject.all_comments)
+        if unknown := {*locked, *(comment.field for comment in comments)} - {"", *draft.parts}:
+            raise ValueError(f"The draft has no field “{min(unknown)}”.")
+        scoped = reject.scope != "all" and bool(commented(draft, comments, self.recipe.shape))
+        rejection = Rejection(
+            draft=draft.number, latest=len(self.drafts), comments=comments, scoped=scoped, locked=tuple(locked)
+        )
+        self.rejections.append(rejection)
 
     def _until_person(self) -> AskHuman:
         while not isinstance(action := next_action(self.recipe, self.transcript), AskHuman):

@@ -1,6 +1,6 @@
 """One call to the pipeline's model."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from ..context import Context
 from ..models.base import Request
@@ -19,6 +19,7 @@ class ChatWriter(WriterSpec):
     def write(self, assignment: Assignment, context: Context) -> Written:
         request = Request(
             assignment.messages(),
+            schema=assignment.reply_schema,
             max_tokens=assignment.max_tokens,
             temperature=assignment.temperature,
             live=context.preview(None),
@@ -26,12 +27,20 @@ class ChatWriter(WriterSpec):
         return Written(text=draft_text(context.model("", "").complete(request)), trace=assignment.opening_trace())
 
     def fulfil(self, assignment: Assignment, context: Context) -> Written:
-        """It is asked for each passage alone, which is many times quicker than a whole draft."""
+        """It is asked for each passage alone, and once for the whole fields, which is quicker than a whole draft."""
         if not assignment.scope:
-            return self.write(assignment, context)
+            return super().fulfil(assignment, context)
+        due = [passage for passage in assignment.scope if passage.is_due]
+        wholes = assignment.model_copy(update={"scope": tuple(each for each in due if each.is_whole_field)})
+        replacements: dict[Passage, str | None] = {}
+        values: dict[str, Any] = {}
 
-        def rewrite(passage: Passage) -> str | None:
-            return rewrite_passage(assignment, passage, context) if passage.is_due else None
+        def ask(passage: Passage | None) -> None:
+            if passage:
+                replacements[passage] = rewrite_passage(assignment, passage, context)
+            else:
+                values.update(wholes.values_in(self.write(wholes, context).text))
 
-        written = assignment.spliced(context.side_by_side(rewrite, assignment.scope, most=MOST_PASSAGES))
-        return written.model_copy(update={"trace": assignment.opening_trace()})
+        passages = [passage for passage in due if not passage.is_whole_field]
+        context.side_by_side(ask, [*passages, None] if wholes.scope else passages, most=MOST_PASSAGES)
+        return assignment.spliced(replacements, values).model_copy(update={"trace": assignment.opening_trace()})

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from ..context import Context
+from ..fields import text_of
 from ..models.base import Request
 from ..passages import splice
 from ..prompts import DELETE, enclosed, paragraphs
 from ..references import quote_passages
+from ..schemas import json_object
 from ..scope import Passage
 from .base import Assignment
 from .replacement import ASKED, read_replacement
@@ -29,10 +31,10 @@ _REMINDER = "Your last reply was not the new passage alone."
 def rewrite_passage(assignment: Assignment, passage: Passage, context: Context) -> str | None:
     """Its replacement, which is empty for a deletion. None when neither of two replies could be used."""
     assert assignment.base
-    text, span = assignment.base.text, passage.span
+    text, span, field = assignment.base.parts[passage.field], passage.span, passage.field
     feedback = [comment.text for comment in passage.comments] + [finding.problem for finding in passage.findings]
     feedback += [_ORDER, _REMINDER, *(ASKED + each for each in feedback)]
-    model, live = context.model("", ""), context.preview(span)
+    model, live = context.model("", ""), context.preview(passage.region)
     for reminder in ("", _REMINDER):
         messages = [
             {"role": "system", "content": _background(assignment)},
@@ -44,8 +46,10 @@ def rewrite_passage(assignment: Assignment, passage: Passage, context: Context) 
         )
         if reply.flaw:
             continue
-        found = read_replacement(reply.answer, text, span, feedback=feedback, format=assignment.format)
-        if found is not None and assignment.allows(splice(text, [span], [found])[0]):
+        # The pipeline's own prompts may ask for JSON, and a model then answers with its fields.
+        words = text_of(json_object(reply.answer).get(field, reply.answer)) if field else reply.answer
+        found = read_replacement(words, text, span, feedback=feedback, format=assignment.shape.format_of(field))
+        if found is not None and assignment.allows(field, splice(text, [span], [found])[0]):
             if live:
                 live.settle(found)
             return found
@@ -60,7 +64,7 @@ def _background(assignment: Assignment) -> str:
         assignment.task and f"The draft was written for this task:\n{enclosed('task', assignment.task)}",
         quote_passages(assignment.passages),
         _ROLE,
-        enclosed("draft", assignment.base.text),
+        enclosed("draft", assignment.base.labelled_text),
     )
 
 

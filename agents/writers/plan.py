@@ -14,7 +14,7 @@ from .tools import ToolUser
 from .work import Work
 
 _NUMBERING = re.compile(r"^\s*(?:Step )?\d+[.):] ")
-_COMBINE = "Now write the finished text that the task asks for. Reply with that text and nothing else."
+_COMBINE = "Now write the finished text that the task asks for. Reply with {} and nothing else."
 
 
 class PlanWriter(ToolUser):
@@ -43,7 +43,8 @@ class PlanWriter(ToolUser):
             done.append(enclosed("step", f"{step}\nResult: {result}"))
         if work.spent:
             work.record("note", "The budget is spent", f"The draft is written after {len(done)} of {len(steps)} steps.")
-        return Written(text=draft_text(work.ask(assignment.messages(*done, _COMBINE))), trace=work.trace)
+        reply = work.ask(assignment.messages(*done, _COMBINE.format(assignment.answer)), schema=assignment.reply_schema)
+        return Written(text=draft_text(reply), trace=work.trace)
 
     def _plan(self, work: Work) -> list[str]:
         order = (

@@ -1,9 +1,10 @@
 """Any agent that answers over HTTP."""
 
+import json
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from ..context import Context
 from ..endpoint import Endpoint
@@ -25,10 +26,11 @@ class _Usage(BaseModel):
     cost: Decimal | None = Field(None, ge=0, lt=10_000)
 
 
-class _Answer(Content):
-    model_config = ConfigDict(extra="ignore")
-
+class _Answer(BaseModel):
     text: str = ""
+    fields: Any = None
+    files: dict[str, str] = {}
+    report: dict[str, Any] = {}
     steps: list[_Step] = []
     usage: _Usage | None = None
 
@@ -45,22 +47,31 @@ class RemoteWriter(Endpoint, WriterSpec):
     def write(self, assignment: Assignment, context: Context) -> Written:
         base = assignment.base
         data = {
-            **assignment.model_dump(mode="json", exclude={"base", "references", "scope", "format"}),
+            **assignment.model_dump(mode="json", exclude={"base", "references", "scope", "shape", "kept"}),
             "draft": base and base.model_dump(mode="json", include={"number", "text", "files"}),
-            "scope": [each.span._asdict() for each in assignment.scope if each.is_due],
+            "scope": [
+                each.span._asdict() | ({"field": each.field} if each.field else {})
+                for each in assignment.scope
+                if each.is_due
+            ],
             "prompt": assignment.prompt,
         }
+        if assignment.shape.fields:
+            data["fields"] = [field.model_dump(mode="json") for field in assignment.wanted]
+            data["draft"] = base and data["draft"] | {"fields": base.fields}
         try:
             answer = _Answer.model_validate(self.ask("draft.write", data, context))
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"]))
             raise LastingFault(f"The answer of {self.host} is not valid at {field}: {first['msg']}.") from None
-        if answer.is_empty:
+        text = json.dumps(answer.fields) if assignment.shape.fields and answer.fields else answer.text
+        content = Content(text=text, files=answer.files, report=answer.report)
+        if content.is_empty:
             raise LastingFault(f"The answer of {self.host} has no text and no files.")
         steps = [{"kind": "step", **step.model_dump()} for step in answer.steps[:MAX_STEPS]]
         return Written(
-            **dict(answer.content),
+            **dict(content),
             trace=assignment.opening_trace() + steps,
             usage=Usage(calls=1, **answer.usage.model_dump()) if answer.usage else None,
         )

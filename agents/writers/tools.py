@@ -32,5 +32,5 @@ class ToolsWriter(ToolUser):
 
     def write(self, assignment: Assignment, context: Context) -> Written:
         work = Work(assignment, context, self.tools, self.tool_calling)
-        reply = work.solve(max_steps=self.max_steps)
+        reply = work.solve(max_steps=self.max_steps, is_draft=True)
         return Written(text=draft_text(reply), trace=work.trace)

@@ -17,7 +17,7 @@ from .toolbox import Search, Tool
 ToolCalling = Literal["native", "prompt"]
 
 MAX_TOOL_CALLS_A_STEP = 8
-_USE_TOOLS = "Use your tools for every figure or fact that they can give. When you are done, reply with the text alone."
+_USE_TOOLS = "Use your tools for every figure or fact that they can give. When you are done, reply with {} alone."
 _CHOOSE = (
     'Do not answer yet. Reply with a JSON object: "thought" (what you still need, in a sentence), "tool" (the name of '
     'the tool to use next, or "none" when you have all you need) and "input" (the value of its one parameter, or a '
@@ -49,19 +49,25 @@ class Work:
         self._usage = self._usage.plus(reply.input_tokens, reply.output_tokens, reply.cost)
         return reply
 
-    def solve(self, *instructions: str, max_steps: int) -> Reply:
+    def solve(self, *instructions: str, max_steps: int, is_draft: bool = False) -> Reply:
         """Reason, act and observe until the model answers. At a limit it must answer with what it has."""
         observed: list[str] = []
+        wants_fields = is_draft and bool(self.assignment.shape.fields)
+        what = self.assignment.answer if is_draft else "the text"
         if self.tools and self.calling == "prompt":
             self._call_by_prompt(instructions, observed, max_steps)
-        elif self.tools and (answer := self._call_natively(instructions, observed, max_steps)):
-            return answer
+        elif self.tools:
+            # Few servers take tools and a schema together, so an answer without the fields is asked for again.
+            answer = self._call_natively((*instructions, _USE_TOOLS.format(what)), observed, max_steps)
+            if answer and (answer.flaw or not wants_fields or self.assignment.values_in(answer.answer)):
+                return answer
         # Results go as plain text, since some servers refuse tool messages in a request that offers no tools.
-        closing = "Your tools gave the results above. Now reply with the text alone." if observed else ""
-        return self.ask(self.assignment.messages(*instructions, *observed, closing))
+        closing = f"Your tools gave the results above. Now reply with {what} alone." if observed else ""
+        schema = self.assignment.reply_schema if is_draft else None
+        return self.ask(self.assignment.messages(*instructions, *observed, closing), schema=schema)
 
     def _call_natively(self, instructions: tuple[str, ...], observed: list[str], max_steps: int) -> Reply | None:
-        messages = self.assignment.messages(*instructions, _USE_TOOLS)
+        messages = self.assignment.messages(*instructions)
         offered = [{"type": "function", "function": tool.definition()} for tool in self.tools.values()]
         for _ in self._steps(max_steps):
             reply = self.ask(messages, tools=offered)

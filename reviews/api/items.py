@@ -1,4 +1,5 @@
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Literal
 
 from django.db import transaction
@@ -6,18 +7,20 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from ninja import Query, Router, Status
 
-from agents.passages import locate
+from agents import transcript
+from agents.scope import with_place
 from agents.transcript import Content
 from agents.words import storable
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid, NotFound, Refused
 from reviews.engine import workflow
-from reviews.engine.workflow.eligibility import require
+from reviews.engine.workflow import formats
+from reviews.engine.workflow.eligibility import require, require_reviewer
 from reviews.models import WORKING, Comment, Item, Membership, Pipeline, Role, State
 from reviews.web.item_summary import ItemSummary
 
 from .auth import ApiRequest
-from .schemas import BatchEntry, BatchIn, BatchOut, DecisionIn, ItemIn, ItemOut, ItemPage, RevisionIn
+from .schemas import BatchEntry, BatchIn, BatchOut, CommentIn, DecisionIn, ItemIn, ItemOut, ItemPage, RevisionIn
 from .waiting import LONGEST, wait_until
 
 router = Router(tags=["Items"])
@@ -107,14 +110,16 @@ def get_item(
 def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
     """Approve, reject or decline. It takes effect at once, and needs the role reviewer."""
     item = _target(request, id)
+    draft = _decided_on(request.auth, item, body)
     item = workflow.decide(
         request.auth,
         item,
         revision=body.revision,
         action=body.action,
-        comments=[*_placed(body, item), Comment(text=body.comment or "")],
+        comments=[*_placed(body.comments, draft), Comment(text=body.comment or "")],
         whole=body.scope == "all",
-        text=body.text,
+        locked=body.locked,
+        text=draft.text if draft and body.fields else body.text,
         overrule_checks=body.overrule_checks,
         approvals_seen=body.approvals,
     )
@@ -124,7 +129,8 @@ def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
 @router.post("/items/{id}/revisions", response={201: ItemOut})
 def submit_revision(request: ApiRequest, id: str, body: RevisionIn) -> Status[ItemOut]:
     """Send the next draft of an item that is `awaiting_revision`. The critics check it before a person sees it."""
-    item = workflow.revise(request.auth, _target(request, id), Content(**dict(body)))
+    content = Content.model_construct(text=body.text, files=body.files, report=body.report)
+    item = workflow.revise(request.auth, _target(request, id), content, body.fields)
     return Status(201, ItemOut.of(item))
 
 
@@ -163,18 +169,31 @@ def _pipeline(member: Membership, slug: str) -> Pipeline:
     return pipeline
 
 
-def _placed(body: DecisionIn, item: Item) -> list[Comment]:
-    """Each quote with its place in the text that is decided on. With no such draft, deciding is what refuses."""
-    comments = [Comment(text=each.text, quote=each.quote) for each in body.comments]
-    text = body.text
-    if text is None and comments:
-        text = item.revisions.filter(number=body.revision).values_list("text", flat=True).first()
-    for index, (comment, given) in enumerate(zip(comments, body.comments, strict=True)):
+def _decided_on(member: Membership, item: Item, body: DecisionIn) -> Content | None:
+    """The draft with the caller's edit, where the request needs it. With no such draft, deciding is what refuses."""
+    if body.fields is not None and body.text is not None:
+        raise Invalid("Send `text` or `fields`, not both.", field="fields")
+    seen = item.revisions.filter(number=body.revision).first() if body.comments or body.fields else None
+    if seen is None:
+        return None
+    if body.text is None and not body.fields:
+        return seen.content
+    item = Item.objects.with_versions().get(pk=item.pk)
+    require_reviewer(member, item)
+    if body.fields:
+        return formats.with_changed_fields(item.spec, seen.content, body.fields)
+    return formats.edited_draft(item, seen.content, body.text or "")
+
+
+def _placed(comments: list[CommentIn], draft: Content | None) -> Iterator[Comment]:
+    for index, given in enumerate(comments):
         if given.start is not None and not given.quote:
             raise Invalid("A `start` needs a `quote`.", field=f"comments[{index}].quote")
-        if given.quote and text is not None:
-            try:
-                comment.start = locate(given.quote, text, given.start).start
-            except ValueError as error:
-                raise Invalid(str(error), field=f"comments[{index}].quote") from None
-    return comments
+        comment = transcript.Comment.model_construct(
+            text=given.text, quote=given.quote, start=given.start, field=given.field or ""
+        )
+        try:
+            yield Comment(**dict(with_place(comment, draft) if draft else comment))
+        except ValueError as error:
+            wrong = "field" if draft and comment.field not in ("", *draft.parts) else "quote"
+            raise Invalid(storable(str(error)), field=f"comments[{index}].{wrong}") from None

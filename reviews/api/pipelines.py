@@ -2,6 +2,7 @@ from django.db.models import QuerySet
 from ninja import Router
 from pydantic import BaseModel, Field
 
+from agents.fields import FieldSpec
 from reviews.core import limits
 from reviews.core.errors import NotFound
 from reviews.models import Pipeline
@@ -24,6 +25,7 @@ class PipelineOut(BaseModel):
     description: str = Field(description="What it is for.")
     version: int = Field(description="The number of the version that new items get.")
     inputs: list[InputOut] = Field(description="What an item brings.")
+    fields: list[FieldSpec] = Field(description="What its drafts consist of; empty when they are one text.")
     needs_draft: bool = Field(description="The pipeline has no writer, so every item must bring its `draft`.")
     format: str = Field(description="`text`, `markdown`, `json` or `code`.")
     critics: list[str] = Field(description="The slugs of its critics.")
@@ -38,6 +40,7 @@ class PipelineOut(BaseModel):
             description=spec.description,
             version=version.number,
             inputs=[InputOut.model_validate(entry, from_attributes=True) for entry in version.inputs],
+            fields=list(spec.fields),
             needs_draft=spec.writer is None,
             format=spec.format,
             critics=list(spec.critics),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -14,6 +14,10 @@ from reviews.web.item_summary import ItemSummary
 
 BATCH = 1000
 
+FieldOut = Annotated[
+    str, Field(exclude_if=lambda name: not name, description="The field that it is about; left out when there is none.")
+]
+
 
 ITEM_FIELDS = {
     "pipeline": "The pipeline's slug.",
@@ -22,6 +26,7 @@ ITEM_FIELDS = {
     "metadata": "Comes back in the item and its webhooks. No model sees it.",
     "priority": "Higher goes first.",
     "draft": "A text of your own, which becomes revision 1.",
+    "fields": "A draft of your own as named values, in place of `draft`.",
     "files": "The draft's files: path and content.",
     "report": "What the agent that made the draft says it did.",
 }
@@ -74,6 +79,7 @@ class BatchOut(BaseModel):
 
 class RevisionIn(Value):
     text: str = Field("", description="The whole new draft. It may be empty only when there are `files`.")
+    fields: dict[str, Any] | None = Field(None, description="All the fields of the new draft, in place of `text`.")
     files: dict[str, str] = Field({}, description="The draft's files: path and content.")
     report: dict[str, Any] = Field({}, description="What the agent says it did.")
 
@@ -84,6 +90,7 @@ class CommentIn(Value):
     start: int | None = Field(
         None, ge=0, strict=True, description="Where the quote begins, in code points. Needed if it is there twice."
     )
+    field: str | None = Field(None, description="The field that it is about. `quote` and `start` are then of its text.")
 
 
 class DecisionIn(Value):
@@ -91,10 +98,14 @@ class DecisionIn(Value):
     action: Action = Field(description="`reject` asks for another draft; `decline` closes the item with none.")
     comment: str | None = Field(None, description="About the whole draft. A rejection needs this or `comments`.")
     comments: list[CommentIn] = Field(
-        [], max_length=MOST_COMMENTS, description="If all comments have a quote, only those passages are redrafted."
+        [], max_length=MOST_COMMENTS, description="If each has a quote or a field, only those are redrafted."
     )
     scope: Literal["passages", "all"] = Field("passages", description="`all` asks for a whole redraft in any case.")
     text: str | None = Field(None, description="Your edit of the draft. Exactly this text is delivered.")
+    fields: dict[str, Any] | None = Field(None, description="Your edit of some fields. A redraft keeps them.")
+    locked: list[str] | None = Field(
+        None, description="Other fields that a redraft keeps. Left out, they are as before."
+    )
     overrule_checks: bool = Field(True, description="With false, approving a `text` that fails a check is a 422.")
     approvals: int | None = Field(
         None,
@@ -111,6 +122,7 @@ class FindingOut(BaseModel):
     fix: str = Field(description="What the critic proposes; it may be empty.")
     replacement: str | None = Field(None, description="Words to put in place of the quote, if it offers any.")
     quote_found: bool = Field(description="False when the critic quoted words that the draft does not have.")
+    field: FieldOut = ""
 
 
 class CritiqueOut(BaseModel):
@@ -128,7 +140,8 @@ class CritiqueOut(BaseModel):
 class RevisionOut(BaseModel):
     number: int = Field(description="Counts from 1 within the item.")
     origin: Revision.Origin = Field(description="Who made it.")
-    text: str = Field(description="The whole draft.")
+    text: str = Field(description="The whole draft. With fields, it is those as JSON.")
+    fields: dict[str, Any] | None = Field(description="Its fields, if it has any.")
     files: dict[str, str] = Field(description="The draft's files: path and content.")
     model: str | None = Field(description="The model that wrote it, if one did.")
     sample: bool = Field(description="Written by the demo's scripted model.")
@@ -141,6 +154,7 @@ class RevisionOut(BaseModel):
             number=revision.number,
             origin=Revision.Origin(revision.origin),
             text=revision.text,
+            fields=revision.fields,
             files=revision.files,
             model=revision.model or None,
             sample=revision.is_sample,
@@ -153,6 +167,7 @@ class CommentOut(BaseModel):
     text: str = Field(description="What the reviewer wrote.")
     quote: str = Field(description="The passage that it is about; empty for the draft as a whole.")
     start: int | None = Field(description="Where the draft has the quote, in code points, if that is known.")
+    field: FieldOut = ""
 
 
 class DecisionOut(BaseModel):
@@ -169,7 +184,7 @@ class DecisionOut(BaseModel):
             action=Action(decision.action),
             revision=revision,
             reviewer=decision.reviewer.email if decision.reviewer else None,
-            comments=[CommentOut(text=each.text, quote=each.quote, start=each.start) for each in comments],
+            comments=[CommentOut.model_validate(each, from_attributes=True) for each in comments],
             scope="passages" if decision.scoped else "all",
             effective_at=decision.effective_at,
         )

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from agents.critics import fields as fields_check
+from agents.fields import Shape
 from agents.models.headers import check_headers
 from agents.models.settings import ProviderSettings
 from agents.reading import Format
@@ -24,6 +26,8 @@ SAMPLE_PROVIDER = "sample"
 
 COMMENTS_CRITIC = "reviewer-comments"
 """Built in: checks that a redraft follows the comments."""
+FIELDS_CRITIC = fields_check.SLUG
+BUILT_IN_CRITICS = {COMMENTS_CRITIC: "Follows the comments", FIELDS_CRITIC: "Fields"}
 
 
 Name = Annotated[str, StringConstraints(max_length=100, strip_whitespace=True)]
@@ -123,13 +127,15 @@ class PipelineSpec(Brief):
         (), title="Inputs", description="Labels and help. An input that a prompt uses needs no entry."
     )
     title_input: Name = Field(
-        "", title="Title input", description="Names an item in lists; title, subject or the first input when empty."
+        "",
+        title="Title input",
+        description="Names an item in lists, such as ticket.subject; title, subject or the first input when empty.",
     )
     daily_budget: Decimal | None = Field(
         None, gt=0, title="Daily budget", description="In US dollars. Once it is spent, new items wait until tomorrow."
     )
 
-    format: Format = Field("text", title="Format", description="How drafts are shown to reviewers and read by rules.")
+    format: Format = Field("text", title="Format", description="How a draft without fields is shown and read by rules.")
     language: Name = Field("", title="Code language", description="For highlighting, when the format is code.")
     review_guide: str = Field("", title="Review guide", description="What to check; shown beside every draft.")
     rejection_reasons: tuple[Line, ...] = Field(
@@ -155,6 +161,10 @@ class PipelineSpec(Brief):
     due_minutes: int | None = Field(
         None, ge=1, le=1_000_000, title="Due after", description="Minutes until an item is overdue; never when empty."
     )
+
+    @property
+    def shape(self) -> Shape:
+        return Shape.model_construct(format=self.format, fields=self.fields)
 
     @model_validator(mode="before")
     @classmethod

@@ -1,6 +1,7 @@
 """JSON values, such as an item's inputs, read as text."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,3 +26,18 @@ def leaves(value: Any) -> Iterator[str]:
             yield from leaves(each)
     elif value is not None:
         yield value if isinstance(value, str) else json.dumps(value)
+
+
+def steps_of(path: str) -> list[str]:
+    return re.findall(r"[^.\[\]]+", path)
+
+
+def at_path(value: Any, path: str) -> Any:
+    """What `ticket.subject`, `messages[0].text` or `messages.last.text` names, or None."""
+    for step in steps_of(path):
+        if isinstance(value, list):
+            index = {"first": "0", "last": str(len(value) - 1)}.get(step, step)
+            value = value[int(index)] if index.isdecimal() and int(index) < len(value) else None
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+    return value

@@ -24,7 +24,7 @@ def add_file_options(parser: CommandParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN=TARGET",
-        help="send a column to an input, external_id, priority, draft, metadata or ignore; may be repeated",
+        help="send a column to an input, external_id, priority, draft, fields.NAME, metadata or ignore; repeatable",
     )
     parser.add_argument("--header-row", type=int, metavar="N", help="the row with the column names; 0 for none")
     parser.add_argument("--sheet", default="", metavar="NAME", help="of a workbook")

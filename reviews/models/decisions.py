@@ -5,6 +5,7 @@ from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from agents import transcript
+from agents.fields import LONGEST_NAME
 
 from .base import Public, Record
 from .items import Item, Revision
@@ -48,7 +49,9 @@ class Decision(Public, Record):
     review_seconds = models.FloatField(null=True)
     """How long the reviewer had the draft open, where the page could tell."""
     scoped = models.BooleanField(default=False)
-    """A rejection whose redraft may change only the passages that its comments quote."""
+    """A rejection whose redraft may change only the passages that its comments quote, and the fields they name."""
+    locked = models.JSONField(default=list)
+    """The names of the fields that the reviewer locked against the redraft."""
     effective_at = models.DateTimeField(default=timezone.now)
 
     objects = DecisionQuerySet.as_manager()
@@ -75,9 +78,10 @@ class CommentQuerySet(models.QuerySet["Comment"]):
 class Comment(Record):
     decision = models.ForeignKey(Decision, models.CASCADE, related_name="comments")
     text = models.TextField()
+    field = models.CharField(max_length=LONGEST_NAME, blank=True)
     quote = models.TextField(blank=True)
     start = models.PositiveIntegerField(null=True)
-    """Where the decision's result has the quote, in code points; None when it has no certain place."""
+    """Where the decision's result, or its field, has the quote, in code points; None when it has no certain place."""
     finding = models.CharField(max_length=80, blank=True)
     """`critic slug:finding id`, when the reviewer adopted a finding."""
 
@@ -88,4 +92,4 @@ class Comment(Record):
 
     @property
     def value(self) -> transcript.Comment:
-        return transcript.Comment(text=self.text, quote=self.quote, start=self.start)
+        return transcript.Comment(text=self.text, quote=self.quote, start=self.start, field=self.field)

@@ -1,5 +1,7 @@
+import json
 from collections import defaultdict
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.db.models import F, Q
@@ -200,10 +202,12 @@ class Revision(Record):
     provider = models.CharField(max_length=64, blank=True)
     model = models.CharField(max_length=200, blank=True)
     text = models.TextField()
+    has_fields = models.BooleanField(default=False)
+    """As in `agents.Draft`: the text is the fields as JSON."""
     files = models.JSONField(default=dict)
     report = models.JSONField(default=dict)
     scope = models.JSONField(default=list)
-    """As in `agents.Draft`: the start and end of each passage that a scoped redraft could change."""
+    """As in `agents.Draft`: the start, end and field of each passage that a scoped redraft could change."""
     trace = models.JSONField(default=list)
     """The writer's steps."""
 
@@ -215,7 +219,17 @@ class Revision(Record):
 
     @property
     def content(self) -> transcript.Content:
-        return transcript.Content.model_construct(text=self.text, files=self.files, report=self.report)
+        return transcript.Content.model_construct(
+            text=self.text, has_fields=self.has_fields, files=self.files, report=self.report
+        )
+
+    @property
+    def fields(self) -> dict[str, Any] | None:
+        return json.loads(self.text) if self.has_fields else None
+
+    @cached_property
+    def plain_text(self) -> str:
+        return self.content.plain_text
 
     @property
     def is_sample(self) -> bool:

@@ -188,6 +188,7 @@ class Verdict(models.Model):
 
     @property
     def text(self) -> str:
-        draft = self.revision or self.example
-        assert draft
-        return draft.text
+        if self.revision:
+            return self.revision.content.labelled_text
+        assert self.example
+        return self.example.text

@@ -5,7 +5,9 @@ from typing import NotRequired, TypedDict
 from django.db import models
 from django.utils import timezone
 
+from agents.fields import LONGEST_NAME
 from agents.passages import Span
+from agents.transcript import Content
 
 from .items import Item, Revision
 from .teams import User
@@ -28,13 +30,14 @@ class ItemVisit(models.Model):
 
 
 class PassageComment(TypedDict):
-    """An unsent comment on a passage, or an adopted finding."""
+    """An unsent comment on a passage or a field, or an adopted finding."""
 
     text: str
     quote: str
     finding: str
     place: NotRequired[str]
     """Which occurrence of the quote was selected; see `reviews.core.text.places`."""
+    field: NotRequired[str]
 
 
 class UnsentEdit(models.Model):
@@ -50,6 +53,8 @@ class UnsentEdit(models.Model):
     """Their comment on the draft as a whole."""
     passage_comments = models.JSONField(default=list)
     """A list of `PassageComment`."""
+    locked = models.JSONField(null=True)
+    """The names of the fields that they want kept; None until they lock or unlock one."""
     text_page = models.CharField(max_length=40, blank=True)
     """Which of their open pages last changed the edit."""
     comments_page = models.CharField(max_length=40, blank=True)
@@ -62,7 +67,7 @@ class UnsentEdit(models.Model):
 
     @property
     def is_empty(self) -> bool:
-        return not (self.text or self.comment or self.passage_comments or self.set_aside)
+        return not (self.text or self.comment or self.passage_comments or self.set_aside) and self.locked is None
 
     @property
     def adopted_findings(self) -> set[str]:
@@ -77,6 +82,8 @@ class Rewrite(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     text = models.TextField()
     """The draft as they had it, with their edit."""
+    field = models.CharField(max_length=LONGEST_NAME, blank=True)
+    """The field that the passage is in, if the draft has fields."""
     start = models.PositiveIntegerField()
     end = models.PositiveIntegerField()
     instruction = models.TextField()
@@ -92,8 +99,12 @@ class Rewrite(models.Model):
         return Span(self.start, self.end)
 
     @property
+    def content(self) -> Content:
+        return Content(text=self.text, has_fields=bool(self.field))
+
+    @property
     def passage(self) -> str:
-        return self.span.of(self.text)
+        return self.span.of(self.content.parts[self.field])
 
 
 class FindingMark(models.Model):

@@ -12,6 +12,7 @@ from .spec_forms import REST, Choice, Hint, Section, SpecForm
 LAYOUT = [
     Section("", ["name", "slug", "blocking"]),
     Section("What it checks", [REST]),
+    Section("Fields", ["fields"], "Judge only some of a draft's fields, by name.", folded=True),
     Section("Model", ["provider", "model", "temperature", "max_tokens"], "Another model sees other mistakes."),
     Section("Files", ["base", "allow", "protect"], "For a change to existing code.", folded=True),
     Section("Speed", ["benchmark", "max_slowdown"], "Block a draft that is slower than before.", folded=True),

@@ -9,6 +9,7 @@ from django import forms
 from django.db.models import Count, Q, QuerySet
 
 from reviews.models import CLOSED, OPEN, WORKING, Item, Membership, Pipeline, Reason, State
+from reviews.models.imports import Import
 
 from . import search
 from .filters import FilterForm
@@ -44,6 +45,8 @@ class ItemFilter(FilterForm):
     submitter = forms.ChoiceField(label="Submitted by")
     mark = forms.ChoiceField(choices=[("", "Any or none"), *((name, name.capitalize()) for name in MARKS)])
     order = forms.ChoiceField(choices=[("", "Newest first"), ("oldest", "Oldest first")])
+    file = forms.ChoiceField(label="Import")
+    view = forms.ChoiceField(choices=[("", "List"), ("table", "Table")])
 
     field_order = ["q", "pipeline", "state", "reason", "assignee", "submitter", "mark", "since", "until", "order"]
 
@@ -54,6 +57,13 @@ class ItemFilter(FilterForm):
         self.offer("pipeline", self._pipeline_choices)
         self.offer("assignee", self._assignee_choices)
         self.offer("submitter", self._submitter_choices)
+        self.offer("file", lambda: [(self.upload.public_id, self.upload.name)] if self.upload else [])
+
+    @cached_property
+    def upload(self) -> Import | None:
+        public_id = str(self.data.get("file", ""))
+        imports = Import.objects.seen_by(self.member).only("public_id", "name")
+        return imports.filter(public_id=public_id).first() if public_id.isalnum() else None
 
     @cached_property
     def pipelines(self) -> dict[str, Pipeline]:
@@ -95,6 +105,7 @@ class ItemFilter(FilterForm):
         # Counting a long history exactly would make the page slower as the history grows.
         newest_first = Item.objects.filter(team=self.member.team_id).order_by("-id")
         uncounted_id = newest_first.values_list("id", flat=True)[COUNTED:].first()
+        uncounted_id = None if self.upload else uncounted_id
         if uncounted_id:
             parts = [matching.filter(state__in=OPEN), matching.filter(state__in=CLOSED, id__gt=uncounted_id)]
         else:
@@ -136,6 +147,8 @@ class ItemFilter(FilterForm):
             if role in given:
                 person = {"me": self.member, **self.members}.get(given[role])
                 items = items.filter(**{role: person.user_id if person else None})
+        if self.upload:
+            items = items.filter(pk__in=self.upload.rows.values("item"))
         if "mark" in given:
             items = items.filter(MARKS[given["mark"]])
         return items.filter(search.matching(given.get("q", "")))

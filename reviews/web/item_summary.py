@@ -27,7 +27,8 @@ class ItemSummary(BaseModel):
     reason: str | None = Field(description="Why the draft went to a person: `passed` only when every critic passed it.")
     detail: str | None = Field(description="Why the item failed or is waiting.")
     revision: int | None = Field(description="The number of the draft put before the reviewer.")
-    text: str | None = Field(description="That draft's text.")
+    text: str | None = Field(description="That draft's text. With fields, it is those as JSON.")
+    fields: dict[str, Any] | None = Field(description="That draft's fields, if it has any.")
     usage: UsageOut = Field(description="What the item has used so far.")
     created_at: datetime = Field(description="When it was submitted.")
     due_at: datetime | None = Field(description="When it becomes overdue, if its pipeline sets a time.")
@@ -39,6 +40,7 @@ class ItemSummary(BaseModel):
             "pipeline": item.pipeline.slug if item.pipeline else None,
             "revision": item.shown.number if item.shown else None,
             "text": item.shown.text if item.shown else None,
+            "fields": item.shown.fields if item.shown else None,
             "usage": item.usage.model_dump(),
             **{name: getattr(item, name) or None for name in ("external_id", "reason", "detail")},
             **{

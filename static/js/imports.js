@@ -26,5 +26,15 @@ if (file) {
 }
 
 preview?.addEventListener("input", ({ target }) => {
-  if (target.name !== "skip_bad_rows") preview.classList.add("changed");
+  if (target.name === "first") {
+    const label = preview.querySelector("#start span");
+    label.textContent = target.value && target.validity.valid ? `Import the first ${target.value}` : label.dataset.all;
+  } else if (target.name !== "skip_bad_rows") preview.classList.add("changed");
+});
+
+// Enter would press the form's first button, which only updates the preview.
+preview?.elements.first?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  preview.querySelector("#start").click();
 });

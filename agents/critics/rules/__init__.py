@@ -75,7 +75,17 @@ class RulesCritic(CriticSpec):
     def templates(self) -> list[str]:
         return [source for rule in self.rules for source in rule.templates()]
 
+    def named_fields(self) -> list[str]:
+        return [*self.fields, *(name for rule in self.rules for name in rule.fields)]
+
+    def view(self, case: Case) -> Case:
+        """Each rule is given its own fields, one at a time."""
+        return case
+
     def check(self, case: Case, context: Context) -> Critique:
         return self.critique(
-            finding for rule in self.rules for finding in islice(rule.check(case), MAX_FINDINGS_A_RULE)
+            finding.model_copy(update={"field": part.field})
+            for rule in self.rules
+            for part in [case.only([name]) for name in rule.fields or self.fields] or [case]
+            for finding in islice(rule.check(part), MAX_FINDINGS_A_RULE)
         )

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from ...faults import LastingFault
+from ...fields import FieldName
 from ...templates import as_text, checked, is_template, render, requirements
 from ...transcript import Finding, Severity
 from ...values import Value
@@ -19,6 +20,7 @@ class Rule(Value):
 
     message: str = Field("", title="Advice", description="Tells the writer how to fix it, in place of the usual words.")
     severity: Severity = Field("blocking", title="Severity", description="A suggestion causes no rewrite.")
+    fields: tuple[FieldName, ...] = Field((), title="Only these fields", description="It is applied to each by itself.")
 
     @abstractmethod
     def check(self, case: Case) -> Iterator[Finding]: ...

@@ -11,14 +11,16 @@ from .base import Count, Rule, count
 
 
 class _Limit(Rule):
-    def at_most(self, limit: int | None, found: int, unit: str) -> Iterator[Finding]:
+    def at_most(self, setting: int | str, found: int, unit: str, case: Case) -> Iterator[Finding]:
+        limit = count(setting, case)
         if limit is not None and found > limit:
-            problem = f"The draft has {_many(found, unit)}; the limit is {limit}."
+            problem = f"The {case.subject} has {_many(found, unit)}; the limit is {limit}."
             yield self.finding(problem, f"Cut at least {_many(found - limit, unit)}.")
 
-    def at_least(self, limit: int | None, found: int, unit: str) -> Iterator[Finding]:
+    def at_least(self, setting: int | str, found: int, unit: str, case: Case) -> Iterator[Finding]:
+        limit = count(setting, case)
         if limit is not None and found < limit:
-            problem = f"The draft has {_many(found, unit)}; it needs at least {limit}."
+            problem = f"The {case.subject} has {_many(found, unit)}; it needs at least {limit}."
             yield self.finding(problem, f"Add at least {_many(limit - found, unit)}.")
 
 
@@ -26,28 +28,28 @@ class MaxWords(_Limit):
     max_words: Count = Field(title="Most words", description="Each Chinese or Japanese character counts as a word.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_most(count(self.max_words, case), count_words(case.reading.text), "word")
+        return self.at_most(self.max_words, count_words(case.reading.text), "word", case)
 
 
 class MinWords(_Limit):
     min_words: Count = Field(title="Fewest words", description="Each Chinese or Japanese character counts as a word.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_least(count(self.min_words, case), count_words(case.reading.text), "word")
+        return self.at_least(self.min_words, count_words(case.reading.text), "word", case)
 
 
 class MaxChars(_Limit):
     max_chars: Count = Field(title="Most characters", description="Characters as a reader sees them, with spaces.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_most(count(self.max_chars, case), _characters(case), "character")
+        return self.at_most(self.max_chars, _characters(case), "character", case)
 
 
 class MinChars(_Limit):
     min_chars: Count = Field(title="Fewest characters", description="Characters as a reader sees them, with spaces.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_least(count(self.min_chars, case), _characters(case), "character")
+        return self.at_least(self.min_chars, _characters(case), "character", case)
 
 
 class MaxSentences(_Limit):
@@ -56,7 +58,7 @@ class MaxSentences(_Limit):
     )
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_most(count(self.max_sentences, case), count_sentences(case.reading.text), "sentence")
+        return self.at_most(self.max_sentences, count_sentences(case.reading.text), "sentence", case)
 
 
 class MinSentences(_Limit):
@@ -65,21 +67,21 @@ class MinSentences(_Limit):
     )
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_least(count(self.min_sentences, case), count_sentences(case.reading.text), "sentence")
+        return self.at_least(self.min_sentences, count_sentences(case.reading.text), "sentence", case)
 
 
 class MaxParagraphs(_Limit):
     max_paragraphs: Count = Field(title="Most paragraphs", description="Paragraphs are separated by an empty line.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_most(count(self.max_paragraphs, case), count_paragraphs(case.reading.text), "paragraph")
+        return self.at_most(self.max_paragraphs, count_paragraphs(case.reading.text), "paragraph", case)
 
 
 class MinParagraphs(_Limit):
     min_paragraphs: Count = Field(title="Fewest paragraphs", description="Paragraphs are separated by an empty line.")
 
     def check(self, case: Case) -> Iterator[Finding]:
-        return self.at_least(count(self.min_paragraphs, case), count_paragraphs(case.reading.text), "paragraph")
+        return self.at_least(self.min_paragraphs, count_paragraphs(case.reading.text), "paragraph", case)
 
 
 def _characters(case: Case) -> int:

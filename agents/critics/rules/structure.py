@@ -31,7 +31,9 @@ class _JsonRule(Rule):
         try:
             value = json.loads(text, parse_constant=_refuse)
         except (ValueError, RecursionError) as error:
-            yield self.finding(f"The draft is not valid JSON: {error}.", "Give one JSON value and nothing else.")
+            yield self.finding(
+                f"The {case.subject} is not valid JSON: {error}.", "Give one JSON value and nothing else."
+            )
             return
         for violation in violations(schema, value) if schema else ():
             yield self.finding(violation, "Make it fit the schema.")

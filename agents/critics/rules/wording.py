@@ -52,7 +52,7 @@ class _Requiring(Rule):
         needed = count(self.min_count, case)
         if found >= (needed := 1 if needed is None else needed):
             return ""
-        return f"must appear {needed} times; the draft has {found}." if needed > 1 else "is missing."
+        return f"must appear {needed} times; the {case.subject} has {found}." if needed > 1 else "is missing."
 
 
 class Forbid(_PhraseRule, _Forbidding):
@@ -81,7 +81,8 @@ class StartsWith(Rule):
     def check(self, case: Case) -> Iterator[Finding]:
         choices = phrases(self.starts_with, case)
         if choices and not any(text.startswith(found) for text, found in _in_whole_texts(choices, case)):
-            yield self.finding(f"The draft does not begin with “{'” or “'.join(choices)}”.", "Begin with those words.")
+            problem = f"The {case.subject} does not begin with “{'” or “'.join(choices)}”."
+            yield self.finding(problem, "Begin with those words.")
 
 
 class EndsWith(Rule):
@@ -90,7 +91,8 @@ class EndsWith(Rule):
     def check(self, case: Case) -> Iterator[Finding]:
         choices = phrases(self.ends_with, case)
         if choices and not any(text.endswith(found) for text, found in _in_whole_texts(choices, case)):
-            yield self.finding(f"The draft does not end with “{'” or “'.join(choices)}”.", "End with those words.")
+            problem = f"The {case.subject} does not end with “{'” or “'.join(choices)}”."
+            yield self.finding(problem, "End with those words.")
 
 
 def _in_whole_texts(choices: list[str], case: Case) -> Iterator[tuple[str, str]]:

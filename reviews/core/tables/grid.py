@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from statistics import median_high
 from typing import NamedTuple
 
 from reviews.core.errors import Invalid
 
-from .table import Row, Table, check_width, fold, loosely
+from .table import Cell, Row, Table, check_width, fold, loosely
 
 HEAD = 50
 """The header is looked for in this many filled rows."""
@@ -37,6 +37,8 @@ class Line(NamedTuple):
     problem: str = ""
     shown: dict[int, Shown] = {}
     """By the index of the cell."""
+    typed: dict[int, Cell] = {}
+    """The same, for a workbook's cells that are not text."""
 
     @property
     def filled(self) -> list[str]:
@@ -116,6 +118,7 @@ def table_of(lines: Iterator[Line], names: Collection[str], header_row: int | No
     columns = _unique([heading or f"column_{index + 1}" for index, heading in enumerate(headings)])
     table = Table([columns[index] for index in used], _rows(chain(body, lines), header, headings, columns, ragged))
     table.header_row = header.number
+    table.headings = dict(zip_longest(columns, header.cells, fillvalue=""))
     table.repeated = {heading for heading, count in Counter(headings).items() if heading and count > 1}
     if header.number > head[0].number:
         table.notes.append(f"The header is row {header.number}; what stands above it is left out.")
@@ -161,7 +164,8 @@ def _rows(lines: Iterator[Line], header: Line, headings: list[str], columns: lis
             problem = "It repeats the header."
         elif len(filled) > 1 and _TOTAL.fullmatch(filled[0]) and all(map(_FIGURE.fullmatch, filled[1:])):
             problem = "It looks like a row of totals."
-        row = Row(line.number, {} if problem else values, problem)
+        originals = [line.typed.get(index, cell) for index, cell in enumerate(line.cells)]
+        row = Row(line.number, {} if problem else values, problem, cells=originals)
         yield _as_shown(row, line, header, columns) if line.shown and not problem else row
 
 

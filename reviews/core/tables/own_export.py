@@ -1,7 +1,10 @@
-"""The CSV that Redraft exports, as far as writing it and reading it back must agree."""
+"""The files that Redraft exports, as far as writing them and reading them back must agree."""
 
+import csv
+import io
 import json
 import re
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +21,17 @@ def cell_of(value: Any) -> str:
     """An apostrophe makes a spreadsheet take what follows as text."""
     text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def csv_line(values: Iterable[Any]) -> str:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(cell_of, values))
+    return line.getvalue()
+
+
+def result_heading(name: str, taken: Collection[str]) -> str:
+    """For a column that is added to a sheet which has these headings."""
+    return name if name not in taken else result_heading(f"{name} (Redraft)", taken)
 
 
 def is_export(table: Table) -> bool:

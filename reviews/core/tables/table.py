@@ -30,6 +30,10 @@ class Options(Value):
     """The same, as chosen for another file or another reading of this one. Those that still fit are used."""
 
 
+Cell = str | bool | int | float | list[Any]
+"""As the file has it. A workbook's number or date is a list: its text, its number and its number format."""
+
+
 class Row(NamedTuple):
     number: int
     """As a spreadsheet shows it; in JSON Lines the line, and in JSON the place in the list."""
@@ -40,12 +44,16 @@ class Row(NamedTuple):
     """What is wrong with single cells, by column. It matters only where the column is used."""
     plain: dict[str, Any] | None = None
     """Where they differ from `values`: the cells as stored, with no currency added, merge filled or escape undone."""
+    cells: list[Cell] | None = None
+    """By position, whatever is wrong with the row. None in JSON."""
 
 
 @dataclass
 class Table:
     columns: list[str]
     rows: Iterator[Row]
+    headings: dict[str, str] = field(default_factory=dict)
+    """The header's cells as they are spelt, by column and in order, the empty ones too. JSON has none."""
     repeated: set[str] = field(default_factory=set)
     """Columns whose heading stands more than once. The later ones have a number added."""
     notes: list[str] = field(default_factory=list)

@@ -1,5 +1,6 @@
 """Excel workbooks, read as the person sees them."""
 
+import math
 import warnings
 import zipfile
 from collections import defaultdict
@@ -9,6 +10,7 @@ from typing import IO, Any
 
 import openpyxl
 from openpyxl.utils import get_column_letter
+from openpyxl.utils.datetime import to_excel
 from openpyxl.worksheet.cell_range import CellRange
 
 from reviews.core.errors import Invalid, Refused
@@ -16,7 +18,7 @@ from reviews.core.errors import Invalid, Refused
 from .cell_text import text_of_cell, with_currency
 from .grid import Line, Shown, find_header, head_of, named_cells, table_of
 from .sheet_layout import Layout, sheet_paths
-from .table import MAX_COLUMNS, MAX_UNPACKED_BYTES, Options, Table, check_length, error_in_cell, listed, quoted
+from .table import MAX_COLUMNS, MAX_UNPACKED_BYTES, Cell, Options, Table, check_length, error_in_cell, listed, quoted
 
 LAST_ROW = 1_048_576
 _UNCALCULATED = "It is a formula that was never calculated. Open the workbook in a spreadsheet and save it again."
@@ -105,7 +107,7 @@ def _lines(sheet: Any, layout: Layout) -> Iterator[Line]:
 
 
 def _line(number: int, cells: tuple[Any, ...], uncalculated: Collection[int]) -> Line:
-    line = Line(number, [], shown={})
+    line = Line(number, [], shown={}, typed={})
     for index, cell in enumerate(cells):
         text = text_of_cell(cell)
         line.cells.append(text)
@@ -115,9 +117,16 @@ def _line(number: int, cells: tuple[Any, ...], uncalculated: Collection[int]) ->
             line.shown[index] = Shown(text, number, _UNCALCULATED)
         elif text and cell.data_type == "n" and (amount := with_currency(text, cell.number_format or "")) != text:
             line.shown[index] = Shown(amount, number)
+        if text and not isinstance(cell.value, str):
+            line.typed[index] = _typed(cell, line.shown[index].text if index in line.shown else text)
     while line.cells and not line.cells[-1]:
         line.cells.pop()
     return line
+
+
+def _typed(cell: Any, text: str) -> Cell:
+    number = cell.value if isinstance(cell.value, int | float) else to_excel(cell.value)
+    return [text, number, cell.number_format or "General"] if math.isfinite(number) else text
 
 
 class _Merges:

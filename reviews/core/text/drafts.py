@@ -3,10 +3,14 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from django.utils.safestring import SafeString
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString, mark_safe
 
+from agents.fields import FieldSpec, Shape, text_of
 from agents.passages import SOURCE
+from agents.transcript import Content
 
 from . import code, markdown, unseen
 from .pieces import Highlight, Piece, paint
@@ -25,6 +29,30 @@ def render(text: str, format: str, *, language: str = "", highlights: Sequence[H
         body = code.json_pieces(text) if format == "json" else list(_code(text, language))
         return paint([Piece(html='<pre class="source" dir="ltr">\n'), *body, Piece(html="</pre>")], highlights)
     return paint(list(_paragraphs(text)), highlights)
+
+
+def render_value(field: FieldSpec, value: Any, highlights: Sequence[Highlight] = ()) -> SafeString:
+    """One of a draft's fields, as the finished thing would read."""
+    if value is None or value == [] or value == "":
+        return mark_safe('<p class="muted" data-aside>Empty</p>')
+    if isinstance(value, bool):
+        return render("Yes" if value else "No", "text")
+    if field.type == "list" and field.has_type(value):
+        entries = (each for entry in value for each in (Piece(html="<li>"), Piece(entry), Piece("\n", html="</li>")))
+        return paint([Piece(html='<ul class="text">'), *entries, Piece(html="</ul>")], highlights)
+    if isinstance(value, dict | list):
+        return render(json.dumps(value, ensure_ascii=False, indent=2), "json", highlights=highlights)
+    return render(text_of(value), "markdown" if field.type == "markdown" else "text", highlights=highlights)
+
+
+def render_whole(draft: Content, shape: Shape, *, language: str = "") -> SafeString:
+    """For reading only: the text, or each field under its label."""
+    if (values := draft.fields) is None:
+        return render(draft.text, shape.format, language=language)
+    fields = (
+        (unseen.reveal(each.title), render_value(each, values.get(each.name))) for each in shape.of(values).fields
+    )
+    return format_html_join("", '<div><p class="label">{}</p>{}</div>', fields)
 
 
 def _as_in_json(quotes: Sequence[str]) -> set[str]:

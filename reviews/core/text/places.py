@@ -6,11 +6,12 @@ is "2/3" for the third of three. Where the totals differ the texts differ, and t
 """
 
 import re
+from collections.abc import Mapping
 from typing import TypedDict
 
 import regex
 
-from agents.passages import Span
+from agents.passages import Region, Span
 
 MOST_OCCURRENCES = 1000
 
@@ -22,6 +23,20 @@ _LIST_NUMBER = re.compile(r"^[ \t>]*\d{1,9}[.)](?=\s)", re.MULTILINE)
 class Place(TypedDict):
     quote: str
     place: str
+
+
+class Anchor(TypedDict):
+    field: str
+    spellings: list[Place] | None
+    """None for all of the field."""
+
+
+def anchor(region: Region, parts: Mapping[str, str]) -> Anchor:
+    return Anchor(field=region.field, spellings=describe(region.span, parts[region.field]))
+
+
+def whole_field(name: str) -> Anchor:
+    return Anchor(field=name, spellings=None)
 
 
 def find(quote: str, place: str, text: str) -> Span | None:

@@ -10,6 +10,7 @@ from agents.critics.base import CriticSpec
 from agents.templates.mistakes import in_single_braces, spelling
 from reviews.core.errors import Invalid, Problem
 from reviews.core.specs import PipelineSpec
+from reviews.core.values import steps_of
 from reviews.models.pipelines import inputs_of, recipe_of
 
 from .variables import BUILT_IN
@@ -25,7 +26,7 @@ def check(spec: PipelineSpec, critics: Sequence[CriticSpec]) -> None:
         listed.add(entry.name)
     names = _names(spec, critics)
     meant = _resembling(spec.title_input, names)
-    if meant and spec.title_input not in names:
+    if meant and not _has_title_input(spec, names):
         advice = f"Did you mean “{meant}”? If not, first list it under the inputs."
         problems.append(Problem("title_input", f"There is no input “{spec.title_input}”. {advice}"))
     if problems:
@@ -35,7 +36,7 @@ def check(spec: PipelineSpec, critics: Sequence[CriticSpec]) -> None:
 def warnings(spec: PipelineSpec, critics: Sequence[CriticSpec]) -> Iterator[str]:
     """What is likely a mistake, but may be meant: a program can send inputs that the pipeline does not list."""
     names = _names(spec, critics)
-    if spec.title_input and spec.title_input not in names:
+    if spec.title_input and not _has_title_input(spec, names):
         yield (
             f"The title input “{spec.title_input}” is in no prompt and not among the inputs, so nobody is asked for "
             "it. List it under the inputs."
@@ -51,6 +52,10 @@ def warnings(spec: PipelineSpec, critics: Sequence[CriticSpec]) -> Iterator[str]
 
 def _names(spec: PipelineSpec, critics: Sequence[CriticSpec]) -> list[str]:
     return [entry.name for entry in inputs_of(spec, recipe_of(spec, list(critics)))]
+
+
+def _has_title_input(spec: PipelineSpec, names: list[str]) -> bool:
+    return spec.title_input in names or not set(names).isdisjoint(steps_of(spec.title_input)[:1])
 
 
 def _resembling(name: str, names: list[str]) -> str:

@@ -18,7 +18,7 @@ from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.core.event_types import EventType
 from reviews.core.specs import (
-    COMMENTS_CRITIC,
+    BUILT_IN_CRITICS,
     DEFAULT_PROVIDER,
     SAMPLE_PROVIDER,
     PipelineSpec,
@@ -150,8 +150,8 @@ def save_critic(team: Team, data: Any, *, actor: User | None = None, note: str =
     """
     spec = parse(parse_critic, data)
     limits.check(note, field="note", limit=limits.COMMENT)
-    if spec.slug == COMMENTS_CRITIC:
-        raise Invalid("This name belongs to the built-in check of reviewers' comments. Choose another.", field="slug")
+    if spec.slug in BUILT_IN_CRITICS:
+        raise Invalid("This name belongs to a built-in check. Choose another.", field="slug")
     lock_team(team)
     for slug in spec.providers():
         find_provider(team, slug)
@@ -255,6 +255,7 @@ def save_secret(team: Team, data: Any, *, actor: User | None = None) -> Saved:
 def _add_version(
     pipeline: Pipeline, spec: PipelineSpec, critics: list[CriticVersion], *, actor: User | None, note: str
 ) -> None:
+    _require_named_fields(spec, critics)
     number = pipeline.current.number + 1 if pipeline.current else 1
     pipeline.name = spec.name or spec.slug
     before = pipeline.current
@@ -274,6 +275,16 @@ def _add_version(
     event_type = EventType.PIPELINE_ADDED if number == 1 else EventType.PIPELINE_CHANGED
     events.audit(event_type, pipeline.team, actor=actor, slug=spec.slug, version=number)
     queue.release(budgets.hold_key(pipeline))
+
+
+def _require_named_fields(spec: PipelineSpec, critics: list[CriticVersion]) -> None:
+    """With no writer and no declared fields, what is submitted may have any."""
+    if not (spec.fields or spec.writer):
+        return
+    for version in critics:
+        if missing := [name for name in version.spec.named_fields() if not spec.shape.field(name)]:
+            critic, pipeline = version.spec.name or version.spec.slug, spec.name or spec.slug
+            raise Invalid(f"“{critic}” judges the field “{missing[0]}”, which “{pipeline}” lacks.", field="fields")
 
 
 def _substance(spec: PipelineSpec, critics: Sequence[Value]) -> list[dict[str, Any]]:

@@ -104,7 +104,8 @@ def hurry(steps: QuerySet[Step], **changes: Any) -> None:
 
 def approved_content(item: Item, number: int) -> dict[str, Any]:
     approved = item.shown if item.shown and item.shown.number == number else item.revisions.get(number=number)
-    return {"text": approved.text, **({"files": approved.files} if approved.files else {}), **item.proposal}
+    files = {"files": approved.files} if approved.files else {}
+    return {"text": approved.text, "fields": approved.fields, **files, **item.proposal}
 
 
 def _enqueue(deliveries: Iterable[tuple[int, int]]) -> None:

@@ -1,11 +1,12 @@
 """Where each column of a table goes."""
 
 from reviews.core.errors import Invalid
+from reviews.core.tables.own_export import result_heading
 from reviews.core.tables.table import Options, Table, fold, listed, loosely, quoted
 from reviews.core.values import canonical_text
 from reviews.models import PipelineVersion
 
-INPUT = "inputs."
+INPUT, DRAFT_FIELD = "inputs.", "fields."
 METADATA, IGNORE = "metadata", "ignore"
 FIELDS = {"external_id": "External id", "priority": "Priority", "draft": "Draft"}
 
@@ -13,7 +14,8 @@ FIELDS = {"external_id": "External id", "priority": "Priority", "draft": "Draft"
 def targets(version: PipelineVersion) -> dict[str, str]:
     """Every place that a column can go to, with its label."""
     inputs = {INPUT + entry.name: f"Input: {entry.label}" for entry in version.inputs}
-    return inputs | FIELDS | {METADATA: "Metadata", IGNORE: "Leave out"}
+    fields = {DRAFT_FIELD + field.name: f"Draft: {field.title}" for field in version.spec.fields}
+    return inputs | FIELDS | fields | {METADATA: "Metadata", IGNORE: "Leave out"}
 
 
 def expected_names(version: PipelineVersion, options: Options) -> set[str]:
@@ -61,10 +63,12 @@ class Mapping:
         free = {name: target for name, target in _by_name(self.version).items() if target not in chosen.values()}
         exact = {entry.name: INPUT + entry.name for entry in self.version.inputs}
         exact = {name: target for name, target in exact.items() if target not in chosen.values()}
-        columns = {}
+        columns, results = {}, self._results()
         for column in self.table.columns:
             if column in chosen:
                 columns[column] = chosen[column]
+            elif column in results:
+                columns[column] = IGNORE
             elif column in self.table.nested:
                 columns[column] = METADATA
             elif self.table.exported:
@@ -74,6 +78,17 @@ class Mapping:
         self._add_nested(columns, free, chosen)
         self._hold_back_numbers(columns, chosen)
         return columns
+
+    def _results(self) -> list[str]:
+        """The columns that were added when this sheet came back from the pipeline's writer, if it did."""
+        spec = self.version.spec
+        names = [*([field.name for field in spec.fields] or ["approved_text"]), "state"]
+        last = self.table.columns[-len(names) :]
+        spelt = [self.table.headings.get(column, "") for column in last]
+        is_returned = len(last) < len(self.table.columns) and all(
+            heading in (name, result_heading(name, [name])) for heading, name in zip(spelt, names, strict=True)
+        )
+        return last if spec.writer and is_returned else []
 
     def _in_export(self, column: str, free: dict[str, str]) -> str:
         """What became of an item is left out, so that the row is the work that was asked for."""
@@ -136,7 +151,8 @@ class Mapping:
 
     def _missing(self, columns: dict[str, str]) -> list[str]:
         needed = [INPUT + entry.name for entry in self.version.inputs if entry.required]
-        needed += [] if self.version.spec.writer else ["draft"]
+        has_fields = any(target.startswith(DRAFT_FIELD) for target in columns.values())
+        needed += [] if self.version.spec.writer or has_fields else ["draft"]
         return [target.removeprefix(INPUT) for target in needed if target not in columns.values()]
 
     def _column(self, name: str) -> str:
@@ -156,6 +172,9 @@ class Mapping:
 
 def _by_name(version: PipelineVersion) -> dict[str, str]:
     """An input's name wins over a field's, and that over an input's label."""
-    names = {loosely(entry.label): INPUT + entry.name for entry in version.inputs}
+    # Beside a writer, a column called “title” is more likely the old one than a draft.
+    drafted = () if version.spec.writer else version.spec.fields
+    names = {loosely(name): DRAFT_FIELD + field.name for field in drafted for name in (field.title, field.name)}
+    names |= {loosely(entry.label): INPUT + entry.name for entry in version.inputs}
     names |= {loosely(field): field for field in FIELDS}
     return names | {loosely(entry.name): INPUT + entry.name for entry in version.inputs}

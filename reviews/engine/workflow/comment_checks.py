@@ -23,8 +23,8 @@ def critic_for(version: PipelineVersion, transcript: Transcript) -> CommentsCrit
         provider=judge.provider if judge else "",
         model=judge.model if judge else "",
         comments=rejection.comments,
-        rejected=transcript.draft(rejection.draft).text,
-        scope=asked_for(transcript, spec.format),
+        rejected=transcript.draft(rejection.draft).content,
+        scope=asked_for(transcript, spec.shape),
     )
 
 

@@ -1,19 +1,21 @@
 """Approving, rejecting and declining, and the undo window before a decision takes effect."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
+from agents import scope
+from agents.transcript import Content
 from reviews.core import limits
 from reviews.core.errors import Conflict, Forbidden, Invalid
 from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Later
-from reviews.models import Action, Comment, Critique, Decision, Item, Membership, Reason, State, Undo
+from reviews.models import Action, Comment, Critique, Decision, Item, Membership, Reason, Revision, State, Undo
 
 from . import auto_approval, claims, item_steps
 from .approving import conclude
@@ -23,6 +25,7 @@ from .eligibility import require_reviewer
 from .formats import require_format
 from .moves import LockedItem, expect, forget_skips, lock_for, move, update
 from .releasing import withdraw_lapsed
+from .transcripts import transcript_of
 
 MOST_COMMENTS = 100
 
@@ -35,6 +38,7 @@ def decide(
     action: Action,
     comments: Sequence[Comment] = (),
     whole: bool = False,
+    locked: Collection[str] | None = None,
     text: str | None = None,
     overrule_checks: bool = False,
     approvals_seen: int | None = None,
@@ -43,7 +47,8 @@ def decide(
 ) -> Item:
     """Decide on draft `revision`, or on the reviewer's edit of it when `text` differs from it.
 
-    `comments` are unsaved. If each has the `start` of its quote, the redraft is scoped, unless `whole` is asked for.
+    `comments` are unsaved. If each has a field or the `start` of its quote, the redraft is scoped, unless `whole` is
+    asked for. It keeps the fields that are `locked`, which are by default those that were before.
     An edit that fails a blocking check is approved only with `overrule_checks`.
     `approvals_seen` is how many approvals the reviewer was told that the draft has.
     An `undoable` decision waits out the pipeline's undo window as `item.pending`.
@@ -58,16 +63,19 @@ def decide(
         seen = result = item.shown
         assert seen
         assert result
-        if edit and text != seen.text:
+        edit = edit if edit and edit.content.text != seen.text else None
+        if action == Action.APPROVE:
+            require_format(item, edit.content if edit else seen.content)
+        if edit:
             if action == Action.APPROVE and not overrule_checks:
                 edit.require_pass()
             result = add_edit(item, member.user, edit)
             update(item, shown=result, reason=Reason.EDITED)
         elif action == Action.APPROVE:
-            require_format(item, seen.text)
             _check_approvals(member, item, approvals_seen)
 
-        scoped = action == Action.REJECT and not whole and may_scope(item) and _all_placed(comments, result.text)
+        scoped = action == Action.REJECT and not whole and may_scope(item) and _all_placed(comments, result.content)
+        locks = _check_locks(item, result, comments, locked) if action == Action.REJECT else []
         window = timedelta(seconds=item.spec.undo_seconds if undoable else 0)
         decision = Decision(
             item=item,
@@ -77,6 +85,7 @@ def decide(
             result=result,
             latest=item.revisions.latest_number(),
             scoped=scoped,
+            locked=locks,
             review_seconds=review_seconds,
             effective_at=timezone.now() + window,
         )
@@ -101,7 +110,7 @@ def approve_from_list(member: Membership, item: Item, *, revision: int, approval
     require_reviewer(member, item)
     expect(item, State.IN_REVIEW, revision=revision)
     assert item.shown
-    require_format(item, item.shown.text)
+    require_format(item, item.shown.content)
     if item.reason not in (Reason.PASSED, Reason.UNCHECKED):
         raise Conflict(f"{Reason(item.reason).label}. Open it to decide.")
     if any(critique.outcome != Critique.Outcome.PASS for critique in item.shown.standing_critiques.values()):
@@ -178,10 +187,29 @@ def _check(item: Item, action: Action, comments: Sequence[Comment], text: str | 
         raise Invalid("An edit can be approved or rejected, but not declined.", field="text")
 
 
-def _all_placed(comments: Sequence[Comment], text: str) -> bool:
+def _all_placed(comments: Sequence[Comment], draft: Content) -> bool:
+    if draft.has_fields:
+        return all(each.field for each in comments)
     return all(
-        each.start is not None and each.quote.strip() and text.startswith(each.quote, each.start) for each in comments
+        each.start is not None and each.quote.strip() and draft.text.startswith(each.quote, each.start)
+        for each in comments
     )
+
+
+def _check_locks(item: Item, draft: Revision, comments: Sequence[Comment], locked: Collection[str] | None) -> list[str]:
+    """The fields that stay locked. A rejection must leave the writer something to change."""
+    names, commented = set(draft.fields or ()), {comment.field for comment in comments} - {""}
+    for field, given in (("comments", commented), ("locked", set(locked or ()))):
+        if unknown := given - names:
+            raise Invalid(f"The draft has no field “{min(unknown)}”.", field=field)
+    if not (names and item.spec.writer):
+        return []
+    transcript = transcript_of(item)
+    locks = (scope.locked_fields(transcript) if locked is None else set(locked)) - commented
+    if not commented and names <= locks | scope.edited_fields(transcript, transcript.draft(draft.number)):
+        message = "Every field is locked or was edited by a person, and is kept. Comment on one to have it redrafted."
+        raise Invalid(message, field="comment")
+    return sorted(locks)
 
 
 def _redrafts_early(item: Item) -> bool:
@@ -207,7 +235,7 @@ def _take_effect(item: LockedItem, decision: Decision) -> None:
     if decision.action == Action.APPROVE:
         _approve(item, decision)
         return
-    comments = [{"text": comment.text, "quote": comment.quote} for comment in decision.comments.all()]
+    comments = [comment.value.model_dump(exclude={"start"}) for comment in decision.comments.all()]
     facts: dict[str, Any] = {"actor": decision.reviewer, "revision": decision.result.number, "comments": comments}
     if decision.action == Action.DECLINE:
         move(item, State.DECLINED)

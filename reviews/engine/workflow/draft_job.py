@@ -125,12 +125,12 @@ class DraftJob(ItemJob):
         number = len(transcript.drafts) + 1
         self.written = self.step.args.get("written", {})
         if self.written.get("number") != number:
-            self.written, self.writing = {}, Preview(action.base)
+            self.written = {}
             context = calls.context("write", patient=len(action.scope) > 1, revision_number=number)
             try:
-                answer = recipe.writer.fulfil(
-                    recipe.assignment(transcript, action), replace(context, preview=self.writing.open)
-                )
+                assignment = recipe.assignment(transcript, action)
+                self.writing = Preview(assignment)
+                answer = recipe.writer.fulfil(assignment, replace(context, preview=self.writing.open))
             except (Hold, ServerFailed, Fault) as setback:
                 self.failure = self._give_up_or_wait(setback)
                 return

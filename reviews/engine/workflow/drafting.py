@@ -38,7 +38,7 @@ def follow(item: LockedItem, round: Round, action: Action) -> None:
             move(item, State.CHECKING)
         case AskHuman(reason=reason, draft=draft):
             revision = round.revisions[draft.number]
-            if reason == Reason.PASSED and format_problem(item, revision.text):
+            if reason == Reason.PASSED and format_problem(item, revision.content):
                 reason = "checks_failed"
             if reason == Reason.PASSED and auto_approval.admits(item, revision, round.transcript):
                 approve_automatically(item, revision)

@@ -5,14 +5,13 @@ from typing import NamedTuple
 from django.db import transaction
 
 from agents.transcript import Content, Critique, Draft
-from reviews.core import limits
 from reviews.core.errors import Conflict, FailsChecks, Invalid
 from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.models import OPEN, WORKING, Item, Membership, Reason, Revision, State, User
 
 from .eligibility import require_reviewer
-from .formats import require_format
+from .formats import blank_draft, edited_draft
 from .moves import LockedItem, add_revision, expect, lock_for, present, read_for, store_critiques, update
 from .rounds import check_for_free
 from .transcripts import transcript_of
@@ -39,7 +38,7 @@ def edit(member: Membership, item: Item, *, revision: int, text: str) -> Item:
     with transaction.atomic():
         item = _lock_editable(member, item)
         expect(item, *OPEN, revision=revision)
-        if not (item.state == State.IN_REVIEW and item.shown and item.shown.text == text):
+        if not (item.state == State.IN_REVIEW and item.shown and item.shown.text == checked.content.text):
             _show(member, item, add_edit(item, member.user, checked))
     return item
 
@@ -60,24 +59,19 @@ def prepare_edit(member: Membership, item: Item, text: str) -> CheckedEdit:
     """Refuse a text that can be no draft, and check one that can. Call it before the lock: checks can take seconds."""
     item = read_for(member, item)
     require_reviewer(member, item)
-    limits.check(text, field="text")
-    if not text.strip():
-        raise Invalid("A draft cannot be empty.", field="text")
-    require_format(item, text)
-    return check_edit(item, text)
+    return check_edit(item, edited_draft(item, _content_of(item, _draft_on_screen(item)), text))
 
 
-def check_edit(item: Item, text: str) -> CheckedEdit:
-    """Run the free checks on `text` as this item's draft. Nothing is stored."""
-    content = _edit_of(_draft_on_screen(item), text)
-    critics = [critic for critic in item.version.recipe.critics if critic.free] if item.version else []
+def check_edit(item: Item, content: Content) -> CheckedEdit:
+    """Run the free checks on it as this item's draft. Nothing is stored."""
+    critics = [critic for critic in item.version.recipe.checks if critic.free] if item.version else []
     draft = Draft(number=0, origin="human", **dict(content))
     return CheckedEdit(content, check_for_free(item, transcript_of(item), draft, critics) if critics else [])
 
 
 def add_edit(item: LockedItem, author: User, checked: CheckedEdit) -> Revision:
     base = _draft_on_screen(item)
-    content = _edit_of(base, checked.content.text)
+    content = checked.content.model_copy(update={"files": _content_of(item, base).files})
     edited = add_revision(item, content, parent=base, origin=Revision.Origin.HUMAN, author=author)
     # The writer may have changed the files while the checks ran. They then count as not run.
     if content == checked.content:
@@ -100,8 +94,8 @@ def add_copy(item: LockedItem, author: User, source: Revision) -> Revision:
     return copy
 
 
-def _edit_of(base: Revision | None, text: str) -> Content:
-    return base.content.edited(text) if base else Content(text=text)
+def _content_of(item: Item, base: Revision | None) -> Content:
+    return base.content if base else blank_draft(item.spec)
 
 
 def _draft_on_screen(item: Item) -> Revision | None:

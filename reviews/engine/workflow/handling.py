@@ -65,7 +65,7 @@ def take_unchecked(member: Membership, item: Item, *, revision: int | None = Non
     item.steps.all().delete()
     draft = item.revisions.latest("number")
     answers = draft.standing_critiques
-    missing = [critic for critic in item.pinned.recipe.critics if critic.slug not in answers]
+    missing = [critic for critic in item.pinned.recipe.checks if critic.slug not in answers]
     store_critiques(item, draft, [critic.error("A reviewer took the draft without this check.") for critic in missing])
     has_failed = any(critique.outcome == Critique.Outcome.FAIL for critique in answers.values())
     reason = Reason.CHECKS_FAILED if has_failed else Reason.CRITIC_ERROR
@@ -77,7 +77,7 @@ def can_recheck(item: Item) -> bool:
     if not (item.shown and item.version) or item.reason in (Reason.BUDGET, Reason.REJECTIONS_USED):
         return False
     answered = {c.critic for c in item.shown.standing_critiques.values() if c.outcome != Critique.Outcome.ERROR}
-    expected = {critic.slug for critic in item.version.recipe.critics} | item.shown.standing_critiques.keys()
+    expected = {critic.slug for critic in item.version.recipe.checks} | item.shown.standing_critiques.keys()
     return bool(expected - answered)
 
 

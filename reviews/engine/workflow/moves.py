@@ -64,7 +64,7 @@ def update(item: LockedItem, **changes: Any) -> None:
         setattr(item, name, value)
     item.save(update_fields=[*changes, "updated_at"])
     if shown := changes.get("shown"):
-        SearchText.objects.filter(item=item).update(text=searchable(item, shown.text))
+        SearchText.objects.filter(item=item).update(text=searchable(item, shown.plain_text))
 
 
 def move(item: LockedItem, state: State, **changes: Any) -> None:

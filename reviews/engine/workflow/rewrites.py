@@ -10,10 +10,10 @@ from agents.critics.comments import UNCHANGED
 from agents.faults import Fault
 from agents.loop import Write
 from agents.models.streams import LiveText
-from agents.passages import Span, grow
+from agents.passages import Region, grow
 from agents.recipe import FRESH_TEMPERATURE
 from agents.scope import Passage
-from agents.transcript import Comment, Draft
+from agents.transcript import Comment, Content, Draft
 from agents.words import storable
 from agents.writers.passage import rewrite_passage
 from reviews.core import limits
@@ -55,11 +55,13 @@ def offered(item: Item) -> list[str]:
     return [*BUILT_IN, *item.spec.rewrite_instructions] if model_for(item) else []
 
 
-def ask(member: Membership, item: Item, *, text: str, span: Span, instruction: str, again: bool = False) -> None:
-    """`text` is the draft as the reviewer has it. Their earlier rewrite on this item, if any, is dropped."""
+def ask(
+    member: Membership, item: Item, draft: Content, region: Region, instruction: str, *, again: bool = False
+) -> None:
+    """`draft` is as the reviewer has it. Their earlier rewrite on this item, if any, is dropped."""
     item = read_for(member, item)
     require_reviewer(member, item)
-    limits.check(text, field="text")
+    limits.check(draft.text, field="text")
     limits.check(instruction, field="instruction", limit=limits.COMMENT)
     if not instruction.strip():
         raise Invalid("Say how the passage should change.", field="instruction")
@@ -69,13 +71,14 @@ def ask(member: Membership, item: Item, *, text: str, span: Span, instruction: s
         raise Conflict("This item has spent its budget, so edit the passage yourself.")
     if cause := budgets.why_no_more(item):
         raise Conflict(cause)
-    (start, end), *_ = grow(text, [span], item.spec.format) or [span]
+    field, format = region.field, item.spec.shape.of(draft.fields).format_of(region.field)
+    (start, end), *_ = grow(draft.parts[field], [region.span], format) or [region.span]
     with transaction.atomic():
         item = lock_for(member, item)
         expect(item, State.IN_REVIEW)
         discard(member, item)
         rewrite = Rewrite.objects.create(
-            item=item, user=member.user, text=text, start=start, end=end, instruction=instruction
+            item=item, user=member.user, text=draft.text, field=field, start=start, end=end, instruction=instruction
         )
         step = queue.build(REWRITE, group=GROUP, rewrite=rewrite.pk, again=again)
         step.item, step.watched = item, True
@@ -116,10 +119,10 @@ class RewriteJob(ItemJob):
         assert self.rewrite
         assert self.calls
         instruction = BUILT_IN.get(self.rewrite.instruction, self.rewrite.instruction)
-        passage = Passage(span=self.rewrite.span, comments=(Comment(text=instruction),))
-        action = Write("redraft", Draft(number=0, text=self.rewrite.text), (passage,))
+        passage = Passage(span=self.rewrite.span, field=self.rewrite.field, comments=(Comment(text=instruction),))
+        action = Write("redraft", Draft(number=0, **dict(self.rewrite.content)), (passage,))
         self.live = LiveText()
-        context = replace(self.calls.context("rewrite", revision_number=self.shown), preview=lambda span: self.live)
+        context = replace(self.calls.context("rewrite", revision_number=self.shown), preview=lambda region: self.live)
         try:
             assignment = self.item.pinned.recipe.assignment(self.transcript, action)
             if self.step.args["again"]:

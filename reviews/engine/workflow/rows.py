@@ -5,12 +5,13 @@ import re
 import unicodedata
 from typing import Any
 
+from agents.fields import FieldSpec
 from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.core.tables.table import Row, error_in_cell, quoted
 from reviews.core.values import is_blank
 
-from .column_mapping import FIELDS, IGNORE, INPUT, METADATA, Mapping
+from .column_mapping import DRAFT_FIELD, FIELDS, IGNORE, INPUT, METADATA, Mapping
 from .submitting import Submission
 
 PRIORITIES = {
@@ -33,6 +34,8 @@ class RowReader:
         inputs = mapping.version.inputs
         self._inputs = {entry.name: sources[INPUT + entry.name] for entry in inputs if INPUT + entry.name in sources}
         self._fields = {field: sources[field] for field in FIELDS if field in sources}
+        declared = ((field, sources.get(DRAFT_FIELD + field.name)) for field in mapping.version.spec.fields)
+        self._draft_fields = {column: field for field, column in declared if column}
         self._taken_out = [keys for column, keys in self.table.nested.items() if self.columns[column] != METADATA]
         self._all_optional = bool(inputs) and not any(entry.required for entry in inputs)
 
@@ -46,7 +49,7 @@ class RowReader:
         for column, fault in row.faults.items():
             if self.columns.get(column) != IGNORE:
                 raise Invalid(fault, field=column)
-        for column in (*self._inputs.values(), *self._fields.values()):
+        for column in (*self._inputs.values(), *self._fields.values(), *self._draft_fields):
             value = row.values.get(column)
             if isinstance(value, str) and value in _FORMULA_ERRORS:
                 raise Invalid(error_in_cell(value), field=column)
@@ -57,15 +60,18 @@ class RowReader:
         if self.table.exported and self._fields.get("draft") == "approved_text":
             values["draft"] = values["draft"] or row.values.get("unapproved_draft")
         fields = {field: _READERS[field](value) for field, value in values.items() if not is_blank(value)}
+        drafted = ((field, self.table.value(row, column)) for column, field in self._draft_fields.items())
+        if draft := {field.name: _field_value(field, value) for field, value in drafted if not is_blank(value)}:
+            fields["fields"] = draft
         inputs = self.inputs(row)
-        if self._all_optional and "draft" not in fields and all(map(is_blank, inputs.values())):
+        if self._all_optional and fields.keys().isdisjoint({"draft", "fields"}) and all(map(is_blank, inputs.values())):
             raise Invalid("Every input is empty.")
         return Submission(inputs=inputs, metadata=self._metadata(row), **fields)
 
     def _metadata(self, row: Row) -> dict[str, Any]:
         values = row.values
         for keys in self._taken_out:
-            values = _without(values, keys)
+            values = without(values, keys)
         metadata: dict[str, Any] = {}
         for column, value in values.items():
             if self.columns.get(column, METADATA) != METADATA:
@@ -79,12 +85,12 @@ class RowReader:
         return metadata
 
 
-def _without(values: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+def without(values: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     """A copy without the value that `keys` lead to, and without an object that this leaves empty."""
     first, inner = keys[0], values.get(keys[0])
     if len(keys) > 1 and not isinstance(inner, dict):
         return values
-    rest = _without(inner, keys[1:]) if isinstance(inner, dict) and len(keys) > 1 else {}
+    rest = without(inner, keys[1:]) if isinstance(inner, dict) and len(keys) > 1 else {}
     return values | {first: rest} if rest else {key: value for key, value in values.items() if key != first}
 
 
@@ -105,6 +111,12 @@ def _priority(value: Any) -> int:
         numbers = f"a whole number from -{limits.PRIORITY} to {limits.PRIORITY}"
         raise Invalid(f"{quoted(str(value))} is not Urgent, High, Normal, Low or {numbers}.", field="priority")
     return int(float(text))
+
+
+def _field_value(field: FieldSpec, value: Any) -> Any:
+    if isinstance(value, str):
+        return field.read(value)
+    return field.read(str(value)) if type(value) is int and field.type in ("text", "choice") else value
 
 
 def _draft(value: Any) -> str:

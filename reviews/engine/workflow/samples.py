@@ -26,4 +26,4 @@ def add_closed_samples(final_drafts: Sequence[Revision], drafts: Sequence[Revisi
     for item, draft in zip(items, final_drafts, strict=True):
         item.shown = draft
     Item.objects.bulk_update(items, ["shown"], batch_size=200)
-    SearchText.objects.bulk_create(SearchText(item=d.item, text=searchable(d.item, d.text)) for d in final_drafts)
+    SearchText.objects.bulk_create(SearchText(item=d.item, text=searchable(d.item, d.plain_text)) for d in final_drafts)

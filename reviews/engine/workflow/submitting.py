@@ -14,9 +14,10 @@ from pydantic import Field
 from agents.transcript import Content
 from agents.values import Value
 from reviews.core import limits
-from reviews.core.errors import Conflict, Invalid, Missing, NotFound, Problem, Refused, path
+from reviews.core.errors import Conflict, Missing, NotFound, Problem, Refused, path
 from reviews.core.event_types import EventType
-from reviews.core.values import is_blank, leaves
+from reviews.core.specs import PipelineSpec
+from reviews.core.values import at_path, is_blank, leaves
 from reviews.engine import events
 from reviews.engine.steps import queue
 from reviews.models import Event, Item, Membership, Pipeline, Reason, Revision, Role, SearchText, State, Team
@@ -25,6 +26,7 @@ from reviews.models.search import searchable
 from . import item_steps
 from .drafting import advance
 from .eligibility import require, require_handler
+from .formats import submitted_draft
 from .moves import LockedItem, add_revision, expect, lock_for, present
 
 
@@ -34,16 +36,17 @@ class Submission(Value):
     metadata: dict[str, Any] = {}
     priority: int = Field(0, ge=-limits.PRIORITY, le=limits.PRIORITY)
     draft: str | None = None
+    fields: dict[str, Any] | None = None
     files: dict[str, str] = {}
     report: dict[str, Any] = {}
 
     @property
     def has_draft(self) -> bool:
-        return self.draft is not None or bool(self.files)
+        return self.draft is not None or self.fields is not None or bool(self.files)
 
-    @property
-    def content(self) -> Content:
-        return Content.model_construct(text=self.draft or "", files=self.files, report=self.report)
+    def content(self, spec: PipelineSpec) -> Content:
+        sent = Content.model_construct(text=self.draft or "", files=self.files, report=self.report)
+        return submitted_draft(spec, sent, self.fields, name="draft")
 
     @property
     def fingerprint(self) -> str:
@@ -114,17 +117,20 @@ def check_submission(pipeline: Pipeline, submission: Submission) -> None:
     if missing := [entry.name for entry in version.inputs if entry.required and is_blank(inputs.get(entry.name))]:
         raise Missing.of([Problem(path(["inputs", name]), "This is required.") for name in missing])
     if submission.has_draft or submission.report:
-        _check_content(submission.content, field="draft")
+        submission.content(version.spec)
     elif version.spec.writer is None:
-        raise Missing("This pipeline has no writer, so send the draft to review.", field="draft")
+        name = "fields" if version.spec.fields else "draft"
+        raise Missing(f"This pipeline has no writer, so send the {name} to review.", field=name)
 
 
 def prepare(pipeline: Pipeline, submission: Submission) -> Item:
     """Check a submission and return the item that it would make, unsaved."""
     check_submission(pipeline, submission)
     version, inputs = pipeline.version, submission.inputs
-    names = [version.spec.title_input, "title", "subject", *(entry.name for entry in version.inputs), *inputs]
-    title = next((inputs[name] for name in names if not is_blank(inputs.get(name))), submission.draft)
+    names = ["title", "subject", *(entry.name for entry in version.inputs), *inputs]
+    chosen = version.spec.title_input
+    titles = [inputs.get(chosen), chosen and at_path(inputs, chosen), *map(inputs.get, names)]
+    title = next((each for each in titles if not is_blank(each)), submission.draft or submission.fields)
     due = version.spec.due_minutes
     return Item(
         team_id=pipeline.team_id,
@@ -142,11 +148,11 @@ def prepare(pipeline: Pipeline, submission: Submission) -> Item:
 
 
 @transaction.atomic
-def revise(member: Membership, item: Item, content: Content) -> Item:
+def revise(member: Membership, item: Item, content: Content, fields: dict[str, Any] | None = None) -> Item:
     """Take the submitter's next draft after a rejection in a pipeline without a writer."""
     item = lock_for(member, item)
     require_handler(member, item)
-    _check_content(content, field="text")
+    content = submitted_draft(item.spec, content, fields, name="text")
     expect(item, State.AWAITING_REVISION)
     origin = Revision.Origin.SUBMITTED
     add_revision(item, content, parent=item.shown, origin=origin, purpose="redraft", author=member.user)
@@ -197,25 +203,16 @@ def _clash(item: Item) -> Conflict:
 def _store(fresh: list[tuple[Item, Submission]], *, group: str) -> None:
     items = Item.objects.bulk_create(item for item, _ in fresh)
     SearchText.objects.bulk_create(SearchText(item_id=item.pk, text=searchable(item)) for item in items)
+    drafts = ((item, sent.content(item.spec)) for item, sent in fresh if sent.has_draft)
     Revision.objects.bulk_create(
-        Revision(item=item, number=1, origin=Revision.Origin.SUBMITTED, author=item.submitter, **dict(sent.content))
-        for item, sent in fresh
-        if sent.has_draft
+        Revision(item=item, number=1, origin=Revision.Origin.SUBMITTED, author=item.submitter, **dict(content))
+        for item, content in drafts
     )
     Event.objects.bulk_create(
         Event(type=EventType.ITEM_SUBMITTED, team_id=item.team_id, item_id=item.pk, actor_id=item.submitter_id)
         for item in items
     )
     queue.enqueue_all([item_steps.build(item_steps.DRAFT, item, group=group) for item in items])
-
-
-def _check_content(content: Content, *, field: str) -> None:
-    """`field` is what the caller's request calls the text."""
-    limits.check(content.text, field=field)
-    limits.check(content.files, field="files")
-    limits.check(content.report, field="report", limit=limits.METADATA)
-    if content.is_empty:
-        raise Invalid("A draft cannot be empty.", field=field)
 
 
 def _title(value: Any) -> str:

@@ -34,6 +34,7 @@ def transcript_of(item: Item, revisions: Collection[Revision] | None = None) -> 
                 latest=decision.latest,
                 comments=tuple(comment.value for comment in comments[decision.pk]),
                 scoped=decision.scoped,
+                locked=decision.locked,
             )
             for decision in rejections
         ),

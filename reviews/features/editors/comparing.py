@@ -82,7 +82,7 @@ def _run(attempt: Attempt) -> Attempt:
         waiting = replace(context, model=lambda provider, name: _Waiting(context.model(provider, name)))
         run = Run(item.pinned.recipe, inputs_of(item), waiting, RETRIES)
         if submission.has_draft:
-            run.add(submission.content, origin="submitted")
+            run.add(submission.content(item.spec), origin="submitted")
         try:
             _loop(attempt, run)
         finally:

@@ -27,6 +27,7 @@ from . import advice, library
 LAYOUT = [
     Section("", ["name", "slug", "description"]),
     Section("Writing", ["provider", "model", "system", "task", "writer"]),
+    Section("Fields", ["fields"]),
     Section("Checking", ["critics", "max_rewrites", "polish", "check_comments"]),
     Section(
         "Reviewing",
@@ -76,6 +77,8 @@ class PipelineEditor(Editor):
                 help="How drafts are written.", none=Choice(None, "No writer", "Submitters send their own drafts.")
             ),
             "review_guide": Hint(rows=2),
+            "FieldSpec.description": Hint(wide=True),
+            **dict.fromkeys(("FieldSpec.label", "FieldSpec.optional"), Hint(folded=True)),
             "references": Hint(noun="Document"),
         }
         return SpecForm(PipelineSpec, self.config, LAYOUT, hints, without=without)

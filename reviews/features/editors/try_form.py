@@ -8,7 +8,7 @@ from django.http import QueryDict
 from agents.critics.base import Case, CriticSpec
 from agents.faults import LastingFault
 from agents.references import References
-from agents.transcript import Draft
+from agents.transcript import Content, Draft
 from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.engine.workflow.transcripts import transcript_of
@@ -55,6 +55,9 @@ class TryForm(forms.Form):
             "A provider": [(f"provider:{each.value}", each.label) for each in provider_choices(team)],
         }
         self._offer("try_using", [group for group in groups.items() if group[1]])
+        self.drafted = {f"try_field-{name}": name for name in (critic.named_fields() if critic else ())}
+        for key, name in self.drafted.items():
+            self.fields[key] = _text(f"The field “{name}”", 2)
         for name in self.inputs:
             self.fields[f"try_input-{name}"] = _text(f"The input “{name}”", 1)
 
@@ -64,15 +67,14 @@ class TryForm(forms.Form):
 
     @property
     def pasted(self) -> list[forms.BoundField]:
-        return [
-            self[name]
-            for name in ("try_draft", "try_task", *(f"try_input-{name}" for name in self.inputs), "try_using")
-        ]
+        inputs = (f"try_input-{name}" for name in self.inputs)
+        return [self[name] for name in (*(self.drafted or ["try_draft"]), "try_task", *inputs, "try_using")]
 
     def clean(self) -> None:
         given = self.cleaned_data
         if given.get("try_item") == "":
-            needed = ["try_draft", *(f"try_input-{name}" for name, required in self.inputs.items() if required)]
+            needed = [f"try_input-{name}" for name, required in self.inputs.items() if required]
+            needed += [] if self.drafted else ["try_draft"]
             for name in (name for name in needed if given.get(name) == ""):
                 self.add_error(
                     name, "Paste a draft to check." if name == "try_draft" else "The critic needs this input."
@@ -83,13 +85,15 @@ class TryForm(forms.Form):
         if item := self.items.filter(public_id=given["try_item"]).first():
             return _subject_of(item)
         inputs = {name: given[f"try_input-{name}"] for name in self.inputs}
-        case = Case(task=given["try_task"], inputs=inputs, draft=Draft(number=1, text=given["try_draft"]))
+        fields = {name: given[key] for key, name in self.drafted.items()}
+        content = Content.of_fields(fields) if fields else Content(text=given["try_draft"])
+        case = Case(task=given["try_task"], inputs=inputs, draft=Draft(number=1, **dict(content)))
         what, _, slug = given["try_using"].partition(":")
         if what != "pipeline":
             return Subject(case, slug, "")
         spec = self.pipelines[slug].version.spec
         references = References(documents=spec.references, limit=spec.max_passages)
-        case = case.model_copy(update={"references": references, "format": spec.format})
+        case = case.model_copy(update={"references": references, "format": spec.format, "shape": spec.shape})
         return Subject(case, spec.provider, spec.model)
 
     def _offer(self, name: str, choices: list[Any]) -> None:

@@ -1,13 +1,17 @@
 """The formats that the command and the page offer."""
 
 from collections.abc import Callable, Iterator
+from io import BufferedRandom
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
 from reviews.models import Item
+from reviews.web.downloads import CSV
+from reviews.web.sheets import XLSX
 
 from . import items, training
+from .sheet import sheet_of
 
 JSON_LINES = "application/jsonl"
 
@@ -17,17 +21,31 @@ class Format(NamedTuple):
     description: str
     file_name: str
     media_type: str
-    lines: Callable[[QuerySet[Item]], Iterator[str]]
+    write: Callable[[QuerySet[Item]], Iterator[str] | BufferedRandom]
     for_training: bool = False
 
 
 FORMATS = {
+    "xlsx": Format(
+        "Your sheet, with the results (Excel)",
+        "The imported columns under their own headings, then what was approved, then the state. Text is exact.",
+        "sheet.xlsx",
+        XLSX,
+        lambda items: sheet_of(items).as_workbook(),
+    ),
+    "sheet-csv": Format(
+        "Your sheet, with the results (CSV)",
+        "The same columns. Text that a spreadsheet would run as a formula gets an apostrophe in front.",
+        "sheet.csv",
+        CSV,
+        lambda items: sheet_of(items).as_csv(),
+    ),
     "csv": Format(
-        "Spreadsheet (CSV)",
+        "All details (CSV)",
         "One row an item. Approved text and unapproved drafts are in separate columns. Text that starts with =, +, - "
         "or @ gets an apostrophe in front, so that no spreadsheet runs it as a formula.",
         "items.csv",
-        "text/csv",
+        CSV,
         items.as_csv,
     ),
     "jsonl": Format(

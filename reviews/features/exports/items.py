@@ -5,11 +5,12 @@ from typing import Any
 
 from django.db.models import Prefetch, QuerySet
 
-from reviews.core.tables.own_export import LEADING
+from reviews.core.tables.own_export import LEADING, csv_line
 from reviews.models import Decision, Item, State
 from reviews.web.item_summary import ItemSummary
+from reviews.web.sheets import cell_of_value, field_names
 
-from .lines import csv_line, json_line
+from .lines import json_line
 from .paging import each
 
 SPREAD = ("inputs", "metadata")
@@ -22,19 +23,26 @@ def as_json_lines(items: QuerySet[Item]) -> Iterator[str]:
 
 
 def as_csv(items: QuerySet[Item]) -> Iterator[str]:
-    """Each input and each key of the metadata has a column. Whatever has none goes to `other`, as JSON."""
+    """Each input, key of the metadata and approved field has a column. Whatever has none goes to `other`, as JSON."""
     names: dict[str, None] = {}
     for item in each(items.only("team", *SPREAD)):
         if len(names) < MAX_SPREAD_COLUMNS:
             names |= dict.fromkeys(_spread(item.inputs, item.metadata))
     columns = sorted(list(names)[:MAX_SPREAD_COLUMNS], key=lambda name: name.partition(".")[0])
-    yield csv_line([*LEADING, *columns, *TRAILING, "other"])
+    fields = field_names(items)
+    yield csv_line([*LEADING, *(f"approved_fields.{name}" for name in fields), *columns, *TRAILING, "other"])
     for record in _records(items):
         spread = _spread(record["inputs"], record["metadata"])
         record["unapproved_draft"] = None if record["state"] == State.APPROVED else record["text"]
         record["reviewers"] = ", ".join(record["reviewers"])
         record["cost"] = record["usage"]["cost"]
-        cells = [*map(record.get, LEADING), *(spread.pop(name, None) for name in columns), *map(record.get, TRAILING)]
+        approved = [cell_of_value((record["approved_fields"] or {}).get(name)) for name in fields]
+        cells = [
+            *map(record.get, LEADING),
+            *approved,
+            *(spread.pop(name, None) for name in columns),
+            *map(record.get, TRAILING),
+        ]
         other = spread | {key: record[key] for key in ("approved_files", "proposal") if record[key]}
         yield csv_line([*cells, other or None])
 
@@ -50,6 +58,7 @@ def _records(items: QuerySet[Item]) -> Iterator[dict[str, Any]]:
         approved = item.shown if item.state == State.APPROVED else None
         yield ItemSummary.of(item).model_dump(mode="json") | {
             "approved_text": approved.text if approved else None,
+            "approved_fields": approved.fields if approved else None,
             "approved_files": approved.files if approved else None,
             "reviewers": _approver_emails(item) if approved else [],
             "edited": bool(item.shown and item.shown.edited),

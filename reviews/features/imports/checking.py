@@ -8,11 +8,11 @@ from typing import IO, Any
 from pydantic import BaseModel
 
 from agents.models.tokens import estimate_tokens
-from agents.words import storable
+from agents.words import storable, storable_json
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid, Missing, Refused
 from reviews.core.tables import reading
-from reviews.core.tables.table import Options, Row, Table, check_length, listed, quoted
+from reviews.core.tables.table import Cell, Options, Row, Table, check_length, listed, quoted
 from reviews.core.values import canonical_text, is_blank
 from reviews.engine import workflow
 from reviews.engine.providers.estimates import Estimate
@@ -22,7 +22,9 @@ from reviews.engine.workflow.rows import RowReader
 from reviews.models import Pipeline
 
 from .estimate import estimate
-from .identity import Entry, Keys, differences, unknown
+from .identity import Entry, Keys, differences, known
+from .originals import Originals
+from .storing import Other
 
 BATCH_ROWS = 500
 BATCH_CHARACTERS = 2_000_000
@@ -52,6 +54,7 @@ class Report(BaseModel):
     """Each column and where it goes. It is a list because PostgreSQL reorders the keys of an object."""
     departures: dict[str, str] = {}
     """The columns that do not go by their names, to be remembered for the next file."""
+    headings: list[str] = []
     preview: list[tuple[int, list[str]]] = []
     notes: list[str] = []
     error: str = ""
@@ -105,12 +108,15 @@ class Check:
         *,
         on_inputs: Callable[[dict[str, Any]], object] | None = None,
         on_bad: Callable[[int, Refused], object] | None = None,
+        on_others: Callable[[list[Other]], object] | None = None,
     ) -> None:
         self.pipeline = pipeline
         self.options = options
         self.on_inputs = on_inputs
         self.on_bad = on_bad
+        self.on_others = on_others
         self.report = Report()
+        self._others: list[Other] = []
         self._keys = Keys(pipeline)
         self._ids: dict[str, tuple[int, int]] = {}
         """For each external id, its first row's number and a hash of that row's key."""
@@ -137,33 +143,35 @@ class Check:
             mapping.require_complete()
         if not table.sample:
             raise Invalid("The file has no rows to import.")
-        for batch in self._valid_batches(RowReader(mapping), table.rows):
+        originals = Originals(mapping)
+        for batch in self._valid_batches(RowReader(mapping), originals, table.rows):
             if new := self._new_entries(batch):
                 yield new
+            if self._others and self.on_others:
+                self.on_others(self._others)
+            self._others = []
+        report.headings = storable_json(originals.headings)
         report.causes.sort(key=lambda cause: cause.rows[0])
         if report.new:
             report.estimate = estimate(self.pipeline, self._sample, items=report.new, drafts=self._draft_tokens)
 
-    def _valid_batches(self, reader: RowReader, rows: Iterator[Row]) -> Iterator[list[Entry]]:
+    def _valid_batches(self, reader: RowReader, originals: Originals, rows: Iterator[Row]) -> Iterator[list[Entry]]:
         batch: list[Entry] = []
         size = 0
         for count, row in enumerate(rows, 1):
             check_length(count)
             if self.on_inputs and not row.problem:
                 self.on_inputs(reader.inputs(row))
+            cells = originals.cells(row)
             try:
                 submission = reader.submission(row)
                 workflow.check_submission(self.pipeline, submission)
                 entry = self._keys.entry(row, submission, _plain(reader, row))
-                if self._repeats_an_id(entry):
-                    self.report.known += 1
-                    continue
+                batch.append(entry._replace(cells=cells, is_repeat=self._repeats_an_id(entry)))
             except Refused as refusal:
-                self._refuse(row.number, refusal)
-                continue
-            batch.append(entry)
-            size += sum(len(str(value)) for value in row.values.values())
-            if len(batch) >= BATCH_ROWS or size >= BATCH_CHARACTERS:
+                self._refuse(row.number, cells, refusal)
+            size += sum(len(str(cell)) for cell in cells)
+            if count % BATCH_ROWS == 0 or size >= BATCH_CHARACTERS:
                 yield batch
                 batch, size = [], 0
         yield batch
@@ -178,32 +186,36 @@ class Check:
         return number != entry.number
 
     def _new_entries(self, batch: list[Entry]) -> list[Entry]:
-        entries = unknown(batch)
-        self.report.known += len(batch) - len(entries)
-        ids = [entry.submission.external_id for entry in entries if entry.submission.external_id]
+        """A repeat of a new row goes with them, since its item does not exist yet."""
+        imported = known(batch)
+        ids = [
+            each.submission.external_id for each in batch if each.submission.external_id and each.number not in imported
+        ]
         taken = self.pipeline.items.filter(external_id__in=ids).exclude(external_id="")
         items = {item.external_id: item for item in taken}
         new = []
-        for entry in entries:
+        for entry in batch:
             submission = entry.submission
             item = items.get(submission.external_id or "")
-            if item is None:
-                new.append(entry)
-                self._count(submission)
-                continue
-            names = [] if item.fingerprint == submission.fingerprint else differences(item, submission)
-            if names:
+            if item and item.fingerprint != submission.fingerprint and (names := differences(item, submission)):
                 message = f"It was submitted before with other content in {listed(names)}."
-                self._refuse(entry.number, Conflict(message, field="external_id"))
-            else:
+                self._refuse(entry.number, entry.cells, Conflict(message, field="external_id"))
+            elif item_id := item.pk if item else imported.get(entry.number):
                 self.report.known += 1
+                self._others.append(Other(entry.number, entry.cells, item_id))
+            elif entry.is_repeat:
+                self.report.known += 1
+                new.append(entry)
+            else:
+                self._count(submission)
+                new.append(entry)
         return new
 
     def _count(self, submission: Submission) -> None:
         """Count a new row. Reservoir sampling keeps an even sample of the whole file for the estimate."""
         self.report.new += 1
-        if submission.draft:
-            self._draft_tokens.append(estimate_tokens(submission.draft))
+        if draft := submission.draft or submission.fields:
+            self._draft_tokens.append(estimate_tokens(canonical_text(draft)))
         if len(self._sample) < SAMPLE_ROWS:
             self._sample.append(submission)
             return
@@ -211,8 +223,9 @@ class Check:
         if place < SAMPLE_ROWS:
             self._sample[place] = submission
 
-    def _refuse(self, number: int, refusal: Refused) -> None:
+    def _refuse(self, number: int, cells: list[Cell], refusal: Refused) -> None:
         self.report.add_bad(number, refusal)
+        self._others.append(Other(number, cells, None))
         if self.on_bad:
             self.on_bad(number, refusal)
 

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from reviews.core.tables.spellings import spellings
-from reviews.core.tables.table import Row, loosely
+from reviews.core.tables.table import Cell, Row, loosely
 from reviews.core.values import canonical_text, is_blank
 from reviews.engine.workflow import Submission
 from reviews.models import Item, Pipeline, State
@@ -29,6 +29,9 @@ class Entry(NamedTuple):
     """Of the submission."""
     submission: Submission
     cells_key: str = ""
+    cells: list[Cell] = []
+    is_repeat: bool = False
+    """An earlier row of the file has the same external id and content."""
     other_keys: tuple[str, ...] = ()
     """Those that it would have had in another format. They are looked for, and not stored."""
 
@@ -50,13 +53,14 @@ class Keys:
         key = self._of_submission(submission)
         if plain and plain != submission:
             other_keys.append(self._of_submission(plain))
-        return Entry(row.number, key, submission, _numbered(digest, count), tuple(other_keys))
+        return Entry(row.number, key, submission, _numbered(digest, count), other_keys=tuple(other_keys))
 
     def _of_submission(self, submission: Submission) -> str:
         content = [
             _normalized_values(submission.inputs),
             _normalized_values(submission.metadata),
             _normalized_text(submission.draft or ""),
+            *([_normalized_values(submission.fields)] if submission.fields else []),
         ]
         digest = self._digest(submission.external_id, content)
         return digest.hex() if submission.external_id else _numbered(digest, self._count(digest))
@@ -69,20 +73,21 @@ class Keys:
         return self.seen[digest]
 
 
-def unknown(entries: list[Entry]) -> list[Entry]:
-    """The entries that no import has stored.
+def known(entries: list[Entry]) -> dict[int, int]:
+    """For the entries that an import has stored, the item's id by the row's number.
 
     The cells of a cancelled item do not count, so that a file which went into the wrong inputs can be imported rightly.
     """
     wanted = [key for entry in entries for key in (entry.key, entry.cells_key, *entry.other_keys) if key]
-    stored = ImportedRow.objects.filter(key__in=wanted).values_list("key", "item__state")
-    states = {key.hex: state for key, state in stored}
-    standing = {key for key, state in states.items() if state != State.CANCELLED}
-    return [
-        entry
-        for entry in entries
-        if entry.key not in states and standing.isdisjoint((entry.cells_key, *entry.other_keys))
-    ]
+    stored = list(ImportedRow.objects.filter(key__in=wanted).values_list("key", "item", "item__state"))
+    items = {key.hex: item for key, item, _ in stored}
+    standing = {key.hex for key, _, state in stored if state != State.CANCELLED}
+    found = {}
+    for entry in entries:
+        keys = [entry.key, *(key for key in (entry.cells_key, *entry.other_keys) if key in standing)]
+        if item := next(filter(None, map(items.get, keys)), None):
+            found[entry.number] = item
+    return found
 
 
 def remember(stored: list[tuple[Entry, Item]]) -> None:
@@ -99,10 +104,12 @@ def differences(item: Item, submission: Submission) -> list[str]:
             key = _normalized_name(name)
             if spellings(old.get(key, "")).own not in spellings(new.get(key, "")):
                 names.append(name)
-    submitted = item.revisions.filter(number=1, origin="submitted").values_list("text", flat=True)
-    if not names and _normalized_text(submitted.first() or "") != _normalized_text(submission.draft or ""):
-        names.append("draft")
-    return names
+    first = item.revisions.filter(number=1, origin="submitted").first()
+    if first and submission.fields:
+        is_same = _normalized_values(first.fields or {}) == _normalized_values(submission.fields)
+    else:
+        is_same = _normalized_text(first.text if first else "") == _normalized_text(submission.draft or "")
+    return names if names or is_same else ["draft"]
 
 
 def _numbered(digest: bytes, count: int) -> str:

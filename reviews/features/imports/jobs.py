@@ -6,7 +6,7 @@ from reviews.core.errors import Forbidden, Refused
 from reviews.engine.steps.connections import release_connection
 from reviews.engine.steps.job import Job, Later
 from reviews.models import Membership
-from reviews.models.imports import Import
+from reviews.models.imports import Import, ImportPart
 
 from . import storing, uploads
 from .checking import Report
@@ -44,23 +44,23 @@ class ImportJob(Job):
         upload = uploads.locked(self.step.args["upload"], Stage.IMPORTING).first()
         if upload is None:
             return None
-        part = upload.parts.filter(check_id=upload.check_id).order_by("pk").first()
+        # Known rows go first, so that a stopped import holds no text that erasing their items would miss.
+        part = upload.parts.filter(check_id=upload.check_id).order_by("is_new", "pk").first()
         if part is None:
             upload.parts.all().delete()
             uploads.update(upload, stage=Stage.DONE)
             return None
-        entries = storing.unpack(part.data)
-        try:
-            stored = storing.store(_importer(upload), upload.pipeline, entries, batch=str(upload.pk))
-        except Refused as refusal:
-            return self.give_up(refusal.message)
-        report = Report(**upload.report)
-        for number, problem in stored.refused:
-            report.add_bad(number, problem)
-        report.known += len(entries) - stored.created - len(stored.refused)
-        report.new -= len(entries) - stored.created
-        part.delete()
-        uploads.update(upload, created=upload.created + stored.created, report=report.model_dump(mode="json"))
+        if not part.is_new:
+            storing.store_others(upload, storing.unpack_others(part.data))
+            part.delete()
+        elif upload.created == upload.stops_at:
+            uploads.update(upload, stage=Stage.STOPPED)
+            return None
+        else:
+            try:
+                _store(upload, part)
+            except Refused as refusal:
+                return self.give_up(refusal.message)
         # A step is given up after too many takeovers. Count them for each batch, so that a long import is not given up.
         self.step.takeovers = 0
         return Later(timezone.now())
@@ -71,7 +71,24 @@ class ImportJob(Job):
         return None
 
 
+def _store(upload: Import, part: ImportPart) -> None:
+    waiting = storing.unpack(part.data)
+    entries = storing.first(waiting, upload.stops_at - upload.created) if upload.stops_at else waiting
+    stored = storing.store(_importer(upload), upload, entries)
+    report = Report(**upload.report)
+    for number, problem in stored.refused:
+        report.add_bad(number, problem)
+    not_new = sum(not entry.is_repeat for entry in entries) - stored.created
+    report.known += not_new - len(stored.refused)
+    report.new -= not_new
+    if rest := waiting[len(entries) :]:
+        upload.parts.filter(pk=part.pk).update(data=storing.pack(rest))
+    else:
+        part.delete()
+    uploads.update(upload, created=upload.created + stored.created, report=report.model_dump(mode="json"))
+
+
 def _importer(upload: Import) -> Membership:
-    if member := Membership.objects.active().filter(pk=upload.member_id).first():
+    if member := Membership.objects.active().filter(pk=upload.member_id or 0).first():
         return member
     raise Forbidden("The person who started this import is no longer in the team.")

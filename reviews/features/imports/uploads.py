@@ -3,13 +3,13 @@
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import IO, Any
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from agents.words import storable
@@ -19,10 +19,10 @@ from reviews.engine.steps import queue
 from reviews.engine.steps.job import Lane, StepKind
 from reviews.models import Membership, Pipeline, Step
 from reviews.models.base import new_public_id
-from reviews.models.imports import Import, ImportPart
+from reviews.models.imports import Import, ImportPart, SheetRow
 
 from .checking import Check, Report
-from .storing import pack
+from .storing import pack, pack_others
 
 CHECK = StepKind("check_import", Lane.BULK)
 IMPORT = StepKind("import", Lane.BULK)
@@ -33,6 +33,8 @@ PIECE_BYTES = 1_000_000
 SMALL_BYTES = 50_000
 """A file up to this size is checked within the request, so that its preview appears at once."""
 KEPT = timedelta(days=1)
+REST_KEPT = timedelta(days=30)
+"""For how long the rest of a stopped import can be imported."""
 
 
 def receive(member: Membership, pipeline: Pipeline, file: UploadedFile) -> Import:
@@ -66,15 +68,16 @@ def change(upload: Import, options: Options) -> None:
 
 
 @transaction.atomic
-def start(upload: Import, *, skip_bad_rows: bool) -> None:
-    """Import the rows that the check found new."""
+def start(upload: Import, *, skip_bad_rows: bool, first: int | None = None) -> None:
+    """Import the rows that the check found new, or only the `first` so many for now."""
     upload = _lock(upload, Stage.READY)
     report = Report(**upload.report)
     if report.error or not report.new:
         raise Invalid(report.error or "The file has no new rows.")
     if report.bad and not skip_bad_rows:
         raise Invalid("Nothing was imported. Mend the bad rows, or choose to skip them.")
-    update(upload, stage=Stage.IMPORTING, report=report.model_dump(mode="json", exclude={"preview"}))
+    kept = report.model_dump(mode="json", exclude={"preview", "headings"})
+    update(upload, stage=Stage.IMPORTING, stops_at=first, headings=report.headings, report=kept)
     _remember_choices(upload.pipeline, report)
     # Only the batches are needed from here on. The file would keep the text of an item that is erased meanwhile.
     upload.parts.exclude(check_id=upload.check_id).delete()
@@ -87,9 +90,18 @@ def stop(upload: Import) -> None:
 
 
 @transaction.atomic
-def resume(upload: Import) -> None:
-    update(_lock(upload, Stage.STOPPED), stage=Stage.IMPORTING, error="")
+def resume(member: Membership, upload: Import, *, first: int | None = None) -> None:
+    upload = _lock(upload, Stage.STOPPED)
+    update(upload, stage=Stage.IMPORTING, error="", member=member, stops_at=first and upload.created + first)
     queue.enqueue(IMPORT, upload=upload.pk)
+
+
+@transaction.atomic
+def drop_rest(upload: Import) -> None:
+    """The rows that are imported stay, as items and in the sheet."""
+    upload = _lock(upload, Stage.STOPPED)
+    upload.parts.all().delete()
+    update(upload, stage=Stage.DONE, error="")
 
 
 def discard(upload: Import) -> None:
@@ -98,22 +110,33 @@ def discard(upload: Import) -> None:
 
 
 def discard_old() -> None:
-    for upload in Import.objects.filter(updated_at__lt=timezone.now() - KEPT).exclude(stage=Stage.IMPORTING).only("pk"):
+    """Uploads that were never started, the rest of those long stopped, and imports whose items are all gone."""
+    now, imports = timezone.now(), Import.objects.defer("report")
+    for upload in imports.filter(stage=Stage.STOPPED, updated_at__lt=now - REST_KEPT):
+        with suppress(Conflict):
+            drop_rest(upload)
+    has_items = Exists(SheetRow.objects.filter(upload=OuterRef("pk"), item__isnull=False))
+    for upload in imports.filter(~has_items, updated_at__lt=now - KEPT).exclude(stage=Stage.IMPORTING):
         discard(upload)
 
 
 def check(upload: Import) -> tuple[str, Report]:
-    """Check the whole file, and store its new rows in batches under a new check id.
+    """Check the whole file, and store its rows in batches under a new check id.
 
     Two checks of one upload can overlap. Only the batches of the one that `finish_check` accepts are imported.
     """
     check_id = new_public_id()
-    checking = Check(upload.pipeline, Options(**upload.options))
+
+    @transaction.atomic
+    def keep(data: bytes, *, is_new: bool) -> None:
+        _lock(upload, Stage.CHECKING).parts.create(check_id=check_id, is_new=is_new, data=data)
+
+    options = Options(**upload.options)
+    checking = Check(upload.pipeline, options, on_others=lambda others: keep(pack_others(others), is_new=False))
     try:
         with _file(upload) as file:
             for batch in checking.batches(file, upload.name):
-                with transaction.atomic():
-                    _lock(upload, Stage.CHECKING).parts.create(check_id=check_id, data=pack(batch))
+                keep(pack(batch), is_new=True)
     except Refused as refusal:
         checking.report.error = storable(refusal.message)
         checking.report.error_option = refusal.field

@@ -12,7 +12,7 @@ from reviews.core.event_types import EventType
 from reviews.core.statistics import cell
 from reviews.engine.workflow import labels
 from reviews.engine.workflow.labels import Label
-from reviews.models import CLOSED, Critique, Event, Item, ModelCall, Revision, State
+from reviews.models import CLOSED, Comment, Critique, Event, Item, ModelCall, PipelineVersion, Revision, State
 
 from . import durations
 
@@ -33,6 +33,8 @@ class ItemHistory:
     decisions: list[Any] = field(default_factory=list)
     calls: list[Any] = field(default_factory=list)
     queuings: list[Any] = field(default_factory=list)
+    fields: dict[str, set[str]] = field(default_factory=dict)
+    """Each field that its pipeline declares, with what people did to it: "edited", "commented"."""
 
 
 def histories(ids: Collection[int]) -> Iterator[ItemHistory]:
@@ -71,7 +73,24 @@ def histories(ids: Collection[int]) -> Iterator[ItemHistory]:
     for name, rows in parts.items():
         for row in rows:
             getattr(found[row[0]], name).append(row)
+    _add_fields(found)
     return iter(found.values())
+
+
+def _add_fields(found: dict[int, ItemHistory]) -> None:
+    """Only declared ones, since the names of any others are a submitter's text, and tallies outlive erasure."""
+    versions = PipelineVersion.objects.filter(pk__in={history.item.version for history in found.values()})
+    declared = {version.pk: version.spec.fields for version in versions.defer("config")}
+    for history in found.values():
+        history.fields = {each.name: set() for each in declared[history.item.version]}
+    ids = [pk for pk, history in found.items() if history.fields]
+    edits = Revision.objects.filter(item__in=ids, origin=Revision.Origin.HUMAN, parent__isnull=False)
+    for edit in edits.select_related("parent").defer("trace", "parent__trace").iterator(100):
+        for name in edit.content.changed_fields(edit.parent.content if edit.parent else None):
+            found[edit.item_id].fields[name].add("edited")
+    comments = Comment.objects.filter(decision__in=labels.counted().filter(item__in=ids).values("pk")).exclude(field="")
+    for item, name in comments.values_list("decision__item", "field"):
+        found[item].fields[name].add("commented")
 
 
 def count(history: ItemHistory) -> Counter[str]:
@@ -80,6 +99,8 @@ def count(history: ItemHistory) -> Counter[str]:
     _times(history, counts)
     _cost(history.item, counts)
     _drafts(history, counts)
+    for name, changes in history.fields.items() if history.decisions else ():
+        counts.update(f"field|{history.item.pipeline}:{name}|{figure}" for figure in ("items", *changes))
     return +counts
 
 

@@ -223,6 +223,12 @@ class Figures:
         ]
 
     @property
+    def changed_fields(self) -> dict[str, tuple[Rate, Rate]]:
+        """By `pipeline id:name`: of the items that people decided, those where they edited it, and commented on it."""
+        under = self._under("field")
+        return {key: (Rate(n["edited"], n["items"]), Rate(n["commented"], n["items"])) for key, n in under.items()}
+
+    @property
     def false_claims(self) -> dict[str, Rate]:
         """By source, the reports that held a false claim."""
         return {source: Rate(n["false"], n["reports"]) for source, n in self._under("claims").items()}

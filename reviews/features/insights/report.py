@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from reviews.core.specs import COMMENTS_CRITIC
+from reviews.core.specs import BUILT_IN_CRITICS
 from reviews.core.statistics import Rate
 from reviews.models import Pipeline, PipelineVersion, Team, User
 from reviews.models.insights import DayTally
@@ -87,6 +87,17 @@ class Report:
         return [(self._critic_names.get(critic.slug, critic.slug), critic) for critic in self.total.critics]
 
     @property
+    def changed_fields(self) -> list[tuple[Pipeline, str, Rate, Rate]]:
+        """By pipeline, those that are changed most first."""
+        rows = []
+        for key, (edited, commented) in self.total.changed_fields.items():
+            number, _, name = key.partition(":")
+            pipeline = self.pipelines[int(number)]
+            field = pipeline.version.spec.shape.field(name)
+            rows.append((pipeline, field.title if field else name, edited, commented))
+        return sorted(rows, key=lambda row: (row[0].name, -row[2].hits - row[3].hits))
+
+    @property
     def false_claims(self) -> list[tuple[str, Rate]]:
         """Those with the most false claims first."""
         rates = self.total.false_claims
@@ -97,7 +108,7 @@ class Report:
 
     @cached_property
     def _critic_names(self) -> dict[str, str]:
-        return {COMMENTS_CRITIC: "Reviewer's comments", **dict(self.team.critics.values_list("slug", "name"))}
+        return {**BUILT_IN_CRITICS, **dict(self.team.critics.values_list("slug", "name"))}
 
     def _source_name(self, source: str, people: Mapping[int, User]) -> str:
         kind, number, *model = source.split(":", 2)

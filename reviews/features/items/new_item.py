@@ -54,19 +54,37 @@ class NewItemForm(forms.Form):
                 required=entry.required,
                 rows=rows if entry.multiline else 1,
             )
-        self.fields["draft"] = TextField(
-            label="Your own draft" if self.has_writer else "Draft to review",
-            help_text="It is checked in place of the writer's first draft." if self.has_writer else "",
-            required=not self.has_writer,
-            rows=10,
-        )
+        self.declared = pipeline.version.spec.fields
+        for field in self.declared:
+            hint = "One entry on each line." if field.type == "list" else ", ".join(field.choices)
+            self.fields[f"fields.{field.name}"] = TextField(
+                label=field.title,
+                help_text=field.description or ("Yes or no." if field.type == "boolean" else hint),
+                required=not (self.has_writer or field.optional),
+                rows=1 if field.type in ("number", "boolean", "choice") else 4,
+            )
+        if not self.declared:
+            self.fields["draft"] = TextField(
+                label="Your own draft" if self.has_writer else "Draft to review",
+                help_text="It is checked in place of the writer's first draft." if self.has_writer else "",
+                required=not self.has_writer,
+                rows=10,
+            )
         # An admin may have removed an input while the form was open.
         self.dropped = [
-            value for name, value in (data or {}).items() if name.startswith("inputs.") and name not in self.fields
+            value
+            for name, value in (data or {}).items()
+            if name.startswith(("inputs.", "fields.", "draft")) and name not in self.fields
         ]
 
     def input_fields(self) -> list[forms.BoundField]:
         return [self[f"inputs.{entry.name}"] for entry in self.entries]
+
+    def draft_fields(self) -> list[forms.BoundField]:
+        return [self[f"fields.{field.name}"] for field in self.declared] or [self["draft"]]
+
+    def has_draft(self) -> bool:
+        return any(field.value() for field in self.draft_fields())
 
     def clean(self) -> None:
         if any(self.dropped):
@@ -75,11 +93,14 @@ class NewItemForm(forms.Form):
     def submission(self) -> workflow.Submission:
         data = self.cleaned_data
         inputs = {entry.name: data[f"inputs.{entry.name}"] for entry in self.entries}
+        typed = ((field, data[f"fields.{field.name}"]) for field in self.declared)
+        draft = data.get("draft")
         return workflow.Submission(
             inputs={name: text for name, text in inputs.items() if text},
             external_id=data["external_id"] or None,
             priority=data["priority"] or 0,
-            draft=data["draft"] if data["draft"].strip() or not self.has_writer else None,
+            draft=draft if draft is None or draft.strip() or not self.has_writer else None,
+            fields={field.name: field.read(text) for field, text in typed if text.strip()} or None,
         )
 
     def refuse(self, refusal: Refused) -> None:

@@ -16,7 +16,7 @@ from reviews.web.item_filter import ItemFilter
 _COLUMNS = (
     "public_id", "title", "external_id", "pipeline_id", "state", "reason", "detail", "priority", "escalated", "overdue",
     "assignee_id", "claimed_by_id", "claimed_until", "created_at", "shown__number", "pending__action", "stuck_since",
-    "version__config__approvals",
+    "shown_id", "version__config__approvals",
 )  # fmt: skip
 _STATE_TONES = {"approved": "pass", "failed": "fail", "in_review": "info", "awaiting_revision": "warn"}
 _REASON_TONES = {"passed": "pass", "unchecked": "", "edited": "", "flagged": "warn", "critic_error": "warn"}

@@ -17,7 +17,7 @@ from reviews.web.access import MemberRequest, requires
 from reviews.web.item_filter import ItemFilter
 from reviews.web.paging import Page, page_of
 
-from . import bulk, rows
+from . import bulk, rows, table
 from .forms import BulkForm
 
 OUTCOME_KEY = "bulk_outcome"
@@ -51,6 +51,9 @@ def items(request: MemberRequest) -> HttpResponse:
         "more_filters": bool(filter.given().keys() & {"mark", "since", "until", "order"}),
         "outcome": None if request.htmx else _outcome(request.session.pop(OUTCOME_KEY, None)),
     }
+    context["views"] = {"list": filter.query(view=""), "table": filter.query(view="table")}
+    if "view" in filter.given():
+        context["table"] = table.table(page.rows, context["rows"])
     response = render(request, "items/list.html", context)
     return replace_url(response, _list_url(context["here"])) if request.htmx else response
 

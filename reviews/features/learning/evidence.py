@@ -62,7 +62,7 @@ def gather(pipeline: Pipeline) -> Evidence:
     drafts = Revision.objects.filter(pk__in=labels).defer("trace").select_related("item")
     revisions = {each.pk: each for each in drafts.prefetch_related("item__version").order_by("id")}
     for revision in revisions.values():
-        (evidence.good if labels[revision.pk] == Label.APPROVED else evidence.bad).append(revision.text)
+        (evidence.good if labels[revision.pk] == Label.APPROVED else evidence.bad).append(revision.plain_text)
 
     objections = counted().filter(seen__in=revisions).exclude(action=Action.APPROVE)
     for comment in Comment.objects.filter(decision__in=objections.values("pk")).select_related("decision"):
@@ -70,7 +70,8 @@ def gather(pipeline: Pipeline) -> Evidence:
 
     changed = [pk for pk in revisions if labels[pk] != Label.APPROVED]
     edits = Revision.objects.filter(parent__in=changed, origin=Revision.Origin.HUMAN).order_by("id")
-    evidence.edits = [(revisions[pk], text) for pk, text in dict(edits.values_list("parent", "text")).items()]
+    newest = {edit.parent_id or 0: edit.plain_text for edit in edits.defer("trace")}
+    evidence.edits = [(revisions[pk], text) for pk, text in newest.items()]
 
     marks = FindingMark.objects.filter(revision__in=revisions, verdict=FindingMark.Verdict.DISMISSED)
     dismissed = set(marks.values_list("revision", "critic", "finding"))

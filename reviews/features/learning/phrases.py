@@ -48,9 +48,11 @@ def words_of(text: str) -> list[str]:
 def unwanted(evidence: Evidence) -> list[Phrase]:
     """The most often objected to first."""
     passages = [(passage, clue) for clue in evidence.comments for passage in _pointed_at(clue)]
-    passages += [(old, Clue(draft, old)) for draft, edit in evidence.edits for old, _ in _changed(draft.text, edit)]
+    passages += [
+        (old, Clue(draft, old)) for draft, edit in evidence.edits for old, _ in _changed(draft.plain_text, edit)
+    ]
     edits = {draft.pk: _spaced(edit) for draft, edit in evidence.edits}
-    drafts = {revision.pk: _spaced(revision.text) for revision in {clue.revision for _, clue in passages}}
+    drafts = {revision.pk: _spaced(revision.plain_text) for revision in {clue.revision for _, clue in passages}}
 
     def objected_to(phrase: str, clue: Clue) -> bool:
         return phrase in drafts[clue.revision.pk] and (bool(clue.comment) or phrase not in edits[clue.revision.pk])
@@ -60,8 +62,10 @@ def unwanted(evidence: Evidence) -> list[Phrase]:
 
 def wanted(evidence: Evidence) -> list[Phrase]:
     """What reviewers add, and nearly every approved draft has."""
-    passages = [(new, Clue(draft, new)) for draft, edit in evidence.edits for _, new in _changed(draft.text, edit)]
-    drafts = {draft.pk: _spaced(draft.text) for draft, _ in evidence.edits}
+    passages = [
+        (new, Clue(draft, new)) for draft, edit in evidence.edits for _, new in _changed(draft.plain_text, edit)
+    ]
+    drafts = {draft.pk: _spaced(draft.plain_text) for draft, _ in evidence.edits}
     return _recurring(
         passages,
         evidence,
@@ -105,7 +109,9 @@ def _pointed_at(clue: Clue) -> Iterable[str]:
     assert clue.comment
     text = clue.comment.text[: 5 * PASSAGE]
     named = [double or single for double, single in _QUOTED.findall(text)] or _ORDERED_OUT.findall(text)
-    present = [passage for passage in named if len(passage) <= PASSAGE and find_phrase(passage, clue.revision.text)]
+    present = [
+        passage for passage in named if len(passage) <= PASSAGE and find_phrase(passage, clue.revision.plain_text)
+    ]
     return present or ([clue.comment.quote] if 0 < len(clue.comment.quote) <= PASSAGE else [])
 
 

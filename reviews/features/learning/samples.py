@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from agents import transcript as values
 from agents.critics.base import Case
+from agents.schemas import json_object
 from reviews.engine.workflow.labels import GOOD, label_of, labelled
 from reviews.engine.workflow.transcripts import inputs_of
 from reviews.models import Action, Comment, Pipeline, PipelineVersion, Revision
@@ -67,15 +68,17 @@ def earlier_comments(revisions: Sequence[Revision]) -> dict[int, list[Comment]]:
 
 def case_of(revision: Revision, comments: Sequence[Comment] = ()) -> Case:
     """With the task and references that the draft was written from. It may raise `LastingFault`."""
-    asked = tuple(values.Comment(text=comment.text, quote=comment.quote) for comment in comments)
+    asked = tuple(comment.value for comment in comments)
     rejection = values.Rejection(draft=0, latest=0, comments=asked)
     origin = "human" if revision.origin == Revision.Origin.RESTORED else revision.origin
-    facts = {name: getattr(revision, name) for name in ("number", "text", "purpose", "files", "report")}
+    facts = {name: getattr(revision, name) for name in ("number", "text", "has_fields", "purpose", "files", "report")}
     transcript = values.Transcript(inputs=inputs_of(revision.item), rejections=(rejection,))
     return revision.item.pinned.recipe.case(transcript, values.Draft.model_validate({"origin": origin, **facts}))
 
 
 def case_of_example(example: Example, version: PipelineVersion) -> Case:
     inputs = {name: "" for name, needed in version.recipe.inputs.items() if needed} | example.inputs
-    draft = values.Draft(number=1, text=example.text, origin="submitted")
+    fields = json_object(example.text) if version.spec.fields else {}
+    content = values.Content.of_fields(fields) if fields else values.Content(text=example.text)
+    draft = values.Draft(number=1, origin="submitted", **dict(content))
     return version.recipe.case(values.Transcript(inputs=inputs), draft)

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agents.changes import Change, changes
-from agents.passages import Span, grow, occurrences
+from agents.fields import Shape
+from agents.passages import SOURCE, Span, grow, occurrences
 from agents.reading import Format
 from agents.scope import span_of
+from agents.transcript import Content
 from agents.words import count_words
 from reviews.core.text import diff
 from reviews.engine.workflow import comment_checks
@@ -18,6 +20,8 @@ from .form_values import normalize_newlines
 CONTEXT = 240
 """The most characters that stay in view on each side of a change."""
 WORTH_FOLDING = 120
+NOWHERE = (Span(-9, -9),)
+"""Where a comment on another field points."""
 
 
 class Unchanged(NamedTuple):
@@ -43,35 +47,65 @@ class ShownChange:
     changes_typed_words: bool = False
 
 
-def causes_of(old: Revision, new: Revision, comments: Sequence[Comment], format: Format) -> list[Cause]:
+class Section(NamedTuple):
+    """The changes in one field, or in a draft that has none."""
+
+    field: str
+    title: str
+    parts: list[ShownChange | Unchanged]
+    is_source: bool
+
+    @property
+    def found(self) -> list[diff.Diff]:
+        return [part.words for part in self.parts if isinstance(part, ShownChange)]
+
+
+def sections(
+    old: Revision, new: Revision, shown: Content, comments: Sequence[Comment], shape: Shape
+) -> Iterator[Section]:
+    """From `old` to `shown`, which is `new` or the viewer's edit of it."""
+    texts = shown.parts
+    for name in texts | old.content.parts:
+        field, format, text = shape.field(name), shape.format_of(name), normalize_newlines(texts.get(name, ""))
+        parts = _describe(old, new, text, _causes(old, new, comments, name, format), name, format)
+        is_source = (format in SOURCE and not (field and field.type == "list")) or "```" in text
+        yield Section(name, field.title if field else name, parts, is_source)
+
+
+def _causes(old: Revision, new: Revision, comments: Sequence[Comment], part: str, format: Format) -> list[Cause]:
     """The comments on the old draft, and its blocking findings."""
     checked = new.standing_critiques.get(comment_checks.SLUG)
     answers = checked.value.evidence.get("checklist", ()) if checked else ()
     evidence = {answer["point"]: answer["note"] for answer in answers if answer["met"]}
-    was, causes = _text_of(old), []
+    was, stored, causes = _text_of(old, part), old.content.parts.get(part, ""), []
+    everywhere = [Span(-1, len(was) + 1)]
     for comment in comments:
-        if span := span_of(comment.value, old.text):
-            as_shown = Span(*(len(normalize_newlines(old.text[:edge])) for edge in span))
+        if comment.field not in ("", part):
+            causes.append(Cause("Comment", comment.text, old=NOWHERE))
+        elif span := span_of(comment.value, stored):
+            as_shown = Span(*(len(normalize_newlines(stored[:edge])) for edge in span))
             causes.append(Cause("Comment", comment.text, old=grow(was, [as_shown], format)))
+        elif comment.field:
+            causes.append(Cause("Comment", comment.text, old=everywhere))
         else:
-            shown_by = occurrences(evidence.get(comment.text.strip(), ""), _text_of(new))
+            shown_by = occurrences(evidence.get(comment.text.strip(), ""), _text_of(new, part))
             causes.append(Cause("Comment", comment.text, old=occurrences(comment.quote, was), new=shown_by))
     for critique in old.standing_critiques.values():
-        for finding in critique.value.blocking:
-            causes.append(Cause("Check", finding.problem, old=occurrences(finding.quote, was)))
+        for finding in (each for each in critique.value.blocking if each.field in ("", part)):
+            spans = everywhere if finding.field and not finding.quote else occurrences(finding.quote, was)
+            causes.append(Cause("Check", finding.problem, old=spans))
     return causes
 
 
-def describe(
-    old: Revision, new: Revision, text: str, causes: list[Cause], format: Format
+def _describe(
+    old: Revision, new: Revision, text: str, causes: list[Cause], part: str, format: Format
 ) -> list[ShownChange | Unchanged]:
-    """From `old` to `text`, which is the text of `new` or the viewer's edit of it."""
-    was, drafted_text = _text_of(old), _text_of(new)
+    was, drafted_text = _text_of(old, part), _text_of(new, part)
     found = changes(was, text, format)
     of_draft = found if text == drafted_text else changes(was, drafted_text, format)
     drafted = {(each.old, each.new.of(drafted_text)): each for each in of_draft}
     by_model = new.origin == Revision.Origin.MODEL and new.number > old.number
-    typed = typed_words(old) if by_model else []
+    typed = typed_words(old, part) if by_model and found else []
     has_general = any(not cause.old for cause in causes)
     parts: list[ShownChange | Unchanged] = []
     at = 0
@@ -91,7 +125,7 @@ def describe(
     return [*parts, *_unchanged(was[at:], is_first=not found, is_last=True)]
 
 
-def typed_words(revision: Revision) -> list[Span]:
+def typed_words(revision: Revision, part: str = "") -> list[Span]:
     """What people typed into this draft or into one that it came from, as far as it is still there."""
     line = [revision]
     while parent := line[-1].parent:
@@ -100,13 +134,13 @@ def typed_words(revision: Revision) -> list[Span]:
     for each in reversed(line):
         is_typed = each.origin == Revision.Origin.HUMAN
         if spans or is_typed:
-            spans = list(_carried(spans, _text_of(each.parent), _text_of(each), is_typed=is_typed))
+            spans = list(_carried(spans, _text_of(each.parent, part), _text_of(each, part), is_typed=is_typed))
     return spans
 
 
-def _text_of(revision: Revision | None) -> str:
+def _text_of(revision: Revision | None, part: str) -> str:
     """As an editor holds it, so that an edit differs only where it was edited."""
-    return normalize_newlines(revision.text) if revision else ""
+    return normalize_newlines(revision.content.parts.get(part, "")) if revision else ""
 
 
 def _carried(spans: list[Span], old: str, new: str, *, is_typed: bool) -> Iterator[Span]:

@@ -11,11 +11,13 @@ from django.template.defaultfilters import pluralize
 from django.template.loader import get_template
 
 from agents import transcript
+from agents.fields import Shape
 from agents.passages import Span
+from agents.transcript import Content
+from reviews.core.specs import BUILT_IN_CRITICS, FIELDS_CRITIC
 from reviews.core.text import unseen
 from reviews.core.text.pieces import Highlight
 from reviews.engine import workflow
-from reviews.engine.workflow import comment_checks
 from reviews.engine.workflow.formats import format_problem
 from reviews.models import Item, Reason, Revision
 from reviews.models.review import FindingMark
@@ -82,18 +84,22 @@ class EditWarnings(NamedTuple):
     failed: list[Check]
     format_problem: str
     invisible_characters: int
+    has_fields: bool = False
+
+    @property
+    def passed(self) -> list[Check]:
+        return [check for check in self.ran if check.outcome == "pass" and check.slug != FIELDS_CRITIC]
 
     @property
     def verdict(self) -> Label:
         """Never a pass, since the critics that call a model have not seen the edit."""
         if self.format_problem:
-            return Label("Your edit is not valid JSON", "fail")
+            return Label("A field needs mending" if self.has_fields else "Your edit is not valid JSON", "fail")
         if self.failed:
             return Label(f"Your edit fails {len(self.failed)} check{pluralize(len(self.failed))}", "fail")
         return Label("Edited since the checks")
 
 
-_BUILT_IN = {comment_checks.SLUG: "Follows the comments"}
 # In the order that checks are listed.
 _LABELS = {
     "fail": Label("Fails", "fail", "x"),
@@ -124,7 +130,7 @@ def checks_of(
 
 def check_name(item: Item, slug: str) -> str:
     versions = item.version.critic_versions if item.version else {}
-    return (versions[slug].config.get("name") if slug in versions else _BUILT_IN.get(slug)) or slug
+    return (versions[slug].config.get("name") if slug in versions else BUILT_IN_CRITICS.get(slug)) or slug
 
 
 def stored_checks(item: Item, draft: Revision) -> list[Check]:
@@ -138,41 +144,45 @@ def stored_checks(item: Item, draft: Revision) -> list[Check]:
     return checks_of(item, critiques, dismissals.select_related("author"))
 
 
-def warnings_about(item: Item, text: str) -> EditWarnings:
+def warnings_about(item: Item, edit: Content, shape: Shape) -> EditWarnings:
     """What the free checks say of an edit."""
-    ran = [check for check in checks_of(item, workflow.check_edit(item, text).critiques) if check.critique]
-    failed = [check for check in ran if check.outcome != "pass"]
-    return EditWarnings(ran, failed, format_problem(item, text), unseen.count(text))
+    ran = [check for check in checks_of(item, workflow.check_edit(item, edit).critiques) if check.critique]
+    failed = [check for check in ran if check.outcome != "pass" and check.slug != FIELDS_CRITIC]
+    problem = " ".join(shape.problems(edit.fields or {}).values()) or format_problem(item, edit)
+    return EditWarnings(ran, failed, problem, unseen.count(edit.plain_text), edit.has_fields)
 
 
-def checks_of_edit(stored: list[Check], warnings: EditWarnings, text: str) -> list[Check]:
+def checks_of_edit(stored: list[Check], warnings: EditWarnings, edit: Content) -> list[Check]:
     """The free checks as they are now. Of the others only what they said of passages that are still there."""
     known = {finding.key: finding for check in stored for finding in check.findings}
     checks = []
     for check in warnings.ran:
         findings = [known.get(each.key) or replace(each, is_stored=False) for each in check.findings]
         checks.append(replace(check, findings=findings))
-    ran = {check.slug for check in checks}
+    ran, parts = {check.slug for check in checks}, edit.parts
     for check in stored:
         if check.slug not in ran:
-            kept = [finding for finding in check.findings if unmended(finding.value, text)]
+            kept = [
+                finding for finding in check.findings if unmended(finding.value, parts.get(finding.value.field, ""))
+            ]
             checks.append(replace(check, critique=None, findings=kept, is_outdated=True))
     return sorted(checks, key=lambda check: (check.outcome == "pass", not check.findings))
 
 
-def place_fixes(checks: list[Check], text: str) -> None:
+def place_fixes(checks: list[Check], draft: Content) -> None:
+    parts = draft.parts
     for check in checks:
         for finding in check.findings:
-            if not finding.dismissed_by:
+            if not finding.dismissed_by and (text := parts.get(finding.value.field)):
                 finding.fix_at = place_of_fix(finding.value, text, is_rule=check.kind == "rules")
 
 
-def highlights(checks: list[Check]) -> list[Highlight]:
+def highlights(checks: list[Check], field: str = "") -> list[Highlight]:
     return [
         Highlight([finding.value.quote], finding.key, finding.tone)
         for check in checks
         for finding in check.findings
-        if finding.value.quote and not finding.dismissed_by
+        if finding.value.quote and finding.value.field == field and not finding.dismissed_by
     ]
 
 

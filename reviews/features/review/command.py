@@ -1,10 +1,15 @@
 """What a reviewer asked for with a button of the review screen, and what came of it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from django.http import QueryDict
 
+from agents.fields import Shape, has_passages
+from agents.transcript import Content
+from agents.words import storable
 from reviews.core.errors import Conflict, Invalid
 from reviews.models import Decision, Item, Membership
 
@@ -49,20 +54,31 @@ class ReviewCommand:
         """Only for the very text whose failure they were shown."""
         return bool(self.argument) and self.argument == fingerprint(self.typed.edit)
 
-    @property
-    def text(self) -> str:
-        """The draft with their edit, if any."""
+    @cached_property
+    def draft(self) -> Content:
+        """With their edit, if any."""
         if self.typed.text is None:
             raise Conflict("This draft cannot be edited now.")
-        return self.typed.text
+        return Content(text=storable(self.typed.text), has_fields=self.typed.has_fields)
 
-    def edit_to(self, text: str) -> None:
-        """Change their unsent edit, as if they had typed it."""
-        if not text.strip():
+    @property
+    def shape(self) -> Shape:
+        return self.item.spec.shape.of(self.item.shown.fields if self.item.shown else None)
+
+    def edit_parts(self, texts: Mapping[str, str]) -> None:
+        """Change their unsent edit, as if they had typed this as its text or in these fields."""
+        values, draft = self.draft.fields, self.draft
+        for name, text in texts.items():
+            field = self.shape.field(name)
+            if values and field and not has_passages(values[name]):
+                draft = draft.with_fields({name: field.read(text)})
+            else:
+                draft = draft.with_parts({name: text})
+        if not draft.plain_text.strip():
             raise Invalid("A draft cannot be empty.", field="text")
         shown = self.item.shown
-        edited = shown is None or text != normalize_newlines(shown.text)
-        unsent.keep(self.member, self.item, replace(self.typed, text=text, edited=edited))
+        edited = shown is None or draft.text != normalize_newlines(shown.text)
+        unsent.keep(self.member, self.item, replace(self.typed, text=draft.text, edited=edited))
 
     def keep_typed_text(self) -> None:
         if self.member.can_submit:

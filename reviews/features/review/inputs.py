@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from reviews.core.text.readable import conversation
 from reviews.models import Item
 
 SHORT_INPUT = 40
@@ -25,7 +26,7 @@ class InputGroups:
 
 
 def group_inputs(item: Item) -> InputGroups:
-    """In the order that the pipeline declares them, then any others."""
+    """A conversation first, so that its newest message is in view. Then as the pipeline declares them, then others."""
     labels = {entry.name: entry.label for entry in item.version.inputs} if item.version else {}
     has_several = len(item.inputs) > 1
     groups = InputGroups()
@@ -36,7 +37,9 @@ def group_inputs(item: Item) -> InputGroups:
             continue
         entry = Input(labels.get(name) or name.replace("_", " ").capitalize(), value)
         size = len(str(value))
-        if has_several and size <= SHORT_INPUT and not isinstance(value, dict | list):
+        if conversation(value):
+            groups.passages.insert(0, entry)
+        elif has_several and size <= SHORT_INPUT and not isinstance(value, dict | list):
             groups.facts.append(entry)
         elif size > LONG_INPUT and groups.passages:
             groups.folded.append(entry)

@@ -34,12 +34,15 @@ def autosave(request: MemberRequest, public_id: str) -> HttpResponse:
             return JsonResponse({"saved": False})
         edit = unsent.keep(member, item, typed)
     screen = Screen(member, item)
-    screen.unsent = edit
+    screen.unsent = unsent.fitted(edit, screen.base)
     warnings = screen.edit_warnings if typed.edit and screen.can.use_editor else None
     context = {"screen": screen, "item": item, "draft": screen.draft, "warnings": warnings, "request": request}
     # The page may show an older draft, which these checks would not be about.
     is_current = screen.can.comment and screen.draft and screen.draft.number == read_number(request.POST, "draft", 0)
     parts = _parts(["warnings", "edit_verdict", "set_aside", *(["checks", "scope"] if is_current else [])], context)
+    if is_current and screen.shows_editor_text:
+        for index, field in enumerate(screen.fields):
+            parts[f"field-notes-{index}"] = render_to_string("review/field_notes.html", {"field": field}).strip()
     return JsonResponse({"saved": True, "known": typed.fingerprints(), "parts": parts})
 
 

@@ -5,15 +5,14 @@ from typing import Any
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
-from agents.passages import SOURCE
 from reviews.core.text.diff import compare
 from reviews.engine.workflow import eligibility
 from reviews.engine.workflow.pipeline_cache import PipelineCache
 from reviews.models import Action, Item, Revision, Role
 from reviews.web.access import MemberRequest, requires
 
-from .changes import ShownChange, causes_of, describe
-from .form_values import fingerprint, normalize_newlines, read_number
+from .changes import sections
+from .form_values import fingerprint, read_number
 from .lookups import find_item
 from .screen import Screen
 from .timeline import timeline
@@ -23,30 +22,30 @@ from .timeline import timeline
 def changes(request: MemberRequest, public_id: str) -> HttpResponse:
     """Between drafts `old` and `new`, which is the newest by default. The viewer's unsent edit counts as part of it."""
     item = find_item(request, public_id, PipelineCache(request.member.team))
-    screen, format = Screen(request.member, item), item.spec.format
+    screen = Screen(request.member, item)
     revisions = {revision.number: revision for revision in item.revisions.defer("trace", "report")}
     new = revisions.get(read_number(request.GET, "new", max(revisions, default=0)))
     old = new and revisions.get(read_number(request.GET, "old", 0) or _predecessor(new, revisions, screen))
     if not (new and old):
         raise Http404
     is_on_screen = new == screen.draft and screen.shows_editor_text
-    text = screen.editor_text if is_on_screen else normalize_newlines(new.text)
+    shown = screen.editor_content if is_on_screen else new.content
     rejections = [each for each in screen.progress.decisions if each.action == Action.REJECT and each.result == old]
     comments = [comment for rejection in rejections for comment in rejection.comments.all()]
-    parts = describe(old, new, text, causes_of(old, new, comments, format), format)
-    found = [part.words for part in parts if isinstance(part, ShownChange)]
+    parts = list(sections(old, new, shown, comments, item.spec.shape.of(shown.fields)))
+    found = [words for section in parts for words in section.found]
     can_take_back = request.htmx and is_on_screen and screen.can.comment
     context = {
         "numbers": revisions,
         "old": old,
         "new": new,
         "edited": screen.unsent.base if screen.shows_edit else 0,
-        "parts": parts,
+        "sections": [section for section in parts if section.found or not section.field],
+        "same": [section.title for section in parts if section.field and not section.found],
         "count": len(found),
         "added": sum(words.added for words in found),
         "removed": sum(words.removed for words in found),
-        "is_source": format in SOURCE or "```" in text,
-        "take_back": f"{old.number}:{fingerprint(text)}" if can_take_back else "",
+        "take_back": f"{old.number}:{fingerprint(shown.text)}" if can_take_back else "",
         "files": [
             (name, compare(old.files.get(name, ""), new.files.get(name, "")))
             for name in old.files | new.files

@@ -14,20 +14,21 @@ from .checks import Check, highlights
 
 class RenderedDraft(NamedTuple):
     html: SafeString
+    """Empty for a draft with fields, each of which is drawn by itself."""
     files: list[tuple[str, SafeString]]
     words: int
     invisible_characters: int
 
 
 def render_draft(draft: Content, spec: PipelineSpec, checks: list[Check]) -> RenderedDraft:
-    quoted = highlights(checks)
+    quoted, text = highlights(checks), draft.plain_text
     files = [
-        (name, drafts.render(text, "code", language=code.language_of(name), highlights=quoted))
-        for name, text in draft.files.items()
+        (name, drafts.render(content, "code", language=code.language_of(name), highlights=quoted))
+        for name, content in draft.files.items()
     ]
-    return RenderedDraft(
-        html=drafts.render(draft.text, spec.format, language=spec.language, highlights=quoted),
-        files=files,
-        words=count_words(draft.text),
-        invisible_characters=unseen.count(draft.text, *draft.files.keys(), *draft.files.values()),
+    html = (
+        SafeString()
+        if draft.has_fields
+        else drafts.render(text, spec.format, language=spec.language, highlights=quoted)
     )
+    return RenderedDraft(html, files, count_words(text), unseen.count(text, *draft.files.keys(), *draft.files.values()))

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from agents.passages import SOURCE, Span, units
-from agents.reading import Format
+from agents.fields import Shape
+from agents.passages import SOURCE, Region, units
+from agents.transcript import Content
 from reviews.core.text import places
 from reviews.engine.steps import watching
 from reviews.engine.workflow import rewrites
@@ -18,27 +19,34 @@ STOPPED = "The rewrite was stopped."
 @dataclass
 class OpenRewrite:
     row: Rewrite
-    text: str
-    """The reviewer's text as it is now. They may have typed since they asked."""
-    format: Format
+    draft: Content
+    """As the reviewer has it now. They may have typed since they asked."""
+    shape: Shape
 
     @cached_property
-    def span(self) -> Span | None:
+    def text(self) -> str:
+        """Of the part that the passage is in."""
+        return self.draft.parts.get(self.row.field, "")
+
+    @cached_property
+    def region(self) -> Region | None:
         """None when the passage itself has changed."""
-        row = self.row
-        if self.text == row.text:
-            return row.span
-        start = self.text.find(row.passage)
-        is_certain = self.text.count(row.passage) == row.text.count(row.passage) == 1
-        return Span(start, start + len(row.passage)) if is_certain else None
+        field, passage, was = self.row.field, self.row.passage, self.row.content.parts[self.row.field]
+        if self.text == was:
+            return Region(*self.row.span, field)
+        start = self.text.find(passage)
+        is_certain = self.text.count(passage) == was.count(passage) == 1
+        return Region(start, start + len(passage), field) if is_certain else None
 
     @property
-    def places(self) -> list[places.Place]:
-        return places.describe(self.span, self.text) if self.span else []
+    def anchor(self) -> places.Anchor:
+        return (
+            places.anchor(self.region, self.draft.parts) if self.region else {"field": self.row.field, "spellings": []}
+        )
 
     @property
     def extent(self) -> str:
-        if self.format in SOURCE:
+        if self.shape.format_of(self.row.field) in SOURCE:
             return "Only these lines change" if "\n" in self.row.passage else "Only this line changes"
         return "Only this sentence changes" if len(units(self.row.passage)) == 1 else "Only this passage changes"
 

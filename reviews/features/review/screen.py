@@ -4,12 +4,16 @@ from functools import cached_property
 
 from django.db.models import prefetch_related_objects
 
-from agents.transcript import Content
+from agents.fields import Shape
+from agents.scope import edited_fields, locked_fields
+from agents.transcript import Content, Transcript
 from reviews.core import limits
+from reviews.core.specs import FIELDS_CRITIC
 from reviews.engine import workflow
 from reviews.engine.workflow import claims, comment_checks, rewrites
 from reviews.engine.workflow.eligibility import Eligibility
-from reviews.engine.workflow.formats import format_problem
+from reviews.engine.workflow.formats import blank_draft, format_problem
+from reviews.engine.workflow.transcripts import transcript_of
 from reviews.models import Item, Membership, Revision, State
 from reviews.models.review import UnsentEdit
 
@@ -26,6 +30,7 @@ from .checks import (
     warnings_about,
 )
 from .controls import Controls
+from .fields import ShownField, shown_fields
 from .form_values import fingerprint, normalize_newlines
 from .inputs import InputGroups, group_inputs
 from .progress import Progress
@@ -35,7 +40,7 @@ from .visits import record_visit
 
 
 class Screen:
-    """Only `claim` and `record_visit` write to the database."""
+    """Only `claim`, `record_visit` and `unsent` write to the database."""
 
     def __init__(self, member: Membership, item: Item) -> None:
         self.member = member
@@ -91,7 +96,48 @@ class Screen:
         """What the Draft pane shows."""
         if self.draft is None:
             return None
-        return self.draft.content.edited(self.unsent.text) if self.shows_edit else self.draft.content
+        return self.editor_content if self.shows_edit else self.draft.content
+
+    @cached_property
+    def base(self) -> Content:
+        """What an edit starts from."""
+        return self.draft.content if self.draft else blank_draft(self.item.spec)
+
+    @cached_property
+    def shape(self) -> Shape:
+        return self.item.spec.shape.of(self.base.fields)
+
+    @cached_property
+    def fields(self) -> list[ShownField]:
+        if not self.base.has_fields:
+            return []
+        shown, transcript, rejection = self.content or self.base, self._transcript, self.progress.last_rejection
+        yours = shown.changed_fields(self.base)
+        edited = (
+            edited_fields(transcript, transcript.draft(self.draft.number)) if self.draft and transcript.drafts else ()
+        )
+        is_redraft = rejection and self.draft and self.draft.number > rejection.latest and not self.draft.edited
+        return shown_fields(
+            self.shape,
+            shown,
+            self.editor_content,
+            self.checks,
+            is_yours=yours,
+            is_edited=[*yours, *edited],
+            is_locked=self.locked,
+            is_new=self.base.changed_fields(rejection.result.content) if rejection and is_redraft else (),
+        )
+
+    @property
+    def locked(self) -> list[str]:
+        """The fields that a rejection now would lock."""
+        return sorted(locked_fields(self._transcript)) if self.unsent.locked is None else self.unsent.locked
+
+    @cached_property
+    def _transcript(self) -> Transcript:
+        """Left empty for a first draft that nobody has touched, which keeps no field."""
+        has_past = self.draft and (self.draft.number > 1 or self.draft.edited or self.item.rejections)
+        return transcript_of(self.item) if has_past else Transcript()
 
     @cached_property
     def rendered(self) -> RenderedDraft | None:
@@ -103,7 +149,7 @@ class Screen:
         rejection = self.progress.last_rejection
         if not (self.draft and self.draft.scope and rejection and self.draft.number > rejection.latest):
             return None
-        return scope.kept(rejection, self.draft, self.item.spec.format)
+        return scope.kept(rejection, self.draft, self.shape)
 
     @property
     def last_seen(self) -> int:
@@ -126,9 +172,9 @@ class Screen:
         checks = self.checks_of_draft
         if self.shows_edit:
             warnings = self.edit_warnings or EditWarnings([], [], "", 0)
-            checks = checks_of_edit(checks, warnings, self.unsent.text)
+            checks = checks_of_edit(checks, warnings, self.editor_content)
         if self.can.comment and self.shows_editor_text:
-            place_fixes(checks, self.editor_text)
+            place_fixes(checks, self.editor_content)
         return checks
 
     @property
@@ -142,18 +188,22 @@ class Screen:
 
     @property
     def listed_checks(self) -> list[Check]:
-        """The check of reviewers' comments has a card of its own, and is listed only when it objects."""
+        """The check of reviewers' comments has a card of its own, and is listed only when it objects.
+
+        What the check of fields finds is said at each field.
+        """
         quiet = ("pass", "missing") if self.shows_edit else ("pass",)
-        return [check for check in self.checks if check.slug != comment_checks.SLUG or check.outcome not in quiet]
+        checks = (check for check in self.checks if check.slug != FIELDS_CRITIC)
+        return [check for check in checks if check.slug != comment_checks.SLUG or check.outcome not in quiet]
 
     @cached_property
     def format_problem(self) -> str:
-        return format_problem(self.item, self.draft.text) if self.draft else ""
+        return format_problem(self.item, self.base) if self.draft else ""
 
     @property
     def verdict(self) -> Label:
         if self.format_problem:
-            return Label("Not valid JSON", "fail")
+            return Label("A field needs mending" if self.base.has_fields else "Not valid JSON", "fail")
         return verdict(self.item.reason, self.checks_of_draft)
 
     @property
@@ -197,7 +247,7 @@ class Screen:
     def planned_scope(self) -> scope.PlannedScope:
         if not workflow.may_scope(self.item):
             return scope.PlannedScope()
-        return scope.planned(self.unsent, self.editor_text, self.item.spec.format)
+        return scope.planned(self.unsent, self.editor_content, self.shape)
 
     # Rewriting in place
 
@@ -208,13 +258,13 @@ class Screen:
     @cached_property
     def rewrite(self) -> rewriting.OpenRewrite | None:
         row = rewriting.load(self.member, self.item) if self.can.comment else None
-        return rewriting.OpenRewrite(row, self.editor_text, self.item.spec.format) if row else None
+        return rewriting.OpenRewrite(row, self.editor_content, self.shape) if row else None
 
     # What this person has typed
 
     @cached_property
     def unsent(self) -> UnsentEdit:
-        return unsent.load(self.member, self.item)
+        return unsent.fitted(unsent.load(self.member, self.item), self.base)
 
     @property
     def has_unsent_edit(self) -> bool:
@@ -226,9 +276,13 @@ class Screen:
         has_comments = bool(self.unsent.comment or self.unsent.passage_comments)
         return (has_comments and not self.can.comment) or (bool(self.unsent.text) and not self.can.use_editor)
 
+    @cached_property
+    def editor_content(self) -> Content:
+        return self.base.edited(self.unsent.text or normalize_newlines(self.base.text))
+
     @property
     def editor_text(self) -> str:
-        return self.unsent.text or (normalize_newlines(self.draft.text) if self.draft else "")
+        return self.editor_content.text
 
     @property
     def edit_fingerprint(self) -> str:
@@ -245,4 +299,5 @@ class Screen:
 
     @cached_property
     def edit_warnings(self) -> EditWarnings | None:
-        return warnings_about(self.item, self.unsent.text) if 0 < len(self.unsent.text) <= limits.TEXT else None
+        is_checked = 0 < len(self.unsent.text) <= limits.TEXT
+        return warnings_about(self.item, self.editor_content, self.shape) if is_checked else None

@@ -7,18 +7,23 @@ from typing import NamedTuple, Self
 
 from django.http import QueryDict
 
+from agents.fields import LONGEST_NAME
+from agents.schemas import json_object
 from agents.scope import span_of
+from agents.transcript import Content
 from agents.words import storable, storable_json
 from reviews.core.text import places
-from reviews.models import Comment, Decision, Item, Membership
+from reviews.engine.workflow.formats import blank_draft
+from reviews.models import Action, Comment, Decision, Item, Membership
 from reviews.models.review import PassageComment, UnsentEdit
 
+from . import fields
 from .form_values import fingerprint, normalize_newlines, read_number
 
 MAX_FINDING_KEY = 80
 MAX_PAGE = 40
 MAX_PLACE = 20
-_KEPT_FIELDS = ("text", "base", "text_page", "comment", "passage_comments", "comments_page", "set_aside")
+_KEPT_FIELDS = ("text", "base", "text_page", "comment", "passage_comments", "comments_page", "locked", "set_aside")
 _PASSAGE_FIELDS = ("passage_comment", "passage_quote", "passage_finding")
 _PASSAGE_FIELDS_OF_0_1_0 = ("note_text", "note_quote", "note_finding")
 """A browser may still hold text that it could not send before the upgrade, stored under these names."""
@@ -53,6 +58,8 @@ class Typed:
 
     known: Known
     text: str | None
+    has_fields: bool = False
+    """Whether `text` is fields as JSON."""
     edited: bool = False
     """Whether `text` differs from the draft that the page showed."""
     base: int = 0
@@ -64,10 +71,14 @@ class Typed:
     def read(cls, item: Item, data: QueryDict) -> Self:
         text = normalize_newlines(data.get("text", "")) if "text" in data else None
         number_on_page = read_number(data, "draft", default=read_number(data, "revision", default=0))
+        on_page = _draft(item, number_on_page) if text is not None or "field_name" in data else Content(text="")
+        if on_page.has_fields:
+            text = fields.read(data, on_page, item.spec.shape).text
         return cls(
             known=Known.read(data),
             text=text,
-            edited=text is not None and text != _text_of_draft(item, number_on_page),
+            has_fields=on_page.has_fields,
+            edited=text is not None and text != normalize_newlines(on_page.text),
             base=read_number(data, "base", default=number_on_page),
             comment=normalize_newlines(data.get("comment", "")) if "comment" in data else None,
             passage_comments=_read_passage_comments(data),
@@ -87,7 +98,7 @@ class Typed:
             known["known_comments"] = fingerprint(comments_as_text(self))
         return known
 
-    def comments(self, extra: str, draft: str) -> list[Comment]:
+    def comments(self, extra: str, draft: Content) -> list[Comment]:
         """As unsaved rows: those on passages, the general one, then `extra` unless they have typed the same."""
         rows = [placed(comment, draft) for comment in self.passage_comments]
         rows.append(Comment(text=(self.comment or "").strip()))
@@ -96,14 +107,18 @@ class Typed:
         return rows
 
     def passages_without_comment(self) -> list[PassageComment]:
-        return [each for each in self.passage_comments if each["quote"] and not each["text"].strip()]
+        return [
+            each for each in self.passage_comments if (each["quote"] or "field" in each) and not each["text"].strip()
+        ]
 
 
-def placed(comment: PassageComment, draft: str) -> Comment:
+def placed(comment: PassageComment, draft: Content) -> Comment:
     """As an unsaved row. A quote that has a certain place is spelt as the draft has it."""
-    row = Comment(text=comment["text"], quote=comment["quote"], finding=comment["finding"])
-    if span := places.find(row.quote, comment.get("place", ""), draft):
-        row.quote, row.start = span.of(draft), span.start
+    parts = draft.parts
+    field = comment.get("field", "") if comment.get("field") in parts else ""
+    row = Comment(text=comment["text"], quote=comment["quote"], finding=comment["finding"], field=field)
+    if span := places.find(row.quote, comment.get("place", ""), parts.get(field, "")):
+        row.quote, row.start = span.of(parts[field]), span.start
     return row
 
 
@@ -122,6 +137,15 @@ def load(member: Membership, item: Item) -> UnsentEdit:
         return UnsentEdit(item_id=item.pk, user_id=member.user_id)
 
 
+def fitted(edit: UnsentEdit, draft: Content) -> UnsentEdit:
+    """An edit that the draft's form has no controls for, since a submitter has sent other fields, is set aside."""
+    if edit.text and draft.has_fields and json_object(edit.text).keys() != draft.parts.keys():
+        _set_aside(edit, edit.text)
+        edit.text = ""
+        store(edit)
+    return edit
+
+
 def keep(member: Membership, item: Item, typed: Typed) -> UnsentEdit:
     """A page never erases what it has not shown: it leaves that alone, or sets it aside for text of its own."""
     edit = load(member, item)
@@ -134,7 +158,10 @@ def keep(member: Membership, item: Item, typed: Typed) -> UnsentEdit:
 
 
 def discard(member: Membership, item: Item, known: Known) -> None:
-    keep(member, item, Typed(known, text="", comment=""))
+    edit = keep(member, item, Typed(known, text="", comment=""))
+    if edit.locked is not None:
+        edit.locked = None
+        store(edit)
 
 
 def store(edit: UnsentEdit) -> None:
@@ -153,15 +180,20 @@ def restore_comments(member: Membership, decision: Decision, *, saved_reasons: C
     edit = load(member, decision.item)
     general = [edit.comment] if edit.comment else []
     for comment in decision.comments.all():
-        if comment.quote or comment.finding:
+        if comment.quote or comment.finding or comment.field:
             on_passage = PassageComment(text=comment.text, quote=comment.quote, finding=comment.finding)
-            if comment.start is not None and (span := span_of(comment.value, decision.result.text)):
-                on_passage["place"] = places.place_of(span, decision.result.text)
+            text = decision.result.content.parts.get(comment.field, "")
+            if comment.start is not None and (span := span_of(comment.value, text)):
+                on_passage["place"] = places.place_of(span, text)
+            if comment.field:
+                on_passage["field"] = comment.field
             if on_passage not in edit.passage_comments:
                 edit.passage_comments.append(on_passage)
         elif comment.text not in (*saved_reasons, *general):
             general.append(comment.text)
     edit.comment = "\n".join(general)
+    if decision.action == Action.REJECT and decision.result.has_fields:
+        edit.locked = decision.locked
     store(edit)
 
 
@@ -194,10 +226,10 @@ def _set_aside(edit: UnsentEdit, text: str) -> None:
         edit.set_aside.append(text)
 
 
-def _text_of_draft(item: Item, number: int) -> str:
+def _draft(item: Item, number: int) -> Content:
     is_shown = item.shown is not None and item.shown.number == number
     draft = item.shown if is_shown else item.revisions.filter(number=number).first()
-    return normalize_newlines(draft.text) if draft else ""
+    return draft.content if draft else blank_draft(item.spec)
 
 
 def _read_passage_comments(data: QueryDict) -> list[PassageComment]:
@@ -212,4 +244,7 @@ def _read_passage_comments(data: QueryDict) -> list[PassageComment]:
     for comment, place in zip(comments, data.getlist("passage_place"), strict=False):
         if place:
             comment["place"] = storable(place)[:MAX_PLACE]
+    for comment, name in zip(comments, data.getlist("passage_field"), strict=False):
+        if name:
+            comment["field"] = storable(name)[:LONGEST_NAME]
     return comments

@@ -23,7 +23,7 @@ def progress(item: Item) -> dict[str, Any] | None:
     is_checking = item.state == State.CHECKING or running
     if is_checking:
         status = f"Checking: {', '.join(running)}." if running else "The critics are checking this draft."
-    elif passages := len(seen.get("passages", ())):
+    elif (passages := len(seen.get("passages", ()))) and not seen["passages"][-1]["at"]["field"]:
         status = f"The model is rewriting {'one passage' if passages == 1 else f'{passages} passages'}."
     else:
         status = f"The model is writing the {'next' if item.shown_id or seen.get('base') else 'first'} draft."

@@ -1,6 +1,8 @@
+import shutil
+from io import BufferedRandom
 from typing import Any
 
-from django.core.management import CommandParser
+from django.core.management import CommandError, CommandParser
 
 from reviews.features.exports.formats import FORMATS
 from reviews.management.base import TeamCommand
@@ -24,6 +26,13 @@ class Command(TeamCommand):
             items = items.filter(pipeline=pipeline_named(self.team, options["pipeline"]))
         if options["state"]:
             items = items.filter(state=options["state"])
+        if options["format"] == "xlsx" and self.stdout.isatty():
+            raise CommandError("A workbook is no text. Send it to a file, with > items.xlsx")
+        content = FORMATS[options["format"]].write(items)
         with piped(self.stdout):
-            for line in FORMATS[options["format"]].lines(items):
-                self.stdout.write(line, ending="")
+            if isinstance(content, BufferedRandom):
+                with content:
+                    shutil.copyfileobj(content, self.stdout.buffer)
+            else:
+                for line in content:
+                    self.stdout.write(line, ending="")

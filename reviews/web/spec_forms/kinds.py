@@ -24,6 +24,7 @@ _LABELS = {
     "llm": "Model",
     "http": "HTTP",
     "json": "JSON",
+    "boolean": "Yes or no",
     "urls": "Links",
     "emails": "Email addresses",
     "chat": "One call",

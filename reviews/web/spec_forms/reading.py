@@ -35,7 +35,10 @@ LONG_TEXT = 100_000
 
 
 class Hint(NamedTuple):
-    """What a field's type cannot say. A hint applies to every field of that name, at any depth."""
+    """What a field's type cannot say. A hint applies to every field of that name, at any depth.
+
+    Under a name such as `FieldSpec.label` it applies in that model alone.
+    """
 
     choices: Sequence[Choice] | None = None
     suggestions: Sequence[str] = ()
@@ -56,12 +59,13 @@ Hints = Mapping[str, Hint]
 
 def group_for(model: type[BaseModel], setting: Setting, hints: Hints, *, without: Sequence[str] = ()) -> Group:
     stored = setting.initial or {}
+    own = {key: hints.get(f"{model.__name__}.{key}") or hints.get(key, Hint()) for key in model.model_fields}
     controls = {}
     required_first = sorted(model.model_fields.items(), key=lambda pair: not pair[1].is_required())
     for key, field in required_first:
         if key in without:
             continue
-        hint = hints.get(key, Hint())
+        hint = own[key]
         default = ABSENT if field.is_required() else to_jsonable_python(field.get_default(call_default_factory=True))
         field_setting = Setting(
             name=f"{setting.name}-{key}".removeprefix("-"),
@@ -70,18 +74,17 @@ def group_for(model: type[BaseModel], setting: Setting, hints: Hints, *, without
             stored=stored.get(key, ABSENT),
             default=default,
         )
-        control = _control(key, field, field_setting, hints)
+        control = _control(key, field, field_setting, hint, hints)
         if control:
             control.wide |= hint.wide
             controls[key] = control
     optional = [key for key in controls if not model.model_fields[key].is_required()]
-    folded = [key for key in optional if issubclass(model, Rule) or hints.get(key, Hint()).folded]
+    folded = [key for key in optional if issubclass(model, Rule) or own[key].folded]
     return Group(setting, controls, folded=folded)
 
 
-def _control(key: str, field: FieldInfo, setting: Setting, hints: Hints) -> Control | None:
+def _control(key: str, field: FieldInfo, setting: Setting, hint: Hint, hints: Hints) -> Control | None:
     """None for a type that has no control; its stored value is kept."""
-    hint = hints.get(key, Hint())
     metadata = list(field.metadata)
     alternatives = _alternatives(field.annotation, metadata)
     optional = NoneType in alternatives

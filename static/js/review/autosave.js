@@ -1,12 +1,15 @@
 // Typed text goes to this browser's storage at once, and stays there until the server has it.
 
 import { addPassageComment, openComposer } from "./comments.js";
+import { drawFields } from "./fields.js";
 import { showPane } from "./panes.js";
 import { field, fill, post, refresh, screen, tell } from "./server.js";
 
 // With these the server tells this page from the person's other tabs, whose text it must not erase.
 export const KNOWN = ["opened", "known_text", "known_comments"];
-const TYPED = ["revision", "draft", "base", ...KNOWN, "text", "comment", "passage_comment", "passage_quote", "passage_finding", "passage_place"];
+const TYPED = ["revision", "draft", "base", ...KNOWN, "text", "comment"];
+// The form has these once for each field, and for each comment.
+const LISTED = /^(field|passage)_/;
 const DELAY_MS = 500;
 
 let timer;
@@ -48,16 +51,19 @@ function pack(values) {
 
 const isFromOtherTab = (values) => new URLSearchParams(values).get("opened") !== field("opened").value;
 
+const editors = () => [...screen().querySelectorAll("[data-editor]")];
+
 export function markEdited() {
-  const editor = document.getElementById("editor");
-  screen().toggleAttribute("data-edited", "restored" in screen().dataset || editor.value !== editor.defaultValue);
-  if (editor.value !== editor.defaultValue) delete screen().dataset.showsEdit;
+  const drawnWith = (box) => box.defaultValue ?? box.querySelector("[selected]").value;
+  const isChanged = editors().some((box) => box.value !== drawnWith(box));
+  screen().toggleAttribute("data-edited", "restored" in screen().dataset || isChanged);
+  if (isChanged) delete screen().dataset.showsEdit;
 }
 
 export function changed() {
   leaving = false;
   const form = screen();
-  const values = [...new FormData(form)].filter(([name]) => TYPED.includes(name));
+  const values = [...new FormData(form)].filter(([name]) => TYPED.includes(name) || LISTED.test(name));
   write(keyOf(form), pack(values));
   status("Saving…");
   clearTimeout(timer);
@@ -99,17 +105,19 @@ export function handOver() {
 /** Put stored values into the form. False when the page shows another draft, or has no place for them. */
 function putBack(values) {
   const isSameDraft = ["revision", "draft"].every((name) => values.get(name) === field(name).value);
-  const hasBoxes = ["text", "comment"].every((name) => values.has(name) === Boolean(field(name)));
+  const hasBoxes = ["text", "field_text", "comment"].every((name) => values.has(name) === Boolean(field(name)));
   // Release 0.1.0 stored passage comments under other names, which only the server reads.
   if (!isSameDraft || !hasBoxes || values.has("note_text")) return false;
-  for (const name of TYPED.filter((each) => !each.startsWith("passage_"))) {
+  for (const name of TYPED) {
     if (values.has(name) && field(name)) field(name).value = values.get(name);
   }
-  if (values.has("text")) markEdited();
+  values.getAll("field_text").forEach((text, index) => (editors()[index].value = text));
+  drawFields();
+  if (editors().length) markEdited();
   if ("edited" in screen().dataset) showPane("edit", { focus: false });
   document.getElementById("passage-comments")?.replaceChildren();
-  const [quotes, texts, findings, places] = ["quote", "comment", "finding", "place"].map((name) => values.getAll(`passage_${name}`));
-  quotes.forEach((quote, index) => addPassageComment(quote, texts[index], findings[index], places[index]));
+  const [quotes, texts, findings, places, fields] = ["quote", "comment", "finding", "place", "field"].map((name) => values.getAll(`passage_${name}`));
+  quotes.forEach((quote, index) => addPassageComment({ quote, text: texts[index], finding: findings[index], place: places[index], field: fields[index] }));
   if (values.get("comment")) openComposer();
   return true;
 }

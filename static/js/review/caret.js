@@ -4,7 +4,7 @@ import { typeInto } from "./comments.js";
 import { showPane } from "./panes.js";
 import { screen } from "./server.js";
 
-const boxes = () => [...screen().querySelectorAll("#editor, #composer textarea")];
+const boxes = () => [...screen().querySelectorAll(".editor textarea, #composer textarea")];
 
 /** Where the caret is, or null when it is in no text box. */
 export function findCaret() {
@@ -17,12 +17,14 @@ export function findCaret() {
 /** With no caret of this item to restore, an unsent edit that is in sight gets one at its end. */
 export function restoreCaret(caret) {
   const { base, tab, edited } = screen().dataset;
-  const editor = document.getElementById("editor");
+  const editor = screen().querySelector(".editor textarea:not([hidden])");
   const box = caret?.item === base && caret && (caret.id ? document.getElementById(caret.id) : boxes()[caret.index]);
   if (box) {
     box.setSelectionRange(caret.start, caret.end);
-    if (box === editor) showPane("edit");
-    else typeInto(box);
+    if (box.closest(".editor")) {
+      showPane("edit", { focus: false });
+      box.focus();
+    } else typeInto(box);
     box.scrollTop = caret.scrolled;
   } else if (editor && tab === "edit" && edited !== undefined) {
     editor.setSelectionRange(editor.value.length, editor.value.length);

@@ -1,6 +1,7 @@
 // Comments on selected passages, and the link between a finding and its highlight.
 
 import { changed } from "./autosave.js";
+import { partOf } from "./places.js";
 import { selection } from "./selection.js";
 import { screen } from "./server.js";
 
@@ -24,12 +25,14 @@ export function typeInto(box) {
   composer.scrollTop += box.getBoundingClientRect().top - composer.getBoundingClientRect().top - 60;
 }
 
-export function addPassageComment(quote, text = "", finding = "", place = "") {
+export function addPassageComment({ quote, text = "", finding = "", place = "", field = "" }) {
   const comment = byId("new-passage-comment").content.firstElementChild.cloneNode(true);
   comment.querySelector("blockquote").textContent = comment.querySelector("[name=passage_quote]").value = quote;
   comment.querySelector("[name=passage_comment]").value = text;
   comment.querySelector("[name=passage_finding]").value = finding;
   comment.querySelector("[name=passage_place]").value = place;
+  comment.querySelector("[name=passage_field]").value = field;
+  comment.querySelector(".label").textContent = (field && partOf(field)?.closest(".draft-field").querySelector(".label").textContent) || "";
   byId("passage-comments").append(comment);
   openComposer();
   return comment;
@@ -39,7 +42,7 @@ export function addPassageComment(quote, text = "", finding = "", place = "") {
 export function commentOnSelection() {
   const found = selection();
   if (!found || !byId("composer")) return false;
-  const comment = addPassageComment(found.quote, "", "", found.place());
+  const comment = addPassageComment({ quote: found.quote, place: found.place(), field: found.field });
   ranges.set(comment, found.range);
   paintCommented();
   typeInto(comment.querySelector("textarea"));
@@ -53,7 +56,7 @@ export function hasComment() {
 
 export function emptyPassageBox() {
   const boxes = [...screen().querySelectorAll("[name=passage_comment]")];
-  return boxes.find((box) => !box.value.trim() && box.parentElement.querySelector("[name=passage_quote]").value);
+  return boxes.find((box) => !box.value.trim() && box.parentElement.querySelector("[name=passage_quote]:not([value='']), [name=passage_field]:not([value=''])"));
 }
 
 function removeComment(comment) {

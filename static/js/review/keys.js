@@ -41,18 +41,23 @@ function letterOf({ key, code }) {
 function sendFrom(box, { stay }) {
   const dialog = box.closest("dialog");
   if (dialog) return dialog.querySelector("[name=do]");
-  return box.id === "editor" ? (byId("approve") ?? byId("send")) : ((stay && byId("reject-and-stay")) || byId("reject"));
+  return box.closest(".editor") ? (byId("approve") ?? byId("send")) : ((stay && byId("reject-and-stay")) || byId("reject"));
 }
 
 function whileTyping(event) {
   const { target, key } = event;
-  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea")) {
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea, [data-editor]")) {
     event.preventDefault();
     if (!event.repeat) sendFrom(target, { stay: event.shiftKey })?.click();
   } else if (event.code === "KeyM" && event.ctrlKey && event.altKey) {
     if (commentOnSelection()) event.preventDefault();
   } else if (event.code === "KeyW" && event.ctrlKey && event.altKey) {
     if (openRewriteMenu()) event.preventDefault();
+  } else if (key === "Enter" && target.matches(".short textarea")) {
+    event.preventDefault();
+    byId("done-editing")?.click();
+  } else if (key === "Escape" && target.closest("#field-editor") && byId("done-editing")) {
+    byId("done-editing").click();
   } else if (key === "Escape" && !target.closest("dialog")) {
     closeRewriteMenu();
     if (!byId("passage-comments")?.children.length && !hasComment()) byId("composer")?.classList.remove("open");
@@ -83,6 +88,7 @@ document.addEventListener("keydown", (event) => {
   if (event.isComposing || !event.key) return;
   document.body.toggleAttribute("data-landed", event.key !== "Tab");
   if (target.matches("textarea, select, input")) return whileTyping(event);
+  if (event.key === "Escape" && target.closest("#field-editor")) return whileTyping(event);
   if (event.repeat && event.key === "Enter") return event.preventDefault();
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   if (!setting.checked || document.querySelector("dialog[open]")) return;

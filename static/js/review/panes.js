@@ -18,7 +18,7 @@ export function showPane(name, { url, focus = true } = {}) {
   }
   // The changes include the edit, so the server must have it first.
   if (url && (name === "changes" || name === "history")) save().then(() => htmx.ajax("GET", url, { source: pane, target: pane }));
-  if (focus) (pane.querySelector("#editor") ?? pane).focus({ preventScroll: name !== "edit" });
+  if (focus) (pane.querySelector("[data-editor]:not([hidden]), [data-entry]") ?? pane).focus({ preventScroll: name !== "edit" });
 }
 
 document.addEventListener("click", (event) => {

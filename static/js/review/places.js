@@ -12,6 +12,24 @@ function starts(quote, text) {
   return found;
 }
 
+/** Where the Draft pane shows a field, or with an empty name the one text. */
+export const partOf = (name) => document.querySelector(`#pane-draft [data-part="${CSS.escape(name)}"]`);
+
+/** The offset in `source` that follows the words `before`, which may be formatted. */
+export function offsetIn(source, before) {
+  if (source.startsWith(before)) return before.length;
+  const spaces = before.length - before.trimEnd().length;
+  let [left, offset] = [skeleton(before).length, 0];
+  for (const character of source) {
+    if (left <= 0) break;
+    left -= skeleton(character).length;
+    offset += character.length;
+  }
+  // Signs and spaces are not in the skeleton.
+  const signs = before.trimEnd().match(/[!-\/:-@]*$/)[0];
+  return offset + (source.startsWith(signs, offset) ? signs.length : 0) + Math.min(spaces, 1);
+}
+
 export function wordsIn(range) {
   const copy = range.cloneContents();
   for (const each of copy.querySelectorAll(ASIDE)) each.remove();
@@ -33,7 +51,14 @@ export function placeOf(range, container) {
 }
 
 /** The range of a passage that the server describes in one or more spellings, or null. */
-export function findRange(spellings, container) {
+export function findRange({ field, spellings }) {
+  const container = partOf(field);
+  if (!container) return null;
+  if (!spellings) {
+    const all = new Range();
+    all.selectNodeContents(container);
+    return all;
+  }
   const walker = document.createTreeWalker(container, NodeFilter.SHOW_TEXT);
   const nodes = [];
   while (walker.nextNode()) if (!walker.currentNode.parentElement.closest(ASIDE)) nodes.push(walker.currentNode);

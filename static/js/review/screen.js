@@ -3,6 +3,9 @@
 import { clearError } from "../app.js";
 import { KNOWN, changed, handOver, markEdited, recover, save } from "./autosave.js";
 import { caretBeforeReload, findCaret, restoreCaret } from "./caret.js";
+import "./columns.js";
+import { typeInto } from "./comments.js";
+import { drawFields } from "./fields.js";
 import { pauseDecisions } from "./guards.js";
 import { undoIfAsked } from "./keys.js";
 import { showPane } from "./panes.js";
@@ -11,7 +14,7 @@ import { field, fill, post, refresh, screen, tell, tellSignedOut, withToken } fr
 import { watchWriting } from "./writing.js";
 
 const byId = (id) => document.getElementById(id);
-const SCROLLERS = ".column, #pane-draft, #editor";
+const SCROLLERS = ".column, #pane-draft, #editor, #field-editor";
 const SHOWN_IN_DRAFT = ["rewrite", "rewrite_again", "reject", "reject_and_stay"];
 
 let pulseTimer;
@@ -73,6 +76,13 @@ function follow({ draft, approvals, parts }) {
   pauseDecisions();
 }
 
+function typeOnField(name) {
+  const isAboutIt = (each) => each.querySelector("[name=passage_field]").value === name && !each.querySelector("[name=passage_quote]").value;
+  const box = [...byId("passage-comments").children].find(isAboutIt).querySelector("textarea");
+  typeInto(box);
+  box.select();
+}
+
 function arrive() {
   const form = screen();
   const caret = before ? before.caret : caretBeforeReload();
@@ -85,6 +95,7 @@ function arrive() {
     setTimeout(() => undo.remove(), undo.dataset.left);
   }
   byId("editor")?.setSelectionRange(0, 0);
+  drawFields();
 
   const { action = "", ...was } = before ?? {};
   const stays = was.draft === draftKey();
@@ -102,6 +113,7 @@ function arrive() {
   if (stays && (isRefusal() || was.state !== form.dataset.state)) pauseDecisions();
   recover();
   if (action === "adopt") form.querySelector("#passage-comments > li:last-child textarea")?.focus();
+  else if (action === "comment_on" && !isRefusal()) typeOnField(was.argument);
   else if (!action || isRefusal()) restoreCaret(caret);
   const isTyping = findCaret() && (!action || isRefusal());
   if (!isTyping && (document.activeElement === document.body || (!stays && form.contains(document.activeElement)))) {
@@ -118,8 +130,8 @@ function arrive() {
 document.addEventListener("mousedown", (event) => event.target.closest(".actions > *") && event.preventDefault());
 
 document.addEventListener("input", ({ target }) => {
-  if (!target.matches("#editor, #composer textarea")) return;
-  if (target.id === "editor") {
+  if (!target.matches("[data-editor], #composer textarea")) return;
+  if (target.matches("[data-editor]")) {
     markEdited();
     byId("overrule")?.remove();
   }
@@ -129,7 +141,8 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("htmx:beforeRequest", ({ detail }) => {
   const form = screen();
   if (detail.elt !== form) return;
-  command = { action: detail.requestConfig.parameters.do.split(":")[0], taken: handOver() };
+  const [action, ...rest] = detail.requestConfig.parameters.do.split(":");
+  command = { action, argument: rest.join(":"), taken: handOver() };
   detail.xhr.addEventListener("loadend", () => {
     command = null;
     save();
@@ -152,6 +165,7 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
   clearError();
   before = {
     action: isCommand ? command.action : "",
+    argument: command?.argument,
     draft: draftKey(),
     state: screen().dataset.state,
     caret: findCaret(),

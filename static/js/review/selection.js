@@ -1,5 +1,6 @@
 // Selected text, and the bar beside it that offers a comment or a rewrite.
 
+import { entriesOf } from "./lists.js";
 import { placeInText, placeOf, wordsIn } from "./places.js";
 import { field } from "./server.js";
 
@@ -8,10 +9,14 @@ const byId = (id) => document.getElementById(id);
 /** What is selected in the draft, its changes or the editor: the words, their place and, outside the editor, a range. */
 export function selection() {
   const editor = document.activeElement;
-  if (editor.id !== "editor") return selectionInPane();
+  if (!editor.matches("textarea[data-part], [data-entry]")) return selectionInPane();
+  const source = editor.closest(".draft-field")?.querySelector("[data-editor]") ?? editor;
+  const entries = source === editor ? [] : entriesOf(source.parentElement);
+  const earlier = entries.slice(0, entries.indexOf(editor)).map((each) => each.value);
   const { value, selectionStart, selectionEnd } = editor;
   const quote = value.slice(selectionStart, selectionEnd).trim();
-  return quote ? { quote, inEditor: true, place: () => placeInText(quote, value.slice(0, selectionStart), value) } : null;
+  const place = () => placeInText(quote, [...earlier, value.slice(0, selectionStart)].join("\n"), source.value);
+  return quote ? { quote, editor, field: source.dataset.part, place } : null;
 }
 
 function selectionInPane() {
@@ -27,7 +32,7 @@ function selectionInPane() {
   const quote = text.matches(".diff") ? quoteOfChanges(range) : (overshoots ? range : selected).toString().trim();
   // Words that are in a file, or that were deleted, have no place in the text even if it has the same.
   const isElsewhere = text.closest(".file") || range.commonAncestorContainer.parentElement.closest("del");
-  return quote ? { range, quote, isElsewhere, place: () => (isElsewhere ? "none" : placeOf(range, text)) } : null;
+  return quote ? { range, quote, isElsewhere, field: text.dataset.part ?? "", place: () => (isElsewhere ? "none" : placeOf(range, text)) } : null;
 }
 
 /** The newer draft's words, or the deleted ones when nothing else is selected. Never the two mixed. */
@@ -58,11 +63,12 @@ export function openRewriteMenu() {
   if (!found || found.isElsewhere || !byId("open-rewrite")) return false;
   field("rewrite_quote").value = found.quote;
   field("rewrite_place").value = found.place();
+  field("rewrite_field").value = found.field;
   const bar = byId("selection");
   bar.hidden = false;
   bar.classList.add("open");
   if (found.range) CSS.highlights?.set("selected", new Highlight(found.range));
-  const editor = found.inEditor && byId("editor").getBoundingClientRect();
+  const editor = found.editor?.getBoundingClientRect();
   moveBar(editor ? { bottom: Math.max(editor.top, 0), right: editor.right - 160 } : found.range.getBoundingClientRect());
   bar.querySelector("[name=do]").focus({ preventScroll: true });
   return true;

@@ -4,7 +4,6 @@ import { findRange } from "./places.js";
 import { field, post, screen } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
-const article = () => screen().querySelector("#pane-draft > article");
 const POLL_MS = 200;
 const RETRY_MS = 1500;
 
@@ -16,8 +15,8 @@ function highlight(name, ranges) {
 }
 
 /** Put an element right after a passage, or at the top of the pane when the passage cannot be found. */
-function putAfter(spellings, element) {
-  const range = article() && findRange(spellings, article());
+function putAfter(anchor, element) {
+  const range = findRange(anchor);
   if (!range) {
     byId("pane-draft").prepend(element);
     return null;
@@ -109,8 +108,8 @@ export function watchWriting({ isNewDraft }) {
   const form = screen();
   const rewrite = byId("rewrite");
   highlight("replaced", rewrite ? [putAfter(JSON.parse(rewrite.dataset.at), rewrite)].filter(Boolean) : []);
-  const scope = JSON.parse(article()?.dataset.scope ?? "[]");
-  const redrafted = scope.map((at) => findRange(at, article())).filter(Boolean);
+  const scope = JSON.parse(byId("pane-draft").dataset.scope ?? "[]");
+  const redrafted = scope.map(findRange).filter(Boolean);
   highlight("redrafted", redrafted);
   if (rewrite) bringIntoView(rewrite);
   else if (isNewDraft && redrafted.length) bringIntoView(redrafted[0]);

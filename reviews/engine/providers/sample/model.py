@@ -7,12 +7,14 @@ from typing import Any, ClassVar
 
 from agents.models.base import Reply, Request, ToolCall
 from agents.models.tokens import estimate_tokens
+from agents.schemas import json_object
 from agents.writers.replacement import ASKED
 
 from .router_script import sample_answer
 from .script import SampleItem, ToolUse, samples
 
 NO_SCRIPT = "The sample model has no script for this task. Connect a real model to get a real draft."
+NO_NEW_TEXT = "Connect a real model to get real text here."
 CANNOT_FOLLOW = "\n\nNote from the sample model, which cannot follow comments. You asked: "
 
 
@@ -28,7 +30,9 @@ class SampleModel:
         keys = (request.schema or {}).get("properties", {})
         steps = item.steps if item and not draft else ()
         role, calls = "writer", None
-        if "steps" in keys:
+        if keys and all(f'\n- "{name}" (' in prompt for name in keys):
+            text = json.dumps(_fields(keys, json_object(draft), item), ensure_ascii=False)
+        elif "steps" in keys:
             text = json.dumps({"steps": [step.aim for step in steps] or ["Read the task and any feedback."]})
         elif "route" in keys:
             text = sample_answer(prompt)
@@ -74,6 +78,25 @@ def _write(prompt: str, draft: str, item: SampleItem | None) -> str:
         return script[script.index(draft) + 1]
     comments = re.search(r"The reviewer's comments.*\n(?:- .*\n)*- (.*)", prompt)
     return draft.partition(CANNOT_FOLLOW)[0] + CANNOT_FOLLOW + comments[1] if comments else draft
+
+
+def _fields(wanted: dict[str, Any], draft: dict[str, Any], item: SampleItem | None) -> dict[str, Any]:
+    """Each field's next scripted value. Past the script's end, a text says that the model has none."""
+    values = {}
+    for name, schema in wanted.items():
+        script = [each[name] for each in item.fields if name in each] if item else []
+        old = draft.get(name)
+        if script and (old is None or old in script[:-1]):
+            values[name] = script[0 if old is None else script.index(old) + 1]
+        else:
+            values[name] = _stock_value(schema) if old is None else NO_NEW_TEXT if schema == {"type": "string"} else old
+    return values
+
+
+def _stock_value(schema: dict[str, Any]) -> Any:
+    entries = [NO_NEW_TEXT] * schema.get("minItems", 1)
+    by_type = {"string": NO_NEW_TEXT, "array": entries, "number": 0, "boolean": False}
+    return schema["enum"][0] if "enum" in schema else by_type.get(schema.get("type", ""))
 
 
 def _judge(prompt: str, draft: str, schema: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from agents.transcript import Severity
 from agents.values import Value
 from reviews.core import yaml_text
+from reviews.core.values import leaves
 from reviews.models import Action
 
 
@@ -17,6 +18,7 @@ class Objection(Value):
     quote: str
     problem: str
     fix: str = ""
+    replacement: str = ""
     severity: Severity = "blocking"
 
 
@@ -40,6 +42,8 @@ class SampleItem(Value):
     """As the API takes it."""
     drafts: tuple[str, ...] = ()
     """In the order written."""
+    fields: tuple[dict[str, Any], ...] = ()
+    """The same, in a pipeline with fields. Each later one has only the fields that change."""
     steps: tuple[ToolUse, ...] = ()
     """What leads to the first draft."""
     answers: tuple[dict[str, Any], ...] = ()
@@ -53,8 +57,7 @@ class SampleItem(Value):
     @property
     def cue(self) -> str:
         """The text by which the model recognises this item in a prompt."""
-        inputs = self.submission.get("inputs", {})
-        return max((each for each in inputs.values() if isinstance(each, str)), key=len, default="")
+        return max(leaves(self.submission.get("inputs", {})), key=len, default="")
 
 
 class Sample(Value):

@@ -4,7 +4,7 @@
   description: Replies to customers' tickets.
   system: >
     You write replies for a support team. Be warm, direct and brief. Use only the facts that you are given; where one
-    is missing, say what you will find out. Write in the customer's language, with no subject line and no placeholders.
+    is missing, say what you will find out. Write in the customer's language, with no placeholders.
   task: |
     Reply to this ticket.
 
@@ -16,6 +16,10 @@
   inputs:
     - {name: ticket, help: The customer's own words.}
     - {name: facts, label: What we know, help: "Order details, and what has been done or can be offered."}
+  fields:
+    - {name: subject, max_chars: 80, description: The reply's subject line}
+    - {name: reply, description: "What the customer reads, from the greeting to the sign-off"}
+    - {name: status, type: choice, choices: [open, solved], description: Solved only if nothing is left to do}
   critics: [no-leftovers, answers-every-question, policy, tone]
   review_guide: Is every question answered? Is each amount and date right? Can we keep every promise?
   rejection_reasons: [Make it shorter., Answer every question., Do not promise this.]
@@ -44,9 +48,9 @@
 - slug: product-descriptions
   name: Product descriptions
   summary: Writes shop copy that claims only what the data sheet says.
-  description: Short descriptions written from product data.
+  description: A title, bullets and a description, written from product data.
   system: >
-    You write product descriptions of 50 to 90 words. Say what the product does for its owner. Claim nothing that the
+    You write product listings for a shop. Say what the product does for its owner. Claim nothing that the
     details do not support, and use no superlatives.
   task: |
     Describe {{ product }}.
@@ -56,6 +60,10 @@
   inputs:
     - {name: product, multiline: false}
     - {name: details, help: "Materials, sizes, features: whatever the description may claim."}
+  fields:
+    - {name: title, max_chars: 80, description: The product and what sets it apart}
+    - {name: bullets, type: list, min_items: 3, max_items: 5, max_chars: 120, description: One benefit each}
+    - {name: description, description: 50 to 90 words}
   critics: [no-leftovers, figures-check, no-invented-facts]
   review_guide: Does each claim match the details?
 

@@ -62,7 +62,7 @@ def _draft_context(review: BlindReview) -> dict[str, Any]:
     return {
         "review": review,
         "item": item,
-        "html": drafts.render(revision.text, item.spec.format, language=item.spec.language),
+        "html": drafts.render_whole(revision.content, item.spec.shape, language=item.spec.language),
         "inputs": [(labels.get(name, name), value) for name, value in item.inputs.items()],
         "comments": earlier_comments([revision])[revision.pk],
         "place": sample.exclude(answer="").count() + 1,

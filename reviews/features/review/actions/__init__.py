@@ -8,7 +8,7 @@ from django.db import transaction
 from reviews.core.errors import Invalid, Refused
 from reviews.features.review.command import Outcome, ReviewCommand
 
-from . import deciding, editing, findings, handling, rewriting
+from . import deciding, editing, fields, findings, handling, rewriting
 
 Handler = Callable[[ReviewCommand], Outcome | None]
 
@@ -36,6 +36,9 @@ HANDLERS: dict[str, Handler] = {
     "clean": editing.remove_invisible_characters,
     "forget": editing.discard_typed_text,
     "forget_set_aside": editing.discard_set_aside,
+    "comment_on": fields.comment,
+    "lock": fields.lock,
+    "unlock": fields.unlock,
     "adopt": findings.adopt,
     "dismiss": findings.dismiss,
     "unmark": findings.unmark,

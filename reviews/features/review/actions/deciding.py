@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from agents.transcript import Content
 from agents.words import storable
 from reviews.core.errors import Invalid, NotFound
 from reviews.engine import workflow
@@ -86,13 +87,15 @@ def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") 
     typed = command.typed
     sends_edit = typed.edited and action != Action.DECLINE
     shown = command.item.shown
-    subject = typed.text if sends_edit else shown and shown.text
+    subject = command.draft if sends_edit else shown.content if shown else Content(text="")
+    has_locks = action == Action.REJECT and subject.has_fields
     item = workflow.decide(
         command.member,
         command.item,
         revision=command.revision,
         action=action,
-        comments=typed.comments(extra_comment, subject or ""),
+        comments=typed.comments(extra_comment, subject),
+        locked=unsent.load(command.member, command.item).locked if has_locks else None,
         whole="whole" in command.data,
         text=typed.text if sends_edit else None,
         overrule_checks=command.overrules_checks,

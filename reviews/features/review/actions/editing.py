@@ -41,7 +41,7 @@ def drop_edit(command: ReviewCommand) -> None:
 
 def check(command: ReviewCommand) -> Outcome:
     """Make their edit the draft under review, and have every critic judge it."""
-    item = workflow.edit(command.member, command.item, revision=command.revision, text=command.text)
+    item = workflow.edit(command.member, command.item, revision=command.revision, text=command.draft.text)
     drop_edit(command)
     if item.shown and workflow.can_recheck(item):
         workflow.recheck(command.member, item, revision=item.shown.number)
@@ -53,21 +53,21 @@ def show(command: ReviewCommand) -> None:
 
 
 def take_back(command: ReviewCommand) -> Outcome:
-    """The argument is a change's position, the draft that was compared, and the fingerprint of their text then."""
-    position, old_number, known = (command.argument.split(":") + [""] * 2)[:3]
+    """The argument is a change's position, the draft that was compared, the fingerprint of their text, and a field."""
+    position, old_number, known, field = (command.argument.split(":", 3) + [""] * 3)[:4]
     old = command.item.revisions.filter(number=read_number({"old": old_number}, "old")).first()
-    text = command.text
-    was = normalize_newlines(old.text) if old else text
-    found = {str(index): each for index, each in enumerate(changes(was, text, command.item.spec.format))}
-    if known != fingerprint(text) or position not in found:
+    text = normalize_newlines(command.draft.parts.get(field, ""))
+    was = normalize_newlines(old.content.parts.get(field, "")) if old else text
+    found = {str(index): each for index, each in enumerate(changes(was, text, command.shape.format_of(field)))}
+    if known != fingerprint(command.draft.text) or position not in found or field not in command.draft.parts:
         raise Conflict("The text has changed since these changes were drawn. Look at them again.")
     change = found[position]
-    command.edit_to(text[: change.new.start] + change.old.of(was) + text[change.new.end :])
+    command.edit_parts({field: text[: change.new.start] + change.old.of(was) + text[change.new.end :]})
     return Outcome(message="The change is taken back in your edit.")
 
 
 def remove_invisible_characters(command: ReviewCommand) -> None:
-    command.edit_to(unseen.remove(command.text))
+    command.edit_parts({name: unseen.remove(text) for name, text in command.draft.parts.items() if unseen.count(text)})
 
 
 def discard_typed_text(command: ReviewCommand) -> None:

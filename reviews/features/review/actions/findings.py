@@ -23,7 +23,9 @@ def adopt(command: ReviewCommand) -> None:
     text = " ".join(filter(None, [finding.problem, finding.fix]))
     quote = finding.quote if finding.quote_found else ""
     comment = PassageComment(text=text, quote=quote, finding=command.argument)
-    draft = command.typed.text or ""
+    draft = "" if command.typed.text is None else command.draft.parts.get(finding.field, "")
+    if finding.field:
+        comment["field"] = finding.field
     if len(found := occurrences(quote, draft)) == 1:
         comment["quote"], comment["place"] = found[0].of(draft), places.place_of(found[0], draft)
     edit.passage_comments.append(comment)
@@ -36,9 +38,10 @@ def apply_fix(command: ReviewCommand) -> Outcome:
     screen = Screen(command.member, command.item)
     fixes = {finding.key: finding for check in screen.checks for finding in check.findings if finding.fix_at}
     finding = fixes.get(command.argument)
-    if not (finding and finding.fix_at and screen.editor_text == command.text):
+    if not (finding and finding.fix_at and screen.editor_text == command.draft.text):
         raise Conflict("That fix does not fit the text as it is now.")
-    command.edit_to(splice(command.text, [finding.fix_at], [finding.value.replacement or ""])[0])
+    field, words = finding.value.field, finding.value.replacement or ""
+    command.edit_parts({field: splice(command.draft.parts[field], [finding.fix_at], [words])[0]})
     return Outcome(message="The fix is in your edit.")
 
 

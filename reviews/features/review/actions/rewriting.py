@@ -1,6 +1,6 @@
 """The buttons that have a passage rewritten, and that accept or discard the result."""
 
-from agents.passages import splice
+from agents.passages import Region, splice
 from reviews.core.errors import Conflict, Invalid
 from reviews.core.text import places
 from reviews.engine.workflow import rewrites
@@ -16,30 +16,28 @@ def ask(command: ReviewCommand) -> None:
     """The argument, if any, is the position of an offered instruction. Without one they have typed their own."""
     offered = {str(position): each for position, each in enumerate(rewrites.offered(command.item))}
     quote = normalize_newlines(command.data.get("rewrite_quote", ""))
-    span = places.find(quote, command.data.get("rewrite_place", ""), command.text)
+    field = command.data.get("rewrite_field", "")
+    span = places.find(quote, command.data.get("rewrite_place", ""), command.draft.parts.get(field, ""))
     if span is None:
         raise Invalid("The selected text has no certain place in the draft. Select it in the editor.", field="text")
     instruction = offered.get(command.argument, command.dialog_text)
-    rewrites.ask(command.member, command.item, text=command.text, span=span, instruction=instruction)
+    rewrites.ask(command.member, command.item, command.draft, Region(*span, field), instruction)
 
 
 def again(command: ReviewCommand) -> None:
     rewrite = _open(command)
-    if rewrite.span is None:
+    if rewrite.region is None:
         raise Conflict(CHANGED)
-    instruction = rewrite.row.instruction
-    rewrites.ask(
-        command.member, command.item, text=rewrite.text, span=rewrite.span, instruction=instruction, again=True
-    )
+    rewrites.ask(command.member, command.item, rewrite.draft, rewrite.region, rewrite.row.instruction, again=True)
 
 
 def accept(command: ReviewCommand) -> Outcome:
     rewrite = _open(command)
     if rewrite.row.replacement is None:
         raise Conflict("There are no new words to accept yet.")
-    if rewrite.span is None:
+    if rewrite.region is None:
         raise Conflict(CHANGED)
-    command.edit_to(splice(rewrite.text, [rewrite.span], [rewrite.row.replacement])[0])
+    command.edit_parts({rewrite.row.field: splice(rewrite.text, [rewrite.region.span], [rewrite.row.replacement])[0]})
     discard(command)
     return Outcome(message="The new words are in your edit.")
 
@@ -53,4 +51,4 @@ def _open(command: ReviewCommand) -> OpenRewrite:
     row = rewriting.load(command.member, command.item)
     if row is None or str(row.pk) != command.argument:
         raise Conflict("That rewrite has been accepted, discarded or replaced in another tab.")
-    return OpenRewrite(row, command.text, command.item.spec.format)
+    return OpenRewrite(row, command.draft, command.shape)
