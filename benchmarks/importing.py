@@ -1,4 +1,4 @@
-"""Time and peak memory of `redraft submit` on SQLite, and how long another writer waits meanwhile.
+"""Time and peak memory of `redraft submit` and `redraft export` on SQLite, and how long another writer waits meanwhile.
 
 python -m benchmarks.importing [--rows 10000 100000] [--format csv|jsonl|json|xlsx]
 """
@@ -26,6 +26,15 @@ MANAGE = Path(__file__).parent.parent / "manage.py"
 CONFIG = """
 providers: [{slug: local, base_url: "http://127.0.0.1:9/v1", api_key: none}]
 pipelines: [{slug: support, provider: local, model: writer, task: "Reply to {{ customer }}: {{ ticket }}"}]
+"""
+ADD_REVISIONS = """
+INSERT INTO reviews_revision
+  (item_id, number, text, has_fields, provider, model, files, report, trace, scope, origin, purpose, created_at)
+SELECT id, 1, ?, 1, '', '', '{}', '{}', '[]', '[]', 'model', 'first', created_at FROM reviews_item
+"""
+APPROVE = """
+UPDATE reviews_item SET state = 'approved', closed_at = created_at,
+  shown_id = (SELECT id FROM reviews_revision WHERE item_id = reviews_item.id)
 """
 WORDS = ["lamp", "order", "late", "refund", "charged", "twice", "please", "the", "my", "café", "broken,", "“urgent”"]
 
@@ -87,6 +96,14 @@ def take_the_write_lock(database: Path, waits: list[float], done: threading.Even
             connection.execute("COMMIT")
 
 
+def approve_all(database: Path) -> None:
+    """Straight in the tables, since drafting so many items would take an hour."""
+    fields = json.dumps({f"field_{number}": " ".join(WORDS * 2) for number in range(6)}, ensure_ascii=False)
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute(ADD_REVISIONS, [fields])
+        connection.execute(APPROVE)
+
+
 def measure(count: int, suffix: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
@@ -104,6 +121,10 @@ def measure(count: int, suffix: str) -> None:
         print(f"| import {count:,} rows of {suffix} | {first} | {max(waits):.2f} |", flush=True)
         print(f"| the same file again | {run(home, 'submit', 'support', file)} | |", flush=True)
         print(f"| export as CSV | {run(home, 'export', '--format', 'csv')} | |", flush=True)
+        approve_all(database)
+        for format in ("xlsx", "sheet-csv"):
+            sheet = run(home, "export", "--format", format)
+            print(f"| the sheet with six approved fields, as {format} | {sheet} | |", flush=True)
         with closing(sqlite3.connect(database)) as connection:
             (stored,) = connection.execute("SELECT count(*) FROM reviews_item").fetchone()
         if stored != count:

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from agents import Failed, OpenAIModel, ProviderSettings, reflect
+from agents.fields import FieldSpec
 from tests.support.model_server import Status
 
 BASE_URL = os.environ.get("TEST_MODEL_URL")
@@ -48,3 +49,21 @@ def test_each_critic_gives_a_reasoned_outcome(real, critic):
     assert all(call.input_tokens for call in result.calls)
     assert "broke" not in critique.error
     assert critique.error or critique.findings or critique.evidence
+
+
+@pytest.mark.parametrize("json_mode", ["schema", "prompt"])
+def test_fields_come_back_valid_or_with_a_finding_on_each_that_is_not(json_mode):
+    settings = ProviderSettings(base_url=BASE_URL, timeout=300, json_mode=json_mode)
+    fields = [
+        {"name": "title", "max_chars": 30},
+        {"name": "bullets", "type": "list", "min_items": 2, "max_items": 2},
+        {"name": "price", "type": "number"},
+        {"name": "room", "type": "choice", "choices": ["office", "garden"]},
+    ]
+    model = OpenAIModel(settings, os.environ.get("TEST_MODEL", "model"))
+    result = reflect(
+        "List a steel desk lamp that costs $12.", writer=model, fields=fields, max_tokens=300, temperature=0
+    )
+    print(json_mode, [draft.fields for draft in result.transcript.drafts], result.reason)
+    wrong = {each["name"] for each in fields if FieldSpec(**each).problem(result.fields[each["name"]])}
+    assert {finding.field for finding in result.findings} == wrong

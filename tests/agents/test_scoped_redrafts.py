@@ -77,7 +77,7 @@ def test_everything_outside_the_scope_is_identical(rejection, format, is_whole_w
 
 
 def outside(text, spans):
-    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    edges = [0, *(edge for span in spans for edge in span[:2]), len(text)]
     return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 

@@ -19,7 +19,7 @@ def test_a_spreadsheet_is_uploaded_mapped_imported_and_exported(world, visit):
     expect(page.get_by_text("0 of 2 items")).to_be_visible()
     assert_accessible(page)
     world.work()
-    page.get_by_role("link", name="See the items").click()
+    page.get_by_role("link", name="See them as a table").click()
     page.get_by_role("link", name="Export").click()
     expect(page.get_by_role("heading", name="Export 2 items")).to_be_visible()
     assert_accessible(page)

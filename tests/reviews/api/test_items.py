@@ -36,6 +36,7 @@ def test_an_item_goes_from_submission_to_a_signed_webhook(world, receiver):
             "metadata": {"desk": "eu"},
             "revision": 2,
             "text": edit,
+            "fields": None,
             "sha256": hashlib.sha256(edit.encode()).hexdigest(),
             "edited": True,
             "automatic": False,

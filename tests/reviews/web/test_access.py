@@ -21,10 +21,10 @@ LEAST = {
         mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
         mfa_download_recovery_codes""",
     "viewer": """home review_item item item_pulse item_leave item_changes item_history item_prompt items item_counts
-        item_writing
+        item_writing import_detail import_download
         item_export settings api_keys api_key_revoke teams team_switch routers router_live router_event insights
         list_items get_item list_pipelines get_pipeline list_events list_routers get_router list_router_events""",
-    "submitter": """item_act item_autosave item_bulk item_new item_import import_detail router_send
+    "submitter": """item_act item_autosave item_bulk item_new item_import router_send
         submit_item submit_batch submit_revision cancel_item retry_item send_events""",
     "reviewer": """review review_act review_pulse item_assignees item_bulk_undo notifications email_test decide
         blind_review""",

@@ -57,7 +57,8 @@ class SampleItem(Value):
     @property
     def cue(self) -> str:
         """The text by which the model recognises this item in a prompt."""
-        return max(leaves(self.submission.get("inputs", {})), key=len, default="")
+        inputs = self.submission.get("inputs", {})
+        return max([each for each in inputs.values() if isinstance(each, str)] or leaves(inputs), key=len, default="")
 
 
 class Sample(Value):

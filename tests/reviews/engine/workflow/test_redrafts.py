@@ -91,7 +91,7 @@ def test_a_redraft_is_written_in_the_undo_window_and_stored_only_after_it(world,
     Step.objects.filter(kind="settle").update(run_at=item.created_at)
     item = world.work(item)
     assert (item.shown.text, len(world.models.requests_to("writer"))) == (TEXT.replace("blue", "red"), 1)
-    assert (item.shown.model, item.shown.scope) == ("writer", [[29, 39]])
+    assert (item.shown.model, item.shown.scope) == ("writer", [[29, 39, ""]])
 
 
 @pytest.mark.parametrize("how", ["undo", "deactivation"])

@@ -101,8 +101,13 @@ def test_an_import_stops_and_says_why_when_its_pipeline_is_archived(started):
     assert not Item.objects.exists()
 
 
-def test_only_its_maker_sees_an_upload(world, started):
-    assert [world.browser(other).get(started.url).status_code for other in (world.outsider, world.viewer)] == [404, 403]
+def test_an_upload_is_its_makers_until_it_starts_and_then_the_team_may_look(world):
+    visit = Visit(world, "ticket\nHi\n")
+    others = [world.browser(other) for other in (world.outsider, world.viewer, world.reviewer)]
+    assert [other.get(visit.url).status_code for other in others] == [404, 404, 404]
+    visit.press("start")
+    assert [other.get(visit.url).status_code for other in others] == [404, 200, 200]
+    assert [other.post(visit.url, {"action": "stop"}).status_code for other in others] == [404, 403, 403]
     theirs = {"pipeline": "support", "file": SimpleUploadedFile("rows.csv", b"ticket\nHi")}
     assert world.browser(world.outsider).post("/items/import/", theirs).status_code == 422
 

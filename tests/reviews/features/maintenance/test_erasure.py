@@ -13,7 +13,8 @@ from django.db import connection
 from django.utils import timezone
 
 from agents.critics import parse_critic
-from agents.passages import Span
+from agents.passages import Region
+from agents.transcript import Content
 from reviews.engine.steps import execution
 from reviews.engine.steps.job import Lane
 from reviews.engine.workflow import rewrites
@@ -70,7 +71,7 @@ def through_the_review_screen(world, item):
     browser = world.browser(world.colleague)
     typed = {"revision": item.shown.number, "comment": f"Who is {MARKER}?"}
     browser.post(f"/items/{item.public_id}/autosave/", typed)
-    rewrites.ask(world.colleague, item, text=f"Hi {MARKER}", span=Span(0, 2), instruction=MARKER)
+    rewrites.ask(world.colleague, item, Content(text=f"Hi {MARKER}"), Region(0, 2), MARKER)
     browser.get(f"/items/{item.public_id}/", follow=True)
     world.browser(world.admin).get("/items/", {"q": MARKER})
 
@@ -116,6 +117,18 @@ def test_a_marker_put_through_every_feature_is_nowhere_after_erasure(world, list
     assert api.post("/items", body, headers={"Idempotency-Key": "1"}).status_code == 409
 
 
+def test_fields_and_an_imported_row_leave_with_their_item(world, listeners, command, submit):
+    world.pipeline(fields=[{"name": "subject"}, {"name": "reply"}])
+    world.models.script("writer", json.dumps({"subject": f"For {MARKER}", "reply": "Soon."}))
+    submit(f"ticket,Remark\nHello,{MARKER} is rude\n")
+    item = world.work(Item.objects.get())
+    typed = {"revision": 1, "field_name": ["subject", "reply"], "field_text": ["Hi", MARKER]}
+    world.browser(world.colleague).post(f"/items/{item.public_id}/autosave/", typed)
+    assert tables_holding() >= {"Revision", "SheetRow", "UnsentEdit"}
+    command("erase", item.public_id)
+    assert tables_holding() == set()
+
+
 def test_a_failed_items_cause_leaves_its_notification(world, listeners, command):
     too_long = {"message": f"Too long after {MARKER}", "code": "context_length_exceeded"}
     world.models.script("writer", Status(400, {"error": too_long}))
@@ -136,7 +149,7 @@ def test_an_import_that_was_stopped_keeps_no_copy_of_an_erased_row(world, comman
     uploads.stop(upload)
     command("erase", Item.objects.get().public_id)
     assert tables_holding() == set()
-    uploads.resume(upload)
+    uploads.resume(world.submitter, upload)
     world.work()
     assert Item.objects.get().title == "Second"
 
