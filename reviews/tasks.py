@@ -13,7 +13,7 @@ from reviews.engine.steps.job import Job, Lane
 from reviews.engine.steps.runner import Runner
 from reviews.engine.steps.sweeper import Schedule
 from reviews.engine.steps.waking import TASK
-from reviews.engine.workflow import auto_approval, item_steps, rewrites, stuck, waiting
+from reviews.engine.workflow import auto_approval, guests, item_steps, rewrites, stuck, waiting
 from reviews.engine.workflow.deciding import SettleJob
 from reviews.engine.workflow.draft_job import DraftJob
 from reviews.features.editors import trials
@@ -52,6 +52,7 @@ CHORES: Schedule = {
     pausing.release_late_arrivals: 5,
     waiting.refresh_reasons: 5,
     workflow.mark_overdue: 5,
+    guests.return_expired: 30,
     stuck.mark_stuck: 20,
     auto_approval.suspend_outdated: 10,
     tallies.keep_up: 3,

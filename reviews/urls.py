@@ -8,6 +8,7 @@ urlpatterns = [
     path("metrics", health.metrics, name="metrics"),
     path("api/v1/", include("reviews.api.urls")),
     path("", include("reviews.features.review.urls")),
+    path("", include("reviews.features.signoff.urls")),
     path("", include("reviews.features.items.urls")),
     path("", include("reviews.features.people.accounts.urls")),
     path("", include("reviews.features.editors.urls")),

@@ -11,13 +11,25 @@ from liquid.builtin.tags.if_tag import IfNode
 from liquid.builtin.tags.unless_tag import UnlessNode
 from liquid.exceptions import LiquidError, ResourceLimitError
 from liquid.expression import Expression
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from ..faults import LastingFault
+from .conditions import STRICT
 from .environment import ESCAPE, parse
 from .values import as_text
 
-__all__ = ["Template", "as_text", "checked", "is_template", "render", "requirements", "variables"]
+__all__ = [
+    "Condition",
+    "Template",
+    "as_text",
+    "checked",
+    "holds",
+    "is_template",
+    "paths_in",
+    "render",
+    "requirements",
+    "variables",
+]
 
 
 def render(source: str, values: Mapping[str, Any], *, escape: Callable[[str], str] = str) -> str:
@@ -62,6 +74,34 @@ def checked(source: str) -> str:
 
 
 Template = Annotated[str, AfterValidator(checked)]
+
+
+def holds(condition: str, values: Mapping[str, Any]) -> bool:
+    """Whether a condition such as `amount > 100` is true; an empty one is. `LastingFault` when nobody could tell."""
+    return not condition or bool(render(_as_template(condition), {**values, STRICT: True}))
+
+
+def paths_in(condition: str) -> list[list[Any]]:
+    """The steps of each value that a condition reads, such as `["fields", "refund"]`."""
+    found = parse(_as_template(condition)).analyze(include_partials=False).globals if condition else {}
+    return [list(variable.segments) for uses in found.values() for variable in uses]
+
+
+def checked_condition(condition: str) -> str:
+    if is_template(condition) or "%}" in condition:
+        raise ValueError("Write the condition alone, without braces, as in: amount > 100")
+    try:
+        paths_in(condition := condition.strip())
+    except ValueError:
+        raise ValueError("This is no condition. Write, for example: amount > 100 and status == 'open'") from None
+    return condition
+
+
+Condition = Annotated[str, Field(max_length=2000), AfterValidator(checked_condition)]
+
+
+def _as_template(condition: str) -> str:
+    return f"{{% if {condition} %}}yes{{% endif %}}"
 
 
 @lru_cache(maxsize=512)

@@ -15,6 +15,8 @@ from liquid.expression import Expression
 from ..faults import LastingFault
 from .values import Unreadable, are_equal, as_text, comparable, is_empty, is_present, is_true
 
+STRICT = "\0strict"
+"""A global that no template can name. With it, asking whether an empty value is greater or less is an error."""
 _ORDERS = {
     logical.LtExpression: operator.lt,
     logical.LeExpression: operator.le,
@@ -95,7 +97,9 @@ def _contains(whole: Any, part: Any) -> bool:
 def _is_in_order(test: Expression, context: RenderContext) -> bool:
     sides = list(test.children())
     values = _values(sides, context)
-    if any(map(is_empty, values)):
+    if empty := [side for side, value in zip(sides, values, strict=True) if is_empty(value)]:
+        if context.globals.get(STRICT):
+            raise LastingFault(f"“{empty[0]}” has no value.")
         return False
     try:
         return bool(_ORDERS[type(test)](*comparable(values)))

@@ -18,6 +18,7 @@ from reviews.engine.workflow import formats
 from reviews.engine.workflow.eligibility import require, require_reviewer
 from reviews.models import WORKING, Comment, Item, Membership, Pipeline, Role, State
 from reviews.web.item_summary import ItemSummary
+from reviews.web.record import Record
 
 from .auth import ApiRequest
 from .schemas import BatchEntry, BatchIn, BatchOut, CommentIn, DecisionIn, ItemIn, ItemOut, ItemPage, RevisionIn
@@ -66,16 +67,17 @@ def list_items(
     request: ApiRequest,
     pipeline: str = Query("", description="Only items of the pipeline with this slug."),
     state: str = Query("", description="Only items in this state."),
+    stage: str = Query("", description="Only items that wait in the stage with this name."),
     external_id: str = Query("", description="Only items with this id of yours."),
     limit: int = Query(50, ge=1, le=200, description="The most results on a page."),
     cursor: str = Query("", description="The `next` of the page before."),
 ) -> ItemPage:
     """Newest first, without revisions and decisions."""
-    for field, value in {"pipeline": pipeline, "external_id": external_id, "cursor": cursor}.items():
+    for field, value in {"pipeline": pipeline, "stage": stage, "external_id": external_id, "cursor": cursor}.items():
         limits.check(value, field=field)
     if state and state not in State.values:
         raise Invalid(f"Choose one of: {', '.join(State.values)}.", field="state")
-    filters = {"pipeline__slug": pipeline, "state": state, "external_id": external_id}
+    filters = {"pipeline__slug": pipeline, "state": state, "stage": stage, "external_id": external_id}
     items = _items(request).filter(**{name: value for name, value in filters.items() if value})
     if cursor:
         last = _items(request).filter(public_id=cursor).values_list("pk", flat=True).first()
@@ -106,6 +108,12 @@ def get_item(
     return ItemOut.of(item)
 
 
+@router.get("/items/{id}/record", response=Record)
+def get_record(request: ApiRequest, id: str) -> Record:
+    """What was approved, its checks, who approved it and when, and its deliveries. 409 until the item is approved."""
+    return Record.of(_find(_items(request), id))
+
+
 @router.post("/items/{id}/decisions", response={201: ItemOut})
 def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
     """Approve, reject or decline. It takes effect at once, and needs the role reviewer."""
@@ -122,6 +130,7 @@ def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
         text=draft.text if draft and body.fields else body.text,
         overrule_checks=body.overrule_checks,
         approvals_seen=body.approvals,
+        stage_seen=body.stage,
     )
     return Status(201, ItemOut.of(item))
 

@@ -29,6 +29,7 @@ class PipelineOut(BaseModel):
     needs_draft: bool = Field(description="The pipeline has no writer, so every item must bring its `draft`.")
     format: str = Field(description="`text`, `markdown`, `json` or `code`.")
     critics: list[str] = Field(description="The slugs of its critics.")
+    stages: list[str] = Field(description="The names of its stages, in order; empty when it has none.")
     paused: bool = Field(description="Items are taken, but wait.")
 
     @classmethod
@@ -44,6 +45,7 @@ class PipelineOut(BaseModel):
             needs_draft=spec.writer is None,
             format=spec.format,
             critics=list(spec.critics),
+            stages=[stage.name for stage in spec.stages],
             paused=pipeline.paused,
         )
 

@@ -112,6 +112,7 @@ class DecisionIn(Value):
         ge=0,
         description="How many approvals you have seen. If more have come and yours would be the last: 409.",
     )
+    stage: str | None = Field(None, description="The stage that you mean to decide in. If it is in another: 409.")
 
 
 class FindingOut(BaseModel):
@@ -174,6 +175,8 @@ class DecisionOut(BaseModel):
     action: Action = Field(description="What was decided.")
     revision: int = Field(description="The number of the draft that it is about: the edit, if the reviewer made one.")
     reviewer: str | None = Field(description="Their email address; null for an automatic approval.")
+    guest: bool = Field(description="They have no account, and decided through a link.")
+    stage: str | None = Field(description="The stage in which they decided, if the pipeline has stages.")
     comments: list[CommentOut] = Field(description="What they asked for.")
     scope: Literal["passages", "all"] = Field(description="`passages` when the redraft could change only those quoted.")
     effective_at: datetime = Field(description="When it took effect, after any time to undo it.")
@@ -183,7 +186,9 @@ class DecisionOut(BaseModel):
         return cls(
             action=Action(decision.action),
             revision=revision,
-            reviewer=decision.reviewer.email if decision.reviewer else None,
+            reviewer=decision.email,
+            guest=decision.guest is not None,
+            stage=decision.stage or None,
             comments=[CommentOut.model_validate(each, from_attributes=True) for each in comments],
             scope="passages" if decision.scoped else "all",
             effective_at=decision.effective_at,
@@ -196,7 +201,7 @@ class ItemOut(ItemSummary):
 
     @classmethod
     def of(cls, item: Item) -> "ItemOut":
-        standing = item.decisions.standing().select_related("reviewer")
+        standing = item.decisions.standing().with_people()
         decisions = [decision for decision in standing if decision.pk != item.pending_id]
         # Revisions first: one that is stored meanwhile must not be shown without its critiques.
         revisions = list(item.revisions.all())

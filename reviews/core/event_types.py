@@ -10,6 +10,12 @@ class EventType(StrEnum):
     ITEM_ASSIGNED = "item.assigned"
     ITEM_ESCALATED = "item.escalated"
     ITEM_ENDORSED = "item.endorsed"
+    ITEM_STAGE_PASSED = "item.stage_passed"
+    ITEM_STAGE_REOPENED = "item.stage_reopened"
+    ITEM_GUEST_INVITED = "item.guest_invited"
+    ITEM_GUEST_WITHDRAWN = "item.guest_withdrawn"
+    ITEM_GUEST_EXPIRED = "item.guest_expired"
+    ITEM_CHANGES_REQUESTED = "item.changes_requested"
     ITEM_APPROVED = "item.approved"
     ITEM_REJECTED = "item.rejected"
     ITEM_DECLINED = "item.declined"
@@ -109,6 +115,7 @@ class EventType(StrEnum):
 
 WEBHOOK_EVENTS: dict[str, str] = {
     EventType.ITEM_READY: "Ready for review",
+    EventType.ITEM_STAGE_PASSED: "A stage approved",
     EventType.ITEM_APPROVED: "Approved",
     EventType.ITEM_REJECTED: "Rejected with comments",
     EventType.ITEM_DECLINED: "Declined",

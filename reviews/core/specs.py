@@ -3,7 +3,7 @@
 import base64
 import binascii
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
@@ -13,7 +13,8 @@ from agents.models.headers import check_headers
 from agents.models.settings import ProviderSettings
 from agents.reading import Format
 from agents.recipe import Brief
-from agents.values import HttpUrl, Slug, Value
+from agents.templates import Condition, paths_in
+from agents.values import HttpUrl, Slug, Value, invalid
 
 from .event_types import WEBHOOK_EVENTS, EventType
 
@@ -27,6 +28,7 @@ SAMPLE_PROVIDER = "sample"
 COMMENTS_CRITIC = "reviewer-comments"
 """Built in: checks that a redraft follows the comments."""
 FIELDS_CRITIC = fields_check.SLUG
+STAGE_NAME = 60
 BUILT_IN_CRITICS = {COMMENTS_CRITIC: "Follows the comments", FIELDS_CRITIC: "Fields"}
 
 
@@ -112,6 +114,37 @@ class InputSpec(Value):
     multiline: bool = Field(True, title="Several lines", description="Ask for it in a large text box.")
 
 
+class StageSpec(Value):
+    name: Annotated[str, StringConstraints(min_length=1, max_length=STAGE_NAME, strip_whitespace=True)] = Field(
+        title="Name", description="Such as Editor, Legal or Client."
+    )
+    approvals: int = Field(1, ge=1, le=10, title="Approvals", description="How many people must approve in it.")
+    reviewers: tuple[Email, ...] = Field(
+        (), title="Reviewers", description="Only these people act in it; any reviewer or admin when empty."
+    )
+    when: Condition = Field("", title="Applies", description="Other drafts pass over this stage.")
+    guest: bool = Field(
+        False, title="Guests approve", description="Its reviewers send a link to someone with no account, who decides."
+    )
+    comments_to_writer: bool = Field(
+        False, title="Guests’ comments go to the writer", description="When off, a reviewer reads them first."
+    )
+    review_guide: str = Field("", title="Review guide", description="What to check in this stage.")
+    due_minutes: int | None = Field(
+        None, ge=1, le=1_000_000, title="Due after", description="Minutes in this stage until an item is overdue."
+    )
+
+    @model_validator(mode="after")
+    def _settings_fit(self) -> Self:
+        if self.comments_to_writer and not self.guest:
+            raise invalid(("comments_to_writer",), "This is only for a stage in which guests approve.")
+        if not self.guest and 0 < len(set(self.reviewers)) < self.approvals:
+            raise invalid(("reviewers",), f"{self.approvals} approvals need at least as many reviewers.")
+        if unknown := {path[0] for path in paths_in(self.when)} - {"inputs", "fields", "metadata", "text"}:
+            raise invalid(("when",), f"It sees inputs, fields, metadata and text, but no “{min(map(str, unknown))}”.")
+        return self
+
+
 class PipelineSpec(Brief):
     slug: Slug = Field(title="Slug", description="The short name in the API, commands and the config file.")
     name: Name = Field("", title="Name", description="What people see; the slug when empty.")
@@ -151,6 +184,15 @@ class PipelineSpec(Brief):
         True, title="Check comments", description="After a rejection, a model checks that the redraft follows each one."
     )
     approvals: int = Field(1, ge=1, le=10, title="Approvals", description="How many people must approve a draft.")
+    stages: tuple[StageSpec, ...] = Field(
+        (),
+        max_length=20,
+        title="Stages",
+        description="Passed in order, in place of one set of reviewers and approvals.",
+    )
+    several_stages: bool = Field(
+        False, title="One person, several stages", description="Someone may approve a draft in more than one stage."
+    )
     self_review: bool = Field(True, title="Self-review", description="People may decide on items they submitted.")
     undo_seconds: int = Field(
         5, ge=0, le=300, title="Undo window", description="Seconds before a decision in the browser takes effect."
@@ -165,6 +207,33 @@ class PipelineSpec(Brief):
     @property
     def shape(self) -> Shape:
         return Shape.model_construct(format=self.format, fields=self.fields)
+
+    @property
+    def path(self) -> tuple[StageSpec, ...]:
+        """Its stages. `reviewers` and `approvals` are the short form of one, which has no name."""
+        return self.stages or (StageSpec.model_construct(name="", reviewers=self.reviewers, approvals=self.approvals),)
+
+    @property
+    def collects_approvals(self) -> bool:
+        """Whether an approval may leave an item in review."""
+        return bool(self.stages) or self.approvals > 1
+
+    def stage(self, name: str) -> StageSpec | None:
+        return next((stage for stage in self.path if stage.name == name), None)
+
+    @model_validator(mode="after")
+    def _stages_fit(self) -> Self:
+        if self.stages and (self.reviewers or self.approvals > 1):
+            raise invalid(("reviewers" if self.reviewers else "approvals",), "With stages, set this in each stage.")
+        if self.stages and all(stage.when for stage in self.stages):
+            raise invalid(("stages",), "One stage must have no condition, so that a person approves every draft.")
+        for index, stage in enumerate(self.stages):
+            if self.stage(stage.name) is not stage:
+                raise invalid(("stages", index, "name"), f"The stage “{stage.name}” is listed twice.")
+            for name in (path[1] for path in paths_in(stage.when) if path[0] == "fields" and len(path) > 1):
+                if (self.fields or self.writer) and not self.shape.field(name):
+                    raise invalid(("stages", index, "when"), f"This pipeline has no field “{name}”.")
+        return self
 
     @model_validator(mode="before")
     @classmethod

@@ -1,8 +1,10 @@
 from . import imports, insights, learning, notifications, requests, review, routers, trials
 from .decisions import Action, Comment, Decision, Undo
 from .events import Event
+from .guests import GuestLink
 from .invitations import Invitation
 from .items import CLOSED, OPEN, WORKING, Critique, Item, Reason, Revision, State
+from .notes import Note
 from .pipelines import Critic, CriticVersion, Pipeline, PipelineVersion
 from .providers import Pause, Provider, Secret, Ticket
 from .search import SearchText

@@ -1,13 +1,15 @@
 from collections import defaultdict
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from agents import transcript
 from agents.fields import LONGEST_NAME
+from reviews.core.specs import STAGE_NAME
 
 from .base import Public, Record
+from .guests import GuestLink
 from .items import Item, Revision
 from .teams import User
 
@@ -23,23 +25,31 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
         """Not undone. One in its undo window counts."""
         return self.filter(undo=None)
 
+    def by_people(self) -> "DecisionQuerySet":
+        return self.filter(Q(reviewer__isnull=False) | Q(guest__isnull=False))
+
     def approvals(self) -> "DecisionQuerySet":
         """The approvals that count: by a person, of the item's shown draft, and since that draft was last rejected."""
         later = Decision.objects.standing().filter(result=OuterRef("result"), pk__gt=OuterRef("pk"))
         overruled = Exists(later.exclude(action=Action.APPROVE))
-        return self.standing().filter(
-            ~overruled, action=Action.APPROVE, reviewer__isnull=False, result=F("item__shown")
-        )
+        return self.standing().by_people().filter(~overruled, action=Action.APPROVE, result=F("item__shown"))
 
-    def approvers(self) -> list[User]:
+    def approvers(self) -> list[User | GuestLink]:
         """Who gave those approvals, in the order they gave them."""
-        return [approval.reviewer for approval in self.approvals().select_related("reviewer") if approval.reviewer]
+        return [approval.by for approval in self.approvals().with_people() if approval.by]
+
+    def with_people(self) -> "DecisionQuerySet":
+        return self.select_related("reviewer", "guest")
 
 
 class Decision(Public, Record):
     item = models.ForeignKey(Item, models.CASCADE, related_name="decisions")
     reviewer = models.ForeignKey(User, models.PROTECT, null=True, related_name="decisions", db_index=False)
-    """None for an automatic decision."""
+    """None for a guest's decision, and for an automatic one."""
+    guest = models.ForeignKey(GuestLink, models.CASCADE, null=True, related_name="decisions")
+    confirmed_by_code = models.BooleanField(default=False, db_default=False)
+    """The guest entered a code that was sent to their address."""
+    stage = models.CharField(max_length=STAGE_NAME, blank=True, db_default="")
     action = models.CharField(max_length=8, choices=Action)
     seen = models.ForeignKey(Revision, models.CASCADE, related_name="decisions")
     result = models.ForeignKey(Revision, models.CASCADE, related_name="+")
@@ -59,6 +69,14 @@ class Decision(Public, Record):
     class Meta:
         ordering = ["id"]
         indexes = [models.Index(fields=["reviewer", "created_at"], name="decision_by_reviewer")]
+
+    @property
+    def by(self) -> User | GuestLink | None:
+        return self.reviewer or self.guest
+
+    @property
+    def email(self) -> str | None:
+        return self.by.email if self.by else None
 
 
 class Undo(Record):

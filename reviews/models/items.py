@@ -9,7 +9,7 @@ from django.db.models.lookups import IsNull
 from django.utils import timezone
 
 from agents import transcript
-from reviews.core.specs import SAMPLE_PROVIDER, PipelineSpec
+from reviews.core.specs import SAMPLE_PROVIDER, STAGE_NAME, PipelineSpec, StageSpec
 
 from .base import Public, Record
 from .pipelines import CriticVersion, Pipeline, PipelineVersion
@@ -88,6 +88,10 @@ class Item(Public):
     """The draft put before the reviewer, which need not be the latest."""
     pending = models.ForeignKey("Decision", models.SET_NULL, null=True, related_name="+", db_index=False)
     """A decision in its undo window."""
+    stage = models.CharField(max_length=STAGE_NAME, blank=True, db_default="")
+    """The name of the stage that it waits in. Empty out of review, and in a pipeline without stages."""
+    with_guest = models.BooleanField(default=False, db_default=False)
+    """Guests have been asked for all the approvals that its stage lacks."""
     rejections = models.PositiveSmallIntegerField(default=0)
     errors_cleared_at = models.DateTimeField(null=True)
     """Critics whose `error` is no newer than this are run again."""
@@ -129,10 +133,12 @@ class Item(Public):
             models.Index(
                 *("team", "state", "pending", F("priority").desc(), IsNull(F("due_at"), True), "due_at", "id"),
                 *("pipeline", "version", "submitter", "assignee", "escalated", "returns_to", "claimed_by", "queued_at"),
+                *("stage", "with_guest"),
                 name="item_review_queue",
                 condition=Q(state=State.IN_REVIEW),
             ),
             models.Index(fields=["due_at"], name="item_due", condition=Q(overdue=False, closed_at=None)),
+            models.Index(fields=["id"], name="item_with_guest", condition=Q(with_guest=True)),
             # These are empty in most rows, which then cost the index nothing.
             *(
                 models.Index(fields=[name], name=f"item_by_{name}", condition=Q((f"{name}__isnull", False)))
@@ -169,6 +175,16 @@ class Item(Public):
     def spec(self) -> PipelineSpec:
         """The pinned pipeline's settings; for a flag, the defaults."""
         return self.version.spec if self.version else PipelineSpec(slug="flag", writer=None)
+
+    @property
+    def stage_spec(self) -> StageSpec | None:
+        """The pinned settings of the stage that it waits in."""
+        return self.spec.stage(self.stage)
+
+    @property
+    def awaits_guest(self) -> bool:
+        """Whether it is in a stage in which only guests approve."""
+        return bool(self.stage_spec and self.stage_spec.guest)
 
     @property
     def usage(self) -> transcript.Usage:

@@ -14,6 +14,11 @@ class Topic(models.TextChoices):
     OVERDUE = "overdue", "Overdue items"
     FAULTS = "faults", "Faults"
     ALERTS = "alerts", "Router alerts"
+    NOTES = "notes", "Notes"
+
+
+CHANNEL_TOPICS = [topic for topic in Topic if topic != Topic.NOTES]
+"""A note goes only to the people whom it is for."""
 
 
 class Channel(Public):

@@ -99,7 +99,7 @@ class PipelineVersion(Version):
         """The same for versions that write and check alike."""
         return self.same_as_id or self.pk
 
-    @property
+    @cached_property
     def spec(self) -> PipelineSpec:
         return self._once("spec", lambda: PipelineSpec.model_validate(self.config))
 

@@ -1,6 +1,7 @@
 """Filters that show stored text and JSON to a person."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -36,3 +37,9 @@ def host(url: str) -> str:
 @register.filter
 def field_title(name: str, item: Item) -> SafeString:
     return revealed((item.spec.shape.field(name) or FieldSpec.like(name, "")).title)
+
+
+@register.filter
+def said(form: Mapping[str, str], name: str) -> str:
+    """What a refused form held in one of its boxes for other people."""
+    return form.get(f"say_{name}", "")

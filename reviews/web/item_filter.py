@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
+from agents.words import storable
+from reviews.engine.workflow import notes
 from reviews.models import CLOSED, OPEN, WORKING, Item, Membership, Pipeline, Reason, State
 from reviews.models.imports import Import
 
@@ -19,6 +21,13 @@ MARKS = {
     "overdue": Q(overdue=True, closed_at=None),
     "escalated": Q(escalated=True, closed_at=None),
     "stuck": Q(stuck_since__isnull=False, closed_at=None),
+    "guest": Q(with_guest=True),
+}
+MARK_LABELS = {
+    "": "Any or none",
+    **{name: name.capitalize() for name in MARKS},
+    "guest": "With a guest",
+    "notes": "Unread notes for me",
 }
 COUNTED = 10_000
 """Closed items are counted among this many of a team's newest."""
@@ -43,12 +52,25 @@ class ItemFilter(FilterForm):
     reason = forms.ChoiceField(choices=[("", "Any reason"), *Reason.choices])
     assignee = forms.ChoiceField()
     submitter = forms.ChoiceField(label="Submitted by")
-    mark = forms.ChoiceField(choices=[("", "Any or none"), *((name, name.capitalize()) for name in MARKS)])
+    mark = forms.ChoiceField(choices=MARK_LABELS)
+    stage = forms.ChoiceField()
     order = forms.ChoiceField(choices=[("", "Newest first"), ("oldest", "Oldest first")])
     file = forms.ChoiceField(label="Import")
     view = forms.ChoiceField(choices=[("", "List"), ("table", "Table")])
 
-    field_order = ["q", "pipeline", "state", "reason", "assignee", "submitter", "mark", "since", "until", "order"]
+    field_order = [
+        "q",
+        "pipeline",
+        "state",
+        "stage",
+        "reason",
+        "assignee",
+        "submitter",
+        "mark",
+        "since",
+        "until",
+        "order",
+    ]
 
     def __init__(self, member: Membership, parameters: Mapping[str, Any]) -> None:
         super().__init__(parameters)
@@ -57,6 +79,7 @@ class ItemFilter(FilterForm):
         self.offer("pipeline", self._pipeline_choices)
         self.offer("assignee", self._assignee_choices)
         self.offer("submitter", self._submitter_choices)
+        self.offer("stage", lambda: [("", "Any stage"), *((name, name) for name in self.stages)])
         self.offer("file", lambda: [(self.upload.public_id, self.upload.name)] if self.upload else [])
 
     @cached_property
@@ -67,7 +90,22 @@ class ItemFilter(FilterForm):
 
     @cached_property
     def pipelines(self) -> dict[str, Pipeline]:
-        return {pipeline.slug: pipeline for pipeline in self.member.team.pipelines.all()}
+        return {
+            pipeline.slug: pipeline
+            for pipeline in self.member.team.pipelines.annotate(stages=F("current__config__stages"))
+        }
+
+    @cached_property
+    def stages(self) -> list[str]:
+        """The names that the pipelines have now, and the chosen one if items still wait in it."""
+        names = [stage["name"] for pipeline in self.pipelines.values() for stage in pipeline.stages or ()]  # type: ignore[attr-defined]
+        chosen = storable(str(self.data.get("stage", "")))
+        is_former = (
+            chosen
+            and chosen not in names
+            and self.member.team.items.filter(stage=chosen, state=State.IN_REVIEW).exists()
+        )
+        return list(dict.fromkeys([*names, chosen] if is_former else names))
 
     @cached_property
     def members(self) -> dict[str, Membership]:
@@ -83,7 +121,7 @@ class ItemFilter(FilterForm):
         return [self["pipeline"], self["reason"], self["assignee"]]
 
     def more_selects(self) -> list[forms.BoundField]:
-        return [self["submitter"], self["mark"], self["order"]]
+        return [*([self["stage"]] if self.stages else []), self["submitter"], self["mark"], self["order"]]
 
     def clean_q(self) -> str:
         if len(search.terms(self.cleaned_data["q"])) > search.MAX_TERMS:
@@ -149,6 +187,10 @@ class ItemFilter(FilterForm):
                 items = items.filter(**{role: person.user_id if person else None})
         if self.upload:
             items = items.filter(pk__in=self.upload.rows.values("item"))
-        if "mark" in given:
+        if "stage" in given:
+            items = items.filter(state=State.IN_REVIEW, stage=given["stage"])
+        if given.get("mark") == "notes":
+            items = items.filter(pk__in=notes.unread(self.member).values("item"))
+        elif "mark" in given:
             items = items.filter(MARKS[given["mark"]])
         return items.filter(search.matching(given.get("q", "")))

@@ -24,6 +24,7 @@ class ItemSummary(BaseModel):
     metadata: dict[str, Any] = Field(description="As it was submitted.")
     priority: int = Field(description="Higher goes first.")
     state: State = Field(description="Only in `approved` is `text` approved.")
+    stage: str | None = Field(description="The name of the stage that it waits in, if its pipeline has stages.")
     reason: str | None = Field(description="Why the draft went to a person: `passed` only when every critic passed it.")
     detail: str | None = Field(description="Why the item failed or is waiting.")
     revision: int | None = Field(description="The number of the draft put before the reviewer.")
@@ -42,7 +43,7 @@ class ItemSummary(BaseModel):
             "text": item.shown.text if item.shown else None,
             "fields": item.shown.fields if item.shown else None,
             "usage": item.usage.model_dump(),
-            **{name: getattr(item, name) or None for name in ("external_id", "reason", "detail")},
+            **{name: getattr(item, name) or None for name in ("external_id", "stage", "reason", "detail")},
             **{
                 name: getattr(item, name)
                 for name in ("kind", "inputs", "metadata", "priority", "state", "created_at", "due_at")

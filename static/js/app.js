@@ -102,3 +102,5 @@ document.addEventListener("htmx:responseError", ({ detail }) => showError(explai
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful && banner.textContent.includes(OFFLINE)) clearError();
 });
+
+document.addEventListener("click", ({ target }) => target.closest("[data-print]") && print());

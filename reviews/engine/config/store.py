@@ -309,20 +309,24 @@ def find_provider(team: Team, slug: str) -> ProviderSpec | None:
 
 def reviewer_shortage(team: Team, spec: PipelineSpec) -> str:
     """Why the team could not finish this pipeline's items. It refuses no save, since people may be invited later."""
-    if not spec.reviewers and spec.approvals == 1:
+    if not (spec.reviewers or spec.collects_approvals):
         return ""
     active = Membership.objects.at_least(Role.REVIEWER).filter(team=team).values_list("user__email", flat=True)
     emails = {email.lower() for email in active}
-    absent = [email for email in spec.reviewers if email not in emails]
-    able = len(spec.reviewers) - len(absent) if spec.reviewers else len(emails)
-    sentences = []
-    if absent:
-        sentences.append(f"Not an active reviewer or admin in this team: {', '.join(absent)}.")
-    if not able:
-        sentences.append("Nobody can decide its items until it has a reviewer.")
-    elif able < spec.approvals:
-        people = "1 person" if able == 1 else f"{able} people"
-        sentences.append(f"It asks for {spec.approvals} approvals, and only {people} can give one, so items get stuck.")
+    absent = dict.fromkeys(email for stage in spec.path for email in stage.reviewers if email not in emails)
+    sentences = [f"Not an active reviewer or admin in this team: {', '.join(absent)}."] if absent else []
+    able = [emails & set(stage.reviewers or emails) for stage in spec.path]
+    for stage, people in zip(spec.path, able, strict=True):
+        if not people:
+            where = f" in the stage “{stage.name}”" if stage.name else ""
+            return " ".join([*sentences, f"Nobody can decide its items{where} until it has a reviewer."])
+    by_members = [(stage.approvals, people) for stage, people in zip(spec.path, able, strict=True) if not stage.guest]
+    together = (sum(needed for needed, _ in by_members), set[str]().union(*(people for _, people in by_members)))
+    for needed, people in by_members if spec.several_stages else [*by_members, together]:
+        if len(people) < needed:
+            few = "1 person" if len(people) == 1 else f"{len(people)} people"
+            sentences.append(f"It asks for {needed} approvals, and only {few} can give one, so items get stuck.")
+            break
     return " ".join(sentences)
 
 

@@ -4,7 +4,7 @@ A transition is one transaction: lock the item; check permission, state and revi
 and the next step. It raises a `Refused` and changes nothing when a check fails, and returns the item as it now is.
 """
 
-from .deciding import approvals_missing, approve_from_list, decide, may_scope, next_rejection_escalates, undo
+from .deciding import approve_from_list, decide, may_scope, next_rejection_escalates, still_needed, undo
 from .editing import check_edit, edit, restore
 from .eligibility import review_refusal
 from .handling import assign, can_recheck, cancel, escalate, mark_overdue, recheck, retry, take_unchecked

@@ -1,16 +1,42 @@
-"""The last move of an approval, by people or automatic."""
+"""What an approval does once it takes effect: it counts towards a stage, and the last one concludes the item."""
 
 import hashlib
-from collections.abc import Sequence
+from typing import Any
 
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import Action, Decision, Reason, Revision, State, User
+from reviews.models import Action, Decision, Reason, Revision, State
 
-from .moves import LockedItem, move, update
+from .moves import LockedItem, move, stage_of, update
+from .releasing import withdraw_lapsed
+from .stages import SignOff
 
 
-def conclude(item: LockedItem, decision: Decision, people: Sequence[User]) -> None:
+def count_approval(item: LockedItem, decision: Decision) -> None:
+    if not item.spec.collects_approvals:
+        conclude(item, decision, SignOff(item, decision.result.content, [decision]))
+        return
+    withdraw_lapsed(item)
+    sign_off = SignOff.of(item)
+    stage, following = sign_off.stage(decision.stage), sign_off.current
+    assert stage
+    facts: dict[str, Any] = {"actor": decision.reviewer, "revision": decision.result.number, **stage_of(decision)}
+    if following:
+        # An escalation is about one stage's decision, and gives the admins no say in the next.
+        escalated = item.escalated and following is stage
+        move(item, State.IN_REVIEW, reason=item.reason, assignee=None, returns_to=None, escalated=escalated)
+    if stage.missing:
+        events.record(EventType.ITEM_ENDORSED, item, approvals=len(stage.approvals), **facts)
+    elif item.spec.stages:
+        next_stage = following.spec.name if following else None
+        reviewers = [each.email for each in stage.approvals]
+        events.record(EventType.ITEM_STAGE_PASSED, item, reviewers=reviewers, next_stage=next_stage, **facts)
+    if not following:
+        conclude(item, decision, sign_off)
+
+
+def conclude(item: LockedItem, decision: Decision, sign_off: SignOff) -> None:
+    stages = sign_off.stages if item.spec.stages else []
     approved = decision.result
     move(item, State.APPROVED)
     events.record(
@@ -20,8 +46,9 @@ def conclude(item: LockedItem, decision: Decision, people: Sequence[User]) -> No
         revision=approved.number,
         sha256=hashlib.sha256(approved.text.encode()).hexdigest(),
         edited=approved.edited,
-        reviewers=[person.email for person in people],
-        automatic=decision.reviewer is None,
+        reviewers=list(dict.fromkeys(each.email for each in sign_off.approvals)),
+        stages=[{"name": stage.spec.name, "reviewers": [each.email for each in stage.approvals]} for stage in stages],
+        automatic=decision.by is None,
     )
 
 
@@ -31,4 +58,4 @@ def approve_automatically(item: LockedItem, draft: Revision) -> None:
     decision = Decision.objects.create(
         item=item, reviewer=None, action=Action.APPROVE, seen=draft, result=draft, latest=item.revisions.latest_number()
     )
-    conclude(item, decision, [])
+    conclude(item, decision, SignOff(item, draft.content))

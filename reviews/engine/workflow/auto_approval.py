@@ -32,6 +32,7 @@ from reviews.models.statements import rows_where
 
 from .earned_for import earned_for, provider_slugs
 from .moves import LockedItem
+from .stages import SignOff
 
 ON, OFF, SUSPENDED = AutoApproval.State.ON, AutoApproval.State.OFF, AutoApproval.State.SUSPENDED
 KNOWN_AFTER = 5
@@ -46,8 +47,11 @@ def obstacle(version: PipelineVersion) -> str:
         return "This pipeline has no critics, so a person checks every draft."
     if not any(critic.blocking for critic in version.recipe.critics):
         return "This pipeline's critics only advise and pass everything, so a person checks every draft."
-    if version.spec.approvals > 1:
-        return f"This pipeline asks for approval by {version.spec.approvals} people."
+    always = [stage for stage in version.spec.path if not stage.when]
+    if (people := sum(stage.approvals for stage in always)) > 1:
+        return f"This pipeline asks for approval by {people} people."
+    if always[0].guest:
+        return "This pipeline asks for a guest's approval."
     if SAMPLE_PROVIDER in provider_slugs(version):
         return "This pipeline uses the scripted sample model, whose drafts and verdicts always go to a person."
     return ""
@@ -83,7 +87,7 @@ def relying_on(entry: object) -> list[Pipeline]:
 
 def admits(item: LockedItem, draft: Revision, transcript: Transcript) -> bool:
     """Whether an item, whose `draft` has passed every check, skips people. If not, it may become evidence."""
-    if not _is_candidate(item, transcript):
+    if not _is_candidate(item, transcript) or len(SignOff(item, draft.content).stages) > 1:
         return False
     version, spot_check = item.pinned, False
     setting = _running(version.pipeline_id)

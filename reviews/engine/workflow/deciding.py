@@ -15,16 +15,17 @@ from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Later
-from reviews.models import Action, Comment, Critique, Decision, Item, Membership, Reason, Revision, State, Undo
+from reviews.models import Action, Comment, Critique, Decision, Item, Membership, Reason, Revision, State, Undo, User
 
-from . import auto_approval, claims, item_steps
-from .approving import conclude
+from . import auto_approval, claims, item_steps, notes
+from .approving import count_approval
 from .drafting import advance
-from .editing import add_edit, prepare_edit
-from .eligibility import require_reviewer
+from .editing import add_edit, prepare_edit, replace_shown, show
+from .eligibility import Eligibility, require_reviewer
 from .formats import require_format
-from .moves import LockedItem, expect, forget_skips, lock_for, move, update
+from .moves import LockedItem, expect, forget_skips, lock_for, move, stage_of, update
 from .releasing import withdraw_lapsed
+from .stages import SignOff, edit_can_be_approved
 from .transcripts import transcript_of
 
 MOST_COMMENTS = 100
@@ -42,6 +43,7 @@ def decide(
     text: str | None = None,
     overrule_checks: bool = False,
     approvals_seen: int | None = None,
+    stage_seen: str | None = None,
     undoable: bool = False,
     review_seconds: float | None = None,
 ) -> Item:
@@ -50,7 +52,8 @@ def decide(
     `comments` are unsaved. If each has a field or the `start` of its quote, the redraft is scoped, unless `whole` is
     asked for. It keeps the fields that are `locked`, which are by default those that were before.
     An edit that fails a blocking check is approved only with `overrule_checks`.
-    `approvals_seen` is how many approvals the reviewer was told that the draft has.
+    `approvals_seen` is how many approvals the reviewer was told that the draft has, and `stage_seen` in which stage.
+    An edit sends a draft back to its first stage. Approving one in a later stage stores the edit, and no decision.
     An `undoable` decision waits out the pipeline's undo window as `item.pending`.
     """
     edit = None if text is None else prepare_edit(member, item, text)
@@ -58,8 +61,11 @@ def decide(
         item = lock_for(member, item)
         require_reviewer(member, item)
         comments = [comment for comment in comments if comment.text.strip()]
-        _check(item, action, comments, text)
+        check_request(item, action, comments, text)
         expect(item, State.IN_REVIEW, revision=revision)
+        if stage_seen is not None and stage_seen != item.stage:
+            raise Conflict(f"The draft is now in the stage “{item.stage}”. Look at it again.", field="stage")
+        stage = item.stage
         seen = result = item.shown
         assert seen
         assert result
@@ -69,42 +75,58 @@ def decide(
         if edit:
             if action == Action.APPROVE and not overrule_checks:
                 edit.require_pass()
+            is_only_edit = action == Action.APPROVE and not edit_can_be_approved(item, edit.content)
             result = add_edit(item, member.user, edit)
-            update(item, shown=result, reason=Reason.EDITED)
+            if is_only_edit:
+                show(member, item, result)
+                notes.keep_comments(item, comments, author=member.user)
+                return item
+            replace_shown(member, item, result)
         elif action == Action.APPROVE:
             _check_approvals(member, item, approvals_seen)
 
-        scoped = action == Action.REJECT and not whole and may_scope(item) and _all_placed(comments, result.content)
-        locks = _check_locks(item, result, comments, locked) if action == Action.REJECT else []
         window = timedelta(seconds=item.spec.undo_seconds if undoable else 0)
         decision = Decision(
-            item=item,
             reviewer=member.user,
+            stage=stage,
             action=action,
             seen=seen,
             result=result,
-            latest=item.revisions.latest_number(),
-            scoped=scoped,
-            locked=locks,
             review_seconds=review_seconds,
             effective_at=timezone.now() + window,
         )
-        decision.save()
-        for comment in comments:
-            comment.decision = decision
-        Comment.objects.bulk_create(comments)
+        store(item, decision, comments, whole=whole, locked=locked)
         if window:
             update(item, pending=decision, claimed_by=None, claimed_until=None)
             item_steps.enqueue(item_steps.SETTLE, item, run_at=decision.effective_at)
             if action == Action.REJECT and _redrafts_early(item):
                 item_steps.enqueue(item_steps.DRAFT, item)
         else:
-            _take_effect(item, decision)
+            take_effect(item, decision)
     return item
 
 
+def store(
+    item: LockedItem,
+    decision: Decision,
+    comments: Sequence[Comment],
+    *,
+    whole: bool = False,
+    locked: Collection[str] | None = None,
+) -> None:
+    """Save a decision with its comments. A rejection that leaves the writer nothing to change is refused."""
+    if decision.action == Action.REJECT:
+        decision.scoped = not whole and may_scope(item) and _all_placed(comments, decision.result.content)
+        decision.locked = _check_locks(item, decision.result, comments, locked)
+    decision.item, decision.latest = item, item.revisions.latest_number()
+    decision.save()
+    for comment in comments:
+        comment.decision = decision
+    Comment.objects.bulk_create(comments)
+
+
 @transaction.atomic
-def approve_from_list(member: Membership, item: Item, *, revision: int, approvals_seen: int | None = None) -> Item:
+def approve_from_list(member: Membership, item: Item, *, revision: int, stage_seen: str | None = None) -> Item:
     """Overruling a check takes a person who has read its findings, so a list approves only what nothing failed."""
     item = lock_for(member, item)
     require_reviewer(member, item)
@@ -118,7 +140,7 @@ def approve_from_list(member: Membership, item: Item, *, revision: int, approval
     holder = claims.holder(item)
     if holder and holder != member.user:
         raise Conflict(f"{holder} is reviewing it.")
-    return decide(member, item, revision=revision, action=Action.APPROVE, approvals_seen=approvals_seen, undoable=True)
+    return decide(member, item, revision=revision, action=Action.APPROVE, stage_seen=stage_seen, undoable=True)
 
 
 @transaction.atomic
@@ -139,11 +161,15 @@ def undo(member: Membership, decision: Decision) -> Item:
     return item
 
 
-def approvals_missing(item: Item) -> int:
-    """How many more an item needs that someone has just approved. Approvals in their undo window count."""
-    if item.spec.approvals == 1 or item.state != State.IN_REVIEW:
-        return 0
-    return max(0, item.spec.approvals - item.decisions.approvals().count())
+def still_needed(item: Item) -> str:
+    """What an item lacks that someone has just approved, in words that follow "it". Empty when it lacks nothing.
+
+    Approvals in their undo window count.
+    """
+    stage = SignOff.of(item).current if item.spec.collects_approvals and item.state == State.IN_REVIEW else None
+    if stage is None:
+        return ""
+    return f"goes to {stage}" if stage.spec.name and not stage.approvals else f"needs {stage.missing} more"
 
 
 def next_rejection_escalates(item: Item) -> bool:
@@ -164,7 +190,7 @@ class SettleJob(item_steps.ItemJob):
         if withdraw_lapsed(self.locked):
             self.locked.steps.filter(kind=item_steps.DRAFT.name).delete()
         if self.locked.pending:
-            _take_effect(self.locked, self.locked.pending)
+            take_effect(self.locked, self.locked.pending)
 
     def give_up(self, cause: str) -> Later:
         # A person's decision is never dropped.
@@ -172,7 +198,7 @@ class SettleJob(item_steps.ItemJob):
         return Later.retry(60)
 
 
-def _check(item: Item, action: Action, comments: Sequence[Comment], text: str | None) -> None:
+def check_request(item: Item, action: Action, comments: Sequence[Comment], text: str | None) -> None:
     if len(comments) > MOST_COMMENTS:
         raise Invalid(f"A decision takes at most {MOST_COMMENTS} comments.", field="comment")
     for comment in comments:
@@ -219,24 +245,27 @@ def _redrafts_early(item: Item) -> bool:
 
 def _check_approvals(member: Membership, item: LockedItem, approvals_seen: int | None) -> None:
     """Nobody approves twice, and nobody gives the last approval in the belief that another will follow."""
-    if item.spec.approvals == 1:
+    if not item.spec.collects_approvals:
         return
-    approvers = item.decisions.approvers()
-    if member.user in approvers:
+    if item.awaits_guest:
+        raise Forbidden(f"In the stage “{item.stage}” a guest approves. Send them a link.")
+    sign_off = SignOff.of(item)
+    given = sign_off.approvals
+    if Eligibility(member, item, known_approvals=given).has_approved:
         raise Conflict("You have already approved this draft. It needs another person's approval.")
-    is_last = len(approvers) + 1 >= item.spec.approvals
-    if is_last and approvals_seen is not None and approvals_seen < len(approvers):
-        message = f"{approvers[-1]} has approved meanwhile, so yours is the last approval and would deliver the draft."
+    if sign_off.missing == 1 and approvals_seen is not None and approvals_seen < len(given):
+        message = f"{given[-1].by} has approved meanwhile, so yours is the last approval and would deliver the draft."
         raise Conflict(f"{message} Approve again if you mean that.", field="approvals")
 
 
-def _take_effect(item: LockedItem, decision: Decision) -> None:
+def take_effect(item: LockedItem, decision: Decision) -> None:
     auto_approval.learn_from(item, decision)
     if decision.action == Action.APPROVE:
-        _approve(item, decision)
+        count_approval(item, decision)
         return
     comments = [comment.value.model_dump(exclude={"start"}) for comment in decision.comments.all()]
     facts: dict[str, Any] = {"actor": decision.reviewer, "revision": decision.result.number, "comments": comments}
+    facts |= stage_of(decision)
     if decision.action == Action.DECLINE:
         move(item, State.DECLINED)
         events.record(EventType.ITEM_DECLINED, item, **facts)
@@ -245,24 +274,9 @@ def _take_effect(item: LockedItem, decision: Decision) -> None:
         _send_back(item, decision)
 
 
-def _approve(item: LockedItem, decision: Decision) -> None:
-    assert decision.reviewer
-    approved = decision.result
-    if item.spec.approvals > 1:
-        withdraw_lapsed(item)
-    people = item.decisions.approvers() if item.spec.approvals > 1 else [decision.reviewer]
-    if len(people) < item.spec.approvals:
-        move(item, State.IN_REVIEW, reason=item.reason, assignee=None, returns_to=None)
-        events.record(
-            EventType.ITEM_ENDORSED, item, actor=decision.reviewer, revision=approved.number, approvals=len(people)
-        )
-        return
-    conclude(item, decision, people)
-
-
 def _send_back(item: LockedItem, decision: Decision) -> None:
     escalates = next_rejection_escalates(item)
-    update(item, rejections=item.rejections + 1, returns_to=decision.reviewer)
+    update(item, rejections=item.rejections + 1, returns_to=_first_to_look_again(item, decision))
     if escalates:
         forget_skips(item)
         move(item, State.IN_REVIEW, reason=Reason.REJECTIONS_USED, escalated=True, assignee=None, returns_to=None)
@@ -274,3 +288,11 @@ def _send_back(item: LockedItem, decision: Decision) -> None:
         advance(item, State.DRAFTING)
     else:
         move(item, State.AWAITING_REVISION)
+
+
+def _first_to_look_again(item: Item, rejection: Decision) -> User | None:
+    """Its redraft starts at the first stage, where whoever approved the rejected draft has only the changes to read."""
+    earlier = (
+        item.decisions.standing().filter(action=Action.APPROVE, result=rejection.seen).exclude(stage=rejection.stage)
+    )
+    return ((earlier.first() if item.spec.stages else None) or rejection).reviewer

@@ -12,7 +12,7 @@ from reviews.models import OPEN, WORKING, Item, Membership, Reason, Revision, St
 
 from .eligibility import require_reviewer
 from .formats import blank_draft, edited_draft
-from .moves import LockedItem, add_revision, expect, lock_for, present, read_for, store_critiques, update
+from .moves import LockedItem, add_revision, expect, forget_skips, lock_for, present, read_for, store_critiques, update
 from .rounds import check_for_free
 from .transcripts import transcript_of
 
@@ -39,7 +39,7 @@ def edit(member: Membership, item: Item, *, revision: int, text: str) -> Item:
         item = _lock_editable(member, item)
         expect(item, *OPEN, revision=revision)
         if not (item.state == State.IN_REVIEW and item.shown and item.shown.text == checked.content.text):
-            _show(member, item, add_edit(item, member.user, checked))
+            show(member, item, add_edit(item, member.user, checked))
     return item
 
 
@@ -51,7 +51,7 @@ def restore(member: Membership, item: Item, *, revision: int, number: int) -> It
     source = item.revisions.filter(number=number).first()
     if source is None:
         raise Invalid(f"This item has no draft {number}.", field="number")
-    _show(member, item, add_copy(item, member.user, source))
+    show(member, item, add_copy(item, member.user, source))
     return item
 
 
@@ -116,10 +116,22 @@ def _lock_editable(member: Membership, item: Item) -> LockedItem:
     return item
 
 
-def _show(member: Membership, item: LockedItem, revision: Revision) -> None:
+def show(member: Membership, item: LockedItem, revision: Revision) -> None:
+    """Make a person's draft the one under review."""
     events.record(EventType.ITEM_EDITED, item, actor=member.user, revision=revision.number)
     if item.state == State.IN_REVIEW:
-        update(item, shown=revision, reason=Reason.EDITED)
+        replace_shown(member, item, revision)
     else:
         item.steps.all().delete()
         present(item, revision, Reason.EDITED, actor=member.user)
+
+
+def replace_shown(member: Membership, item: LockedItem, revision: Revision) -> None:
+    stage = item.stage
+    update(item, shown=revision, reason=Reason.EDITED)
+    if item.stage != stage:
+        forget_skips(item)
+        update(item, claimed_by=None, claimed_until=None, returns_to=None)
+        events.record(
+            EventType.ITEM_STAGE_REOPENED, item, actor=member.user, revision=revision.number, stage=item.stage
+        )

@@ -6,18 +6,21 @@ A column of the item that a rule reads must also be in `stuck.FACTS`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviews.core.errors import Forbidden
 from reviews.core.specs import PipelineSpec
-from reviews.models import CLOSED, Decision, Item, Membership, Pipeline, Role, State, Team, User
+from reviews.models import CLOSED, Decision, Item, Membership, Pipeline, Role, State, Team
 
 from .pipeline_cache import PipelineCache
+from .stages import kept_for_later, people_of
 
 ROLE_TO_DECIDE = Role.REVIEWER
 
@@ -34,15 +37,15 @@ class Eligibility:
 
     member: Membership
     item: Item
-    known_approvers: list[User] | None = None
-    """For a caller that asks about many people, and has read the item's approvers once."""
+    known_approvals: list[Decision] | None = None
+    """For a caller that asks about many people, and has read the item's approvals once."""
 
     @cached_property
     def refusal(self) -> str:
         """Why they may not decide on or edit the item, whatever its state. Empty when they may."""
         for rule in PERMISSION_RULES:
             if not rule.allows(self):
-                return rule.refusal.format(role=self.member.role)
+                return rule.refusal.format(role=self.member.role, group=self._group)
         return ""
 
     @property
@@ -80,12 +83,33 @@ class Eligibility:
 
     @property
     def has_approved(self) -> bool:
-        """Whether they have given one of the several approvals that the shown draft needs."""
-        return self.item.spec.approvals > 1 and self.member.user in self.approvers
+        """Whether an approval that they have given the shown draft bars them from giving the next."""
+        spec = self.item.spec
+        if not spec.collects_approvals or self.item.awaits_guest:
+            return False
+        theirs = (each for each in self.approvals if each.reviewer_id == self.member.user_id)
+        return any(each.stage == self.item.stage or not spec.several_stages for each in theirs)
+
+    @property
+    def is_kept_for_later(self) -> bool:
+        return self.email in kept_for_later(self.item.stage, self.item.spec, self.policy)
 
     @cached_property
-    def approvers(self) -> list[User]:
-        return self.item.decisions.approvers() if self.known_approvers is None else self.known_approvers
+    def approvals(self) -> list[Decision]:
+        known = self.known_approvals
+        return list(self.item.decisions.approvals().with_people()) if known is None else known
+
+    @property
+    def approvers(self) -> list[str]:
+        return list(dict.fromkeys(str(approval.by) for approval in self.approvals))
+
+    @property
+    def email(self) -> str:
+        return self.member.user.email.lower()
+
+    @property
+    def _group(self) -> str:
+        return f"the reviewers of the stage “{self.item.stage}”" if self.item.stage else "this pipeline's reviewers"
 
     @property
     def policy(self) -> PipelineSpec:
@@ -149,19 +173,22 @@ class Escalation(PermissionRule):
 
 
 class NamedReviewers(PermissionRule):
-    """A pipeline that names its reviewers admits nobody else, except admins once an item is escalated."""
+    """A pipeline or stage that names its reviewers admits nobody else, except admins once an item is escalated."""
 
-    refusal = "You are not one of this pipeline's reviewers."
+    refusal = "You are not one of {group}."
 
     def allows(self, case: Eligibility) -> bool:
-        return _admits(case.policy, case.member) or (case.member.is_admin and case.item.escalated)
+        admitted = _admits(people_of(case.item.stage, case.item.spec, case.policy), case.member)
+        return admitted or (case.member.is_admin and case.item.escalated)
 
     def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
-        closed_to_them = [pipeline.pk for pipeline in pipelines if not _admits(pipeline.version.spec, member)]
+        closed_to_them = _in_stages(pipelines, lambda *stage: not _admits(people_of(*stage), member))
+        specs = {pipeline.pk: pipeline.version.spec for pipeline in pipelines}
+        if closed := [pk for pk, spec in specs.items() if not _admits(people_of("", spec, spec), member)]:
+            closed_to_them |= Q(pipeline__in=closed, stage="")
         if not closed_to_them:
             return _EVERY_ITEM
-        admitted = ~Q(pipeline__in=closed_to_them)
-        return admitted | Q(escalated=True) if member.is_admin else admitted
+        return ~closed_to_them | Q(escalated=True) if member.is_admin else ~closed_to_them
 
 
 class AwaitsDecision(Rule):
@@ -185,17 +212,40 @@ class NotApprovedByThem(Rule):
         return not case.has_approved
 
     def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
-        needing_several = [version.pk for version in pipelines.versions.values() if version.config["approvals"] > 1]
-        if not needing_several:
-            return _EVERY_ITEM
-        their_approval = Decision.objects.approvals().filter(item=OuterRef("pk"), reviewer=member.user_id)
-        return ~Q(Exists(their_approval), version__in=needing_several)
+        theirs = Decision.objects.approvals().filter(item=OuterRef("pk"), reviewer=member.user_id)
+        several = [version.pk for version in pipelines.versions.values() if version.config["approvals"] > 1]
+        once_in_all = _in_stages(pipelines, lambda name, pinned, _: _bars(name, pinned) and not pinned.several_stages)
+        once_in_each = _in_stages(pipelines, lambda name, pinned, _: _bars(name, pinned) and pinned.several_stages)
+        barred = Q()
+        if scope := once_in_all | (Q(version__in=several) if several else Q()):
+            barred |= scope & Q(Exists(theirs))
+        if once_in_each:
+            barred |= once_in_each & Q(Exists(theirs.filter(stage=OuterRef("stage"))))
+        return ~barred if barred else _EVERY_ITEM
+
+
+class NotKeptForLater(Rule):
+    def allows(self, case: Eligibility) -> bool:
+        item = case.item
+        return not case.is_kept_for_later or item.escalated or item.assignee_id == case.member.user_id
+
+    def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
+        kept = _in_stages(pipelines, lambda *stage: member.user.email.lower() in kept_for_later(*stage))
+        return ~kept | Q(escalated=True) | Q(assignee=member.user_id) if kept else _EVERY_ITEM
+
+
+class NotWithGuest(Rule):
+    def allows(self, case: Eligibility) -> bool:
+        return not case.item.with_guest
+
+    def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
+        return Q(with_guest=False)
 
 
 PERMISSION_RULES = (InTeam(), HasReviewerRole(), SelfReview(), Escalation(), NamedReviewers())
 """Whether a person may decide on an item. They are told the refusal of the first rule that does not allow it."""
 
-QUEUE_RULES = (AwaitsDecision(), NotAssignedToAnother(), NotApprovedByThem())
+QUEUE_RULES = (AwaitsDecision(), NotAssignedToAnother(), NotWithGuest(), NotKeptForLater(), NotApprovedByThem())
 """Whether an item that they may decide on is also waiting for them."""
 
 
@@ -253,5 +303,24 @@ def _role_to_assign(item: Item) -> Role:
     return Role.ADMIN if item.escalated else Role.REVIEWER
 
 
-def _admits(policy: PipelineSpec, member: Membership) -> bool:
-    return not policy.reviewers or member.user.email.lower() in policy.reviewers
+def _admits(people: tuple[str, ...], member: Membership) -> bool:
+    return not people or member.user.email.lower() in people
+
+
+def _bars(name: str, pinned: PipelineSpec) -> bool:
+    """Whether an approval of theirs can keep someone from this stage. Those who host a guest approve nothing there."""
+    stage = pinned.stage(name)
+    return bool(stage and not stage.guest)
+
+
+def _in_stages(pipelines: PipelineCache, test: Callable[[str, PipelineSpec, PipelineSpec], bool]) -> Q:
+    """The items that wait in a stage which passes the test. It is given the name, and the pinned and newest settings.
+
+    The result is empty, and so false, when no stage does.
+    """
+    versions = defaultdict(list)
+    for pk, pinned, newest in pipelines.with_stages:
+        for stage in pinned.stages:
+            if test(stage.name, pinned, newest):
+                versions[stage.name].append(pk)
+    return reduce(or_, (Q(stage=name, version__in=ids) for name, ids in versions.items()), Q())

@@ -9,6 +9,7 @@ from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.models import OPEN, Critique, Item, Membership, Reason, State
 
+from . import notes
 from .drafting import resume
 from .editing import add_copy
 from .eligibility import Eligibility, require_assigner, require_handler, require_reviewer
@@ -82,7 +83,9 @@ def can_recheck(item: Item) -> bool:
 
 
 @transaction.atomic
-def assign(member: Membership, item: Item, *, to: Membership | None, revision: int | None = None) -> Item:
+def assign(
+    member: Membership, item: Item, *, to: Membership | None, note: str = "", revision: int | None = None
+) -> Item:
     """Reserve the item's place in the queue for one person, or with None for everybody again."""
     item = lock_for(member, item)
     require_assigner(member, item)
@@ -94,6 +97,8 @@ def assign(member: Membership, item: Item, *, to: Membership | None, revision: i
         forget_skips(item)
     update(item, assignee=to.user if to else None, claimed_by=None, claimed_until=None)
     events.record(EventType.ITEM_ASSIGNED, item, actor=member.user, to=to.user.email if to else None)
+    if note.strip():
+        notes.add(member, item, note, also_for=[to] if to else [])
     return item
 
 

@@ -30,7 +30,7 @@ def counted() -> QuerySet[Decision]:
         default=Value(Label.EDITED.value),
     )
     pending = Item.objects.filter(pending__isnull=False).values("pending")
-    return Decision.objects.standing().filter(reviewer__isnull=False).exclude(pk__in=pending).annotate(label=label)
+    return Decision.objects.standing().by_people().exclude(pk__in=pending).annotate(label=label)
 
 
 def label_of(revision: str = "pk") -> Case:

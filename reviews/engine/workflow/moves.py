@@ -1,6 +1,7 @@
 """The lock on an item, and the moves that transitions are made of."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 from typing import Any, NewType
 
 from django.utils import timezone
@@ -9,8 +10,22 @@ from agents import transcript
 from reviews.core.errors import Conflict, NotFound
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import CLOSED, Critique, Item, Membership, Reason, Revision, SearchText, State, User, statements
+from reviews.models import (
+    CLOSED,
+    Critique,
+    Decision,
+    Item,
+    Membership,
+    Reason,
+    Revision,
+    SearchText,
+    State,
+    User,
+    statements,
+)
 from reviews.models.search import searchable
+
+from .stages import SignOff, Stage, people_of
 
 LockedItem = NewType("LockedItem", Item)
 """An item that was read under its row lock, in the transaction that is still open. Only such an item may be changed."""
@@ -65,6 +80,22 @@ def update(item: LockedItem, **changes: Any) -> None:
     item.save(update_fields=[*changes, "updated_at"])
     if shown := changes.get("shown"):
         SearchText.objects.filter(item=item).update(text=searchable(item, shown.plain_text))
+    if changes.keys() & {"shown", "state"}:
+        follow_stages(item)
+
+
+def follow_stages(item: LockedItem) -> None:
+    """Put the item in the first stage that its draft has not passed. Call it whenever approvals or links change."""
+    if not item.spec.stages:
+        return
+    sign_off = SignOff.of(item, with_pending=False) if item.state == State.IN_REVIEW else None
+    stage = sign_off.current if sign_off else None
+    name = stage.spec.name if stage else ""
+    changes: dict[str, Any] = {"with_guest": bool(stage and stage.spec.guest and _is_with_guests(item, stage))}
+    if name != item.stage:
+        changes |= {"stage": name, **(_entering(item, stage) if item.is_open else {})}
+    if any(getattr(item, key) != value for key, value in changes.items()):
+        update(item, **changes)
 
 
 def move(item: LockedItem, state: State, **changes: Any) -> None:
@@ -80,7 +111,12 @@ def present(item: LockedItem, revision: Revision, reason: str, *, actor: User | 
     if item.queued_at:
         forget_skips(item)
     move(item, State.IN_REVIEW, shown=revision, reason=Reason(reason), queued_at=timezone.now(), **changes)
-    events.record(EventType.ITEM_READY, item, actor=actor, revision=revision.number, reason=reason)
+    events.record(EventType.ITEM_READY, item, actor=actor, revision=revision.number, reason=reason, **stage_of(item))
+
+
+def stage_of(record: Item | Decision) -> dict[str, str]:
+    """For an event's data, which names a stage only in a pipeline that has some."""
+    return {"stage": record.stage} if record.stage else {}
 
 
 def forget_skips(item: LockedItem) -> None:
@@ -99,6 +135,26 @@ def store_critiques(item: LockedItem, revision: Revision, critiques: Iterable[tr
         Critique(revision=revision, critic_version=versions.get(critique.critic), **critique.model_dump(mode="json"))
         for critique in critiques
     )
+
+
+def _entering(item: Item, stage: Stage | None) -> dict[str, Any]:
+    """A stage's due time runs from now, and never beyond the item's own. An assignment that does not fit ends."""
+    now = timezone.now()
+    terms = ((item.created_at, item.spec.due_minutes), (now, stage and stage.spec.due_minutes))
+    due_at = min((start + timedelta(minutes=minutes) for start, minutes in terms if minutes), default=None)
+    changes: dict[str, Any] = {"due_at": due_at, "overdue": item.overdue and due_at is not None and due_at <= now}
+    if stage and item.assignee and item.pipeline:
+        people = people_of(stage.spec.name, item.spec, item.pipeline.version.spec)
+        if people and item.assignee.email.lower() not in people:
+            changes["assignee"] = None
+    return changes
+
+
+def _is_with_guests(item: Item, stage: Stage) -> bool:
+    links = list(item.guest_links.live().filter(stage=stage.spec.name))
+    asked = {link.email for link in links if link.sent_for_id == item.shown_id}
+    unanswered = asked - {approval.email for approval in stage.approvals}
+    return len(unanswered) >= stage.missing and all(link.objected_to_id != item.shown_id for link in links)
 
 
 def _require_team(member: Membership, item: Item) -> None:

@@ -1,8 +1,9 @@
 """A team's pipelines and their versions, read once for a request."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+from reviews.core.specs import PipelineSpec
 from reviews.models import Item, Pipeline, PipelineVersion, Team
 
 
@@ -20,6 +21,13 @@ class PipelineCache:
 
     def __iter__(self) -> Iterator[Pipeline]:
         return iter(self._pipelines.values())
+
+    @cached_property
+    def with_stages(self) -> list[tuple[int, PipelineSpec, PipelineSpec]]:
+        """Of each version that has stages: its id, its settings, and those of its pipeline's newest."""
+        staged = (each for each in self.versions.values() if each.config.get("stages"))
+        known = (each for each in staged if each.pipeline_id in self._pipelines)
+        return [(each.pk, each.spec, self._pipelines[each.pipeline_id].version.spec) for each in known]
 
     def by_slug(self, slug: str) -> Pipeline | None:
         return next((pipeline for pipeline in self if pipeline.slug == slug), None)

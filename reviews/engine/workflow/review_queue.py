@@ -13,7 +13,7 @@ from django.utils import timezone
 from reviews.models import OPEN, WORKING, Decision, Item, Membership, Pipeline, State
 from reviews.models.review import ItemVisit
 
-from . import claims, eligibility
+from . import claims, eligibility, notes
 from .moves import lock_for
 from .pipeline_cache import PipelineCache
 from .releasing import unassign
@@ -39,6 +39,7 @@ class Summary(NamedTuple):
     waiting: int
     oldest: timedelta | None
     done_today: int
+    unread_notes: int
 
 
 class Queue:
@@ -80,7 +81,7 @@ class Queue:
         decided_today = Decision.objects.standing().filter(reviewer=self.member.user_id, created_at__gte=midnight)
         totals = self._recent_totals()
         oldest = now - totals.oldest_queued_at if totals.oldest_queued_at else None
-        return Summary(totals.waiting, oldest, decided_today.count())
+        return Summary(totals.waiting, oldest, decided_today.count(), notes.unread(self.member).count())
 
     def why_empty(self) -> dict[str, int]:
         """How many open items are not offered to this person, by cause."""

@@ -17,14 +17,14 @@ from django.utils import timezone
 
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import Decision, Item, Membership, Pipeline, State, Team, User
+from reviews.models import Decision, Item, Membership, Pipeline, State, Team
 
 from .eligibility import AWAITS_DECISION, Eligibility, reviewers_of
 from .moves import lock, update
 from .pipeline_cache import PipelineCache
 from .releasing import unassign
 
-FACTS = ("pipeline_id", "version_id", "submitter_id", "assignee_id", "escalated")
+FACTS = ("pipeline_id", "version_id", "submitter_id", "assignee_id", "escalated", "stage")
 """All that the rules read of an item, apart from its approvals. Items that share these are judged once."""
 
 BATCH = 500
@@ -35,6 +35,7 @@ class Kind(Enum):
     TOO_FEW_PEOPLE = auto()
     ASSIGNEE_CANNOT_DECIDE = auto()
     NO_ADMIN_CAN_DECIDE = auto()
+    ALL_KEPT_FOR_LATER = auto()
 
 
 class Obstacle(NamedTuple):
@@ -53,10 +54,10 @@ class Stuck:
 
 
 def obstacle_for(item: Item) -> Obstacle | None:
-    if item.state != State.IN_REVIEW or item.pending_id:
+    if item.state != State.IN_REVIEW or item.pending_id or item.with_guest:
         return None
-    approvers = item.decisions.approvers() if item.spec.approvals > 1 else []
-    return _obstacle(item, list(reviewers_of(item.team)), approvers)
+    approvals = list(item.decisions.approvals()) if item.spec.collects_approvals else []
+    return _obstacle(item, list(reviewers_of(item.team)), approvals)
 
 
 def find(team: Team) -> list[Stuck]:
@@ -95,7 +96,7 @@ def _mark(item_id: int) -> None:
 
 
 def _stuck_items(team: Team) -> Iterator[tuple[int, Pipeline | None, Obstacle]]:
-    awaiting = Item.objects.filter(AWAITS_DECISION, team=team)
+    awaiting = Item.objects.filter(AWAITS_DECISION, team=team, with_guest=False)
     kinds_of_item = list(awaiting.values_list(*FACTS).distinct())
     if not kinds_of_item:
         return
@@ -106,15 +107,15 @@ def _stuck_items(team: Team) -> Iterator[tuple[int, Pipeline | None, Obstacle]]:
     if not doubtful:
         return
 
-    approvers = _approvers(awaiting, pipelines)
+    approvals = _approvals(awaiting, pipelines)
     judged: dict[tuple[Any, ...], Obstacle | None] = {}
     for row in awaiting.order_by("id").values_list("pk", *FACTS):
         item_id, facts = row[0], row[1:]
         if facts not in doubtful:
             continue
-        case = (*facts, *approvers[item_id])
+        case = (*facts, *((each.stage, each.reviewer_id) for each in approvals[item_id]))
         if case not in judged:
-            judged[case] = _obstacle(doubtful[facts], reviewers, approvers[item_id])
+            judged[case] = _obstacle(doubtful[facts], reviewers, approvals[item_id])
         obstacle = judged[case]
         if obstacle:
             yield item_id, doubtful[facts].pipeline, obstacle
@@ -126,37 +127,49 @@ def _example(team: Team, facts: Sequence[Any], pipelines: PipelineCache) -> Item
     return pipelines.attach_to(item)
 
 
-def _approvers(items: QuerySet[Item], pipelines: PipelineCache) -> defaultdict[int, list[User]]:
-    needing_several = [version.pk for version in pipelines.versions.values() if version.config["approvals"] > 1]
-    approvals = Decision.objects.approvals().filter(item__in=items.filter(version__in=needing_several))
-    pairs = list(approvals.values_list("item", "reviewer"))
-    people = User.objects.in_bulk({reviewer for _, reviewer in pairs})
+def _approvals(items: QuerySet[Item], pipelines: PipelineCache) -> defaultdict[int, list[Decision]]:
+    collecting = [pk for pk, each in pipelines.versions.items() if each.config["approvals"] > 1]
+    collecting += [pk for pk, _, _ in pipelines.with_stages]
+    approvals = Decision.objects.approvals().filter(item__in=items.filter(version__in=collecting))
     by_item = defaultdict(list)
-    for item_id, reviewer in pairs:
-        by_item[item_id].append(people[reviewer])
+    for approval in approvals.only("item", "stage", "reviewer"):
+        by_item[approval.item_id].append(approval)
     return by_item
 
 
 def _has_enough_people(item: Item, reviewers: Sequence[Membership]) -> bool:
     """Whether it is offered to as many people as it needs approvals. Then it does not matter who has approved."""
-    needed = item.spec.approvals
-    offered = (member for member in reviewers if Eligibility(member, item, known_approvers=[]).is_in_their_queue)
+    needed = sum(stage.approvals for stage in item.spec.path)
+    offered = (member for member in reviewers if Eligibility(member, item, known_approvals=[]).is_in_their_queue)
     return len(list(islice(offered, needed))) == needed
 
 
-def _obstacle(item: Item, reviewers: Sequence[Membership], approvers: list[User]) -> Obstacle | None:
-    cases = [Eligibility(member, item, known_approvers=approvers) for member in reviewers]
+def _obstacle(item: Item, reviewers: Sequence[Membership], approvals: list[Decision]) -> Obstacle | None:
+    cases = [Eligibility(member, item, known_approvals=approvals) for member in reviewers]
     able = sum(not case.assignment_refusal for case in cases)
-    missing = max(item.spec.approvals - len(approvers), 1)
+    needed = item.stage_spec.approvals if item.stage_spec and not item.awaits_guest else 1
+    missing = max(needed - sum(each.stage == item.stage for each in approvals), 1)
     if able < missing:
-        return _too_few_people(item, able, missing)
+        return _too_few_in_stage(item, cases) if item.stage else _too_few_people(item, able, missing)
     if any(case.is_in_their_queue for case in cases):
         return None
     if item.assignee_id:
         cause = "The person it is assigned to cannot decide it."
         return Obstacle(Kind.ASSIGNEE_CANNOT_DECIDE, cause, "It goes back to everyone’s queue within a minute.")
+    if not item.escalated:
+        cause = f"Everyone who could approve in the stage “{item.stage}” is needed in a later one."
+        way_out = "Name that stage’s reviewers in the pipeline, invite a reviewer, or assign the item to someone."
+        return Obstacle(Kind.ALL_KEPT_FOR_LATER, cause, way_out)
     cause = "It is escalated, and every admin either submitted it or has approved it already."
     return Obstacle(Kind.NO_ADMIN_CAN_DECIDE, cause, "Assign it to a reviewer, or make someone else an admin.")
+
+
+def _too_few_in_stage(item: Item, cases: Sequence[Eligibility]) -> Obstacle:
+    cause = f"The stage “{item.stage}” has too few active reviewers who may decide it."
+    if any(case.has_approved and not case.refusal for case in cases):
+        cause += " Someone who has approved the draft cannot approve it again."
+    way_out = f"Add a reviewer to the pipeline’s stage “{item.stage}”, or give its people the reviewer role."
+    return Obstacle(Kind.TOO_FEW_PEOPLE, cause, way_out)
 
 
 def _too_few_people(item: Item, able: int, missing: int) -> Obstacle:

@@ -1,5 +1,6 @@
 """The pipelines' list, templates and editor."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.critics.base import CriticSpec
+from reviews.core.comparisons import subject_for
 from reviews.core.errors import Invalid
 from reviews.core.specs import PipelineSpec, as_config
 from reviews.engine.config import lifecycle, store
@@ -23,6 +25,7 @@ from reviews.web.hints import common_hints, provider_choices
 from reviews.web.spec_forms import Choice, Hint, Section, SpecForm, describe
 
 from . import advice, library
+from .conditions import try_conditions
 
 LAYOUT = [
     Section("", ["name", "slug", "description"]),
@@ -35,6 +38,12 @@ LAYOUT = [
     ),
     Section("Inputs", ["inputs", "title_input"], "How submitters are asked for them.", folded=True),
     Section("References", ["references", "max_passages"], "Documents to write from and check against.", folded=True),
+    Section(
+        "Stages",
+        ["stages", "several_stages"],
+        "Sign-off in order: an editor, then legal, then the client.",
+        folded=True,
+    ),
     Section(
         "Review policy",
         ["reviewers", "approvals", "max_rejections", "due_minutes", "undo_seconds", "self_review"],
@@ -79,9 +88,25 @@ class PipelineEditor(Editor):
             "review_guide": Hint(rows=2),
             "FieldSpec.description": Hint(wide=True),
             **dict.fromkeys(("FieldSpec.label", "FieldSpec.optional"), Hint(folded=True)),
+            "StageSpec.when": Hint(
+                subjects=self._subjects(), help="When it applies. Other drafts pass over this stage."
+            ),
+            "StageSpec.review_guide": Hint(rows=2, folded=True),
+            "StageSpec.due_minutes": Hint(folded=True),
             "references": Hint(noun="Document"),
         }
         return SpecForm(PipelineSpec, self.config, LAYOUT, hints, without=without)
+
+    def _subjects(self) -> list[Choice]:
+        """The fields and inputs that a stage's condition can compare, those that are not saved yet too."""
+        typed = [value for key, value in self.request.POST.items() if re.fullmatch(r"fields-n?\d+-name", key)]
+        fields = typed or [field["name"] for field in self.config.get("fields", ())]
+        inputs = [each.name for each in self.entry.version.inputs] if self.entry else []
+        return [
+            *(Choice(subject_for("fields", name), f"When the field {name}") for name in map(str, fields) if name),
+            *(Choice(subject_for("inputs", name), f"When the input {name}") for name in inputs),
+            Choice("text", "When the draft"),
+        ]
 
     def parse(self, data: Config) -> PipelineSpec:
         return PipelineSpec.model_validate(data)
@@ -117,6 +142,7 @@ class PipelineEditor(Editor):
             "spec": spec,
             "inputs": inputs,
             "new_inputs": [each.name for each in inputs if had is not None and each.required and each.name not in had],
+            "tried": try_conditions(self.entry, spec) if self.entry else [],
             "estimate": worst_case(self.team, spec, critics),
             "warnings": advice.for_pipeline(self.team, spec, critics),
         }

@@ -53,7 +53,7 @@ def _spread(*values: dict[str, Any]) -> dict[str, Any]:
 
 def _records(items: QuerySet[Item]) -> Iterator[dict[str, Any]]:
     """The API's item, and what was approved."""
-    approvals = Prefetch("decisions", Decision.objects.approvals().select_related("reviewer"), to_attr="approvals")
+    approvals = Prefetch("decisions", Decision.objects.approvals().with_people(), to_attr="approvals")
     for item in each(items.select_related("shown__parent").prefetch_related("pipeline", "version", approvals)):
         approved = item.shown if item.state == State.APPROVED else None
         yield ItemSummary.of(item).model_dump(mode="json") | {
@@ -70,4 +70,4 @@ def _records(items: QuerySet[Item]) -> Iterator[dict[str, Any]]:
 
 def _approver_emails(item: Any) -> list[str]:
     """`item` has the attribute `approvals` from the prefetch in `_records`."""
-    return [approval.reviewer.email for approval in item.approvals]
+    return list(dict.fromkeys(approval.email for approval in item.approvals))

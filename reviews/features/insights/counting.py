@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
+from urllib.parse import quote
 
 from django.db.models import Count, Q, Sum
 
@@ -66,7 +67,7 @@ def histories(ids: Collection[int]) -> Iterator[ItemHistory]:
     parts: dict[str, Any] = {
         "drafts": drafts.filter(item__in=found),
         "critiques": critiques,
-        "decisions": decisions.values_list("item", "created_at", "review_seconds", named=True),
+        "decisions": decisions.values_list("item", "created_at", "review_seconds", "stage", named=True),
         "calls": calls.values_list("item", "revision_number", "spent", "tokens", "unpriced", named=True),
         "queuings": queuings.values_list("item", "created_at", named=True),
     }
@@ -125,14 +126,23 @@ def _outcome(history: ItemHistory, counts: Counter[str]) -> None:
 
 def _times(history: ItemHistory, counts: Counter[str]) -> None:
     moments = [each.created_at for each in (*history.queuings, *history.decisions)]
+    in_stages: defaultdict[str, float] = defaultdict(float)
     for decision in history.decisions:
         # A second approval has waited since the first.
         since = max((moment for moment in moments if moment < decision.created_at), default=None)
         waited = (decision.created_at - since).total_seconds() if since else None
         for name, seconds in (("waiting", waited), ("reviewing", decision.review_seconds)):
             if seconds is not None and seconds >= 0:
-                counts[durations.key_of(name, seconds)] += 1
-                counts[f"{name}|ms"] += round(seconds * 1000)
+                _add_duration(counts, name, seconds)
+        if decision.stage and waited is not None:
+            in_stages[decision.stage] += waited
+    for stage, seconds in in_stages.items():
+        _add_duration(counts, f"stage:{history.item.pipeline}:{quote(stage)}", seconds)
+
+
+def _add_duration(counts: Counter[str], name: str, seconds: float) -> None:
+    counts[durations.key_of(name, seconds)] += 1
+    counts[f"{name}|ms"] += round(seconds * 1000)
 
 
 def _cost(item: Any, counts: Counter[str]) -> None:

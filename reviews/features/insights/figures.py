@@ -233,6 +233,12 @@ class Figures:
         """By source, the reports that held a false claim."""
         return {source: Rate(n["false"], n["reports"]) for source, n in self._under("claims").items()}
 
+    @property
+    def stages(self) -> dict[str, Durations]:
+        """By `pipeline id:quoted name`: for each item, the time that it waited there over all its rounds."""
+        topics = {key.partition("|")[0] for key in self.counts if key.startswith("stage:")}
+        return {topic.removeprefix("stage:"): self._durations(topic) for topic in topics}
+
     def _durations(self, name: str) -> Durations:
         return Durations(sorted(bands_in(self.counts, name)), self.count(f"{name}|ms") / 1000)
 

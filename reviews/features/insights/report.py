@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from django.utils import timezone
 
@@ -96,6 +97,17 @@ class Report:
             field = pipeline.version.spec.shape.field(name)
             rows.append((pipeline, field.title if field else name, edited, commented))
         return sorted(rows, key=lambda row: (row[0].name, -row[2].hits - row[3].hits))
+
+    @property
+    def stages(self) -> list[tuple[Pipeline, str, Durations]]:
+        """By pipeline, in the order of its stages. Those that it no longer has come last."""
+        rows = []
+        for key, times in self.total.stages.items():
+            number, _, name = key.partition(":")
+            pipeline, name = self.pipelines[int(number)], unquote(name)
+            place = [*(stage.name for stage in pipeline.version.spec.stages), name].index(name)
+            rows.append(((pipeline.name, place, name), (pipeline, name, times)))
+        return [row for _, row in sorted(rows, key=lambda pair: pair[0])]
 
     @property
     def false_claims(self) -> list[tuple[str, Rate]]:

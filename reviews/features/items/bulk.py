@@ -1,7 +1,7 @@
 """One action on several items. Each has its own transaction and its own result."""
 
 from collections.abc import Mapping
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from reviews.core.errors import Refused
 from reviews.engine import workflow
@@ -10,6 +10,14 @@ from reviews.models import Decision, Item, Membership, Reason
 LIMIT = 200
 ACTIONS = {"approve": "approved", "assign": "assigned", "retry": "retried", "cancel": "cancelled"}
 """Each with its past tense."""
+
+
+class Seen(NamedTuple):
+    """What a row stood for."""
+
+    revision: int
+    """0 with no draft."""
+    stage: str
 
 
 class Result(TypedDict):
@@ -22,17 +30,17 @@ class Result(TypedDict):
     needs_approval: NotRequired[bool]
 
 
-def apply(member: Membership, action: str, shown: Mapping[str, int], *, to: Membership | None = None) -> list[Result]:
-    """`shown` has the number of the draft that the person saw, or 0, by each item's public id."""
+def apply(member: Membership, action: str, shown: Mapping[str, Seen], *, to: Membership | None = None) -> list[Result]:
+    """`shown` is by each item's public id."""
     items = Item.objects.filter(team=member.team_id).in_bulk(shown, field_name="public_id")
     results = []
-    for public_id, revision in shown.items():
+    for public_id, seen in shown.items():
         item = items.get(public_id)
         if item is None:
             results.append(Result(item="", title="Unknown item", done=False, message="It no longer exists.", undo=""))
             continue
         try:
-            results.append(_act(member, action, item, revision, to))
+            results.append(_act(member, action, item, seen, to))
         except Refused as refusal:
             results.append(_result(item, refusal.message, done=False))
     return results
@@ -49,10 +57,11 @@ def undo(member: Membership, decision_ids: list[str]) -> list[Result]:
     return results
 
 
-def _act(member: Membership, action: str, item: Item, revision: int, to: Membership | None) -> Result:
+def _act(member: Membership, action: str, item: Item, seen: Seen, to: Membership | None) -> Result:
+    revision = seen.revision
     match action:
         case "approve":
-            return _approve(member, item, revision)
+            return _approve(member, item, seen)
         case "assign":
             workflow.assign(member, item, to=to, revision=revision)
             return _result(item, f"Assigned to {to.user}." if to else "Assigned to nobody.")
@@ -62,14 +71,13 @@ def _act(member: Membership, action: str, item: Item, revision: int, to: Members
             return _result(workflow.cancel(member, item, revision=revision), "Cancelled.")
 
 
-def _approve(member: Membership, item: Item, revision: int) -> Result:
-    item = workflow.approve_from_list(member, item, revision=revision)
+def _approve(member: Membership, item: Item, seen: Seen) -> Result:
+    item = workflow.approve_from_list(member, item, revision=seen.revision, stage_seen=seen.stage)
     unchecked = "" if item.reason == Reason.PASSED else " No check ran on it."
-    needed = item.spec.approvals
-    missing = needed - len(item.decisions.approvers()) if needed > 1 else 0
-    message = f"Your approval is counted; it needs {missing} more." if missing > 0 else "Approved."
+    needed = workflow.still_needed(item)
+    message = f"Your approval is counted; it {needed}." if needed else "Approved."
     result = _result(item, message + unchecked, undo=item.pending.public_id if item.pending else "")
-    result["needs_approval"] = missing > 0
+    result["needs_approval"] = bool(needed)
     return result
 
 

@@ -18,13 +18,15 @@ class BulkForm(forms.Form):
         super().__init__(data)
         self.member = member
 
-    def clean_selected(self) -> dict[str, int]:
-        """Each item's id, with the number of the draft that the page showed."""
-        choice = forms.RegexField(r"\A[a-z0-9]{1,24}:[0-9]{1,9}\Z", error_messages={"invalid": "Reload the page."})
-        pairs = [choice.clean(value).split(":") for value in self.cleaned_data["selected"]]
+    def clean_selected(self) -> dict[str, bulk.Seen]:
+        """Each item's id, with the number of the draft that the page showed and its stage, if any."""
+        choice = forms.RegexField(
+            r"(?s)\A[a-z0-9]{1,24}:[0-9]{1,9}(:.+)?\Z", error_messages={"invalid": "Reload the page."}
+        )
+        pairs = [choice.clean(value).split(":", 2) for value in self.cleaned_data["selected"]]
         if len(pairs) > bulk.LIMIT:
             raise forms.ValidationError(f"Select up to {bulk.LIMIT} items.")
-        return {public_id: int(revision) for public_id, revision in pairs}
+        return {public_id: bulk.Seen(int(revision), "".join(stage)) for public_id, revision, *stage in pairs}
 
     def clean_to(self) -> Membership | None:
         chosen = self.cleaned_data["to"]

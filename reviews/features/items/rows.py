@@ -16,7 +16,7 @@ from reviews.web.item_filter import ItemFilter
 _COLUMNS = (
     "public_id", "title", "external_id", "pipeline_id", "state", "reason", "detail", "priority", "escalated", "overdue",
     "assignee_id", "claimed_by_id", "claimed_until", "created_at", "shown__number", "pending__action", "stuck_since",
-    "shown_id", "version__config__approvals",
+    "shown_id", "version__config__approvals", "stage", "with_guest",
 )  # fmt: skip
 _STATE_TONES = {"approved": "pass", "failed": "fail", "in_review": "info", "awaiting_revision": "warn"}
 _REASON_TONES = {"passed": "pass", "unchecked": "", "edited": "", "flagged": "warn", "critic_error": "warn"}
@@ -28,7 +28,7 @@ _REASONS = dict(Reason.choices)
 @dataclass
 class Row:
     choice: str
-    """The checkbox's value: the id and the number of the draft shown. Empty for a closed item."""
+    """The checkbox's value: the id, the number of the draft shown, and any stage. Empty for a closed item."""
     url: str
     title: str
     about: str
@@ -49,7 +49,15 @@ def columns(items: QuerySet[Item]) -> QuerySet[Item, Any]:
 def fingerprint(found: Iterable[Any]) -> str:
     """Changes when a page would list other items, or one in another state or with another draft."""
     facts = [
-        (item.public_id, item.state, item.reason, item.shown__number, item.pending__action, item.assignee_id)
+        (
+            item.public_id,
+            item.state,
+            item.reason,
+            item.shown__number,
+            item.pending__action,
+            item.assignee_id,
+            item.stage,
+        )
         for item in found
     ]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
@@ -77,8 +85,10 @@ def _row(item: Any, pipelines: dict[int, str], names: dict[int, str], now: datet
         marks.append("Escalated")
     if is_open and item.stuck_since:
         marks.append("Stuck")
+    if item.with_guest:
+        marks.append("With a guest")
     return Row(
-        choice=f"{item.public_id}:{item.shown__number or 0}" if is_open else "",
+        choice=f"{item.public_id}:{item.shown__number or 0}{item.stage and ':'}{item.stage}" if is_open else "",
         url=reverse("item", args=[item.public_id]),
         title=item.title,
         about=" · ".join(filter(None, about)),
@@ -93,6 +103,8 @@ def _row(item: Any, pipelines: dict[int, str], names: dict[int, str], now: datet
 
 
 def _state(item: Any) -> str:
-    if item.pending__action == "approve" and (item.version__config__approvals or 1) > 1:
+    if item.pending__action == "approve" and (item.stage or (item.version__config__approvals or 1) > 1):
         return "Getting an approval"
+    if item.stage and not item.pending__action:
+        return f"In review: {item.stage}"
     return _DECIDING.get(item.pending__action) or str(_STATES[item.state])

@@ -48,7 +48,7 @@ def items(request: MemberRequest) -> HttpResponse:
         "rows": rows.rows(page.rows, filter),
         "here": filter.query(after=request.GET.get("after"), before=request.GET.get("before")),
         "fingerprint": rows.fingerprint(page.rows),
-        "more_filters": bool(filter.given().keys() & {"mark", "since", "until", "order"}),
+        "more_filters": bool(filter.given().keys() & {"stage", "mark", "since", "until", "order"}),
         "outcome": None if request.htmx else _outcome(request.session.pop(OUTCOME_KEY, None)),
     }
     context["views"] = {"list": filter.query(view=""), "table": filter.query(view="table")}

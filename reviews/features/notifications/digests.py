@@ -31,7 +31,12 @@ IMPORT_QUIET_PERIOD = timedelta(minutes=30)
 IMPORT_MAX_WAIT = timedelta(hours=4)
 """Replaces `MAX_WAIT` for imported items."""
 
-READERS = {Topic.WAITING: ROLE_TO_DECIDE, Topic.OVERDUE: ROLE_TO_DECIDE, Topic.FAULTS: Role.ADMIN}
+READERS = {
+    Topic.WAITING: ROLE_TO_DECIDE,
+    Topic.OVERDUE: ROLE_TO_DECIDE,
+    Topic.NOTES: Role.VIEWER,
+    Topic.FAULTS: Role.ADMIN,
+}
 """The least role that gets email on each topic."""
 
 
@@ -42,7 +47,16 @@ class Stream(NamedTuple):
 
 
 _WAITING = Q(
-    type__in=[EventType.ITEM_READY, EventType.ITEM_ASSIGNED, EventType.ITEM_ESCALATED, EventType.ITEM_ENDORSED]
+    type__in=[
+        EventType.ITEM_READY,
+        EventType.ITEM_ASSIGNED,
+        EventType.ITEM_ESCALATED,
+        EventType.ITEM_ENDORSED,
+        EventType.ITEM_STAGE_PASSED,
+        EventType.ITEM_STAGE_REOPENED,
+        EventType.ITEM_CHANGES_REQUESTED,
+        EventType.ITEM_GUEST_EXPIRED,
+    ]
 ) | Q(type=EventType.ITEM_UNDONE, data__has_key="withdrawn_from")
 _ITEM_FAULT = Q(type__in=[EventType.ITEM_FAILED, EventType.ITEM_FALSE_CLAIM])
 

@@ -8,7 +8,7 @@ from reviews.core.errors import Invalid
 from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.models import Membership, Team, User
-from reviews.models.notifications import Channel, MutedTopic, Topic
+from reviews.models.notifications import CHANNEL_TOPICS, Channel, MutedTopic, Topic
 from reviews.web.forms import PlainForm
 
 from .digests import READERS
@@ -16,6 +16,7 @@ from .digests import READERS
 EMAIL_LABELS = {
     Topic.WAITING: "Items are waiting for me",
     Topic.OVERDUE: "Items are overdue",
+    Topic.NOTES: "A note mentions or answers me",
     Topic.FAULTS: "Something is broken: a provider, a webhook endpoint, an item or an agent's claim",
 }
 
@@ -49,8 +50,8 @@ class ChannelForm(PlainForm):
     )
     topics = forms.MultipleChoiceField(
         label="Post about",
-        choices=Topic.choices,
-        initial=Topic.values,
+        choices=[(topic.value, topic.label) for topic in CHANNEL_TOPICS],
+        initial=[topic.value for topic in CHANNEL_TOPICS],
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one."},
     )

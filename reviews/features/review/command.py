@@ -3,18 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
-
-from django.http import QueryDict
+from typing import Literal, NamedTuple
 
 from agents.fields import Shape, has_passages
 from agents.transcript import Content
 from agents.words import storable
 from reviews.core.errors import Conflict, Invalid
-from reviews.models import Decision, Item, Membership
+from reviews.models import Decision, Item
+from reviews.web.access import MemberRequest
 
 from . import unsent
 from .form_values import fingerprint, normalize_newlines, read_number, read_opened_at
+
+
+class SentLink(NamedTuple):
+    email: str
+    address: str
+    mail: Literal["", "sent", "failed"]
 
 
 class Outcome(NamedTuple):
@@ -25,15 +30,18 @@ class Outcome(NamedTuple):
     message: str = ""
     decision: Decision | None = None
     """One that is in its undo window."""
+    sent_link: SentLink | None = None
+    """It can be shown only in the answer to this request."""
 
 
 class ReviewCommand:
     """One button, with all that the form held. The button's value is `name` or `name:argument`."""
 
-    def __init__(self, member: Membership, item: Item, data: QueryDict) -> None:
-        self.member = member
+    def __init__(self, request: MemberRequest, item: Item) -> None:
+        self.request = request
+        self.member = request.member
         self.item = item
-        self.data = data
+        self.data = data = request.POST
         self.name, _, self.argument = data.get("do", "").partition(":")
         self.typed = unsent.Typed.read(item, data)
         self.opened_at = read_opened_at(data)
@@ -48,6 +56,9 @@ class ReviewCommand:
     @property
     def approvals_seen(self) -> int:
         return read_number(self.data, "approvals", default=0)
+
+    def text(self, name: str) -> str:
+        return normalize_newlines(self.data.get(name, ""))
 
     @property
     def overrules_checks(self) -> bool:

@@ -40,6 +40,8 @@ def autosave(request: MemberRequest, public_id: str) -> HttpResponse:
     # The page may show an older draft, which these checks would not be about.
     is_current = screen.can.comment and screen.draft and screen.draft.number == read_number(request.POST, "draft", 0)
     parts = _parts(["warnings", "edit_verdict", "set_aside", *(["checks", "scope"] if is_current else [])], context)
+    if is_current and item.stage:
+        parts |= _parts(["approval_count", "approve_label"], context)
     if is_current and screen.shows_editor_text:
         for index, field in enumerate(screen.fields):
             parts[f"field-notes-{index}"] = render_to_string("review/field_notes.html", {"field": field}).strip()
@@ -57,6 +59,8 @@ def pulse(request: MemberRequest, public_id: str) -> HttpResponse:
     screen.claim()
     in_queue = "queue" in request.POST and member.can_review
     parts = _parts(["standing", "approval_count", "approvers"], {"screen": screen, "item": item})
+    if item.stage == request.POST.get("stage"):
+        parts |= _parts(["approve_label"], {"screen": screen, "item": item})
     parts["summary"] = _summary(find_queue(request, pipelines)) if in_queue else ""
     known = unsent.Known.read(request.POST)
     return JsonResponse(
@@ -67,7 +71,8 @@ def pulse(request: MemberRequest, public_id: str) -> HttpResponse:
             "working": screen.progress.is_working,
             "claim": item.claimed_until.isoformat() if item.claimed_until else "",
             "draft": item.shown.number if item.shown else 0,
-            "approvals": screen.approvals,
+            "notes": item.notes.count(),
+            "approvals": screen.path.approvals,
             "parts": parts,
         }
     )

@@ -120,6 +120,7 @@ class Page:
             "summary": self.queue.summary() if self.queue else None,
             "last": self._describe(decision) if decision else None,
             "said": outcome.message,
+            "sent_link": outcome.sent_link,
             "refused": refused,
             "fails_checks": isinstance(refused, FailsChecks),
         }
@@ -148,7 +149,6 @@ def _shown_number(item: Item) -> int:
 
 
 def _result_of(decision: Decision, item: Item) -> str:
-    missing = workflow.approvals_missing(item) if decision.action == Action.APPROVE else 0
-    if missing:
-        return f"has your approval and needs {missing} more"
+    if decision.action == Action.APPROVE and (needed := workflow.still_needed(item)):
+        return f"has your approval and {needed}"
     return PAST_TENSE[decision.action]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from reviews.core.text.diff import compare
@@ -88,6 +88,14 @@ def assignees(request: MemberRequest, public_id: str) -> HttpResponse:
     reviewers = eligibility.reviewers_of(team).order_by("user__name", "user__email")
     people = [member for member in reviewers if eligibility.may_be_assigned(member, item)]
     return render(request, "review/assignees.html", {"people": people, "current": item.assignee_id})
+
+
+@requires(Role.SUBMITTER)
+def people(request: MemberRequest, public_id: str) -> HttpResponse:
+    """Whom a note can mention."""
+    find_item(request, public_id)
+    others = request.member.team.memberships.active().exclude(pk=request.member.pk).order_by("user__email")
+    return JsonResponse({"people": [{"name": each.user.name, "email": each.user.email} for each in others]})
 
 
 def _pane(request: MemberRequest, item: Item, name: str, **context: Any) -> HttpResponse:

@@ -50,10 +50,10 @@ class Progress:
     def decisions(self) -> list[Decision]:
         """Those that were not undone, oldest first."""
         item = self.item
-        if item.is_open and not item.pending_id and not item.rejections:
+        if item.is_open and not item.pending_id and not item.rejections and not item.stage:
             # Most items are in this state, in which the screen shows no decision.
             return []
-        return list(item.decisions.standing().select_related("reviewer", "result"))
+        return list(item.decisions.standing().with_people().select_related("result"))
 
     @property
     def last_rejection(self) -> Decision | None:
@@ -72,7 +72,18 @@ class Progress:
         item = self.item
         deliveries = [delivery.state for delivery in self.deliveries]
         detail = (item.updated_at.timestamp(), self.waits_for) if self.is_working else deliveries
-        return str((item.state, item.shown_id, item.pending_id, item.assignee_id, item.escalated, detail))
+        return str(
+            (
+                item.state,
+                item.shown_id,
+                item.pending_id,
+                item.assignee_id,
+                item.escalated,
+                item.stage,
+                item.with_guest,
+                detail,
+            )
+        )
 
     @property
     def pulse_seconds(self) -> int:
@@ -90,13 +101,14 @@ class Progress:
         is_decided = item.pending_id or item.state in (State.APPROVED, State.DECLINED)
         if is_decided and self.decisions:
             last = self.decisions[-1]
-            missing = workflow.approvals_missing(item) if last.action == Action.APPROVE else 0
-            if missing:
-                return f"{last.reviewer} has given an approval, and this item needs {missing} more."
-            return f"{last.reviewer or 'Redraft'} has {PAST_TENSE[last.action]} this item."
+            if last.action == Action.APPROVE and (needed := workflow.still_needed(item)):
+                return f"{last.by} has given an approval, and this item {needed}."
+            return f"{last.by or 'Redraft'} has {PAST_TENSE[last.action]} this item."
         if item.state != State.IN_REVIEW or item.shown is None:
             return f"This item has changed: it is now {item.get_state_display().lower()}."
         message = f"This item has changed: draft {item.shown.number} is under review"
+        if item.stage:
+            message += f" in {item.stage}"
         if item.assignee:
             return f"{message}, assigned to {item.assignee}."
         return f"{message}, escalated." if item.escalated else f"{message}."

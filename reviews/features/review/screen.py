@@ -10,11 +10,11 @@ from agents.transcript import Content, Transcript
 from reviews.core import limits
 from reviews.core.specs import FIELDS_CRITIC
 from reviews.engine import workflow
-from reviews.engine.workflow import claims, comment_checks, rewrites
+from reviews.engine.workflow import claims, comment_checks, notes, rewrites
 from reviews.engine.workflow.eligibility import Eligibility
 from reviews.engine.workflow.formats import blank_draft, format_problem
 from reviews.engine.workflow.transcripts import transcript_of
-from reviews.models import Item, Membership, Revision, State
+from reviews.models import Action, Item, Membership, Revision, State
 from reviews.models.review import UnsentEdit
 
 from . import rewriting, scope, unsent
@@ -33,6 +33,8 @@ from .controls import Controls
 from .fields import ShownField, shown_fields
 from .form_values import fingerprint, normalize_newlines
 from .inputs import InputGroups, group_inputs
+from .notes import Thread, threads_of
+from .path import Path
 from .progress import Progress
 from .rendering import RenderedDraft, render_draft
 from .rounds import Round, comment_rounds
@@ -58,6 +60,8 @@ class Screen:
     def record_visit(self) -> None:
         if self.can.decide:
             self._previously_visited = record_visit(self.member, self.item)
+        if self.threads:
+            notes.mark_read(self.member, self.item)
 
     # The task and the draft
 
@@ -156,9 +160,19 @@ class Screen:
         """The number of the newest other draft that they have seen or decided on, or 0. Call `record_visit` first."""
         if not (self.draft and self.can.decide):
             return 0
+        if self.approved_before:
+            return self.approved_before
         their_decisions = [each for each in self.progress.decisions if each.reviewer_id == self.member.user_id]
         seen = {self._previously_visited, *(decision.result.number for decision in their_decisions)}
         return max(seen - {self.draft.number}, default=0)
+
+    @property
+    def approved_before(self) -> int:
+        """In a stage: the number of an earlier draft, if approving that was their last decision. Otherwise 0."""
+        theirs = [each for each in self.progress.decisions if each.reviewer_id == self.member.user_id]
+        if not (self.item.stage and self.can.decide and theirs and theirs[-1].action == Action.APPROVE):
+            return 0
+        return theirs[-1].result.number if theirs[-1].result != self.draft else 0
 
     # What critics and people have said
 
@@ -224,20 +238,19 @@ class Screen:
         unchanged = self.kept_scope.unchanged if self.kept_scope and not self.shows_edit else []
         return comment_rounds(decisions, self.checks, answered=rejection if is_redrafted else None, unchanged=unchanged)
 
+    @cached_property
+    def threads(self) -> list[Thread]:
+        return threads_of(self.item)
+
+    @property
+    def note_count(self) -> int:
+        return sum(len(thread.notes) for thread in self.threads)
+
     # What a decision would do
 
-    @property
-    def approvals(self) -> int:
-        """How many the draft has, of the several that it needs."""
-        collects_approvals = self.item.spec.approvals > 1 and self.item.state == State.IN_REVIEW
-        return len(self.eligibility.approvers) if collects_approvals else 0
-
-    @property
-    def approval_is_last(self) -> bool:
-        """Whether this person's approval would complete those of others."""
-        if not (self.approvals and self.can.decide) or self.eligibility.has_approved:
-            return False
-        return self.approvals + 1 >= self.item.spec.approvals
+    @cached_property
+    def path(self) -> Path:
+        return Path(self.eligibility, self.editor_content if self.item.stage and self.has_unsent_edit else None)
 
     @property
     def rejection_escalates(self) -> bool:

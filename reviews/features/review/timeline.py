@@ -17,6 +17,12 @@ _WORDS: dict[str, str] = {
     EventType.ITEM_APPROVED: "Approval became final",
     EventType.ITEM_UNDONE: "Decision undone",
     EventType.ITEM_RETRIED: "Tried again",
+    EventType.ITEM_STAGE_PASSED: "Passed the stage {stage}",
+    EventType.ITEM_STAGE_REOPENED: "Sent back to {stage} with an edit",
+    EventType.ITEM_GUEST_INVITED: "Link made for {guest}",
+    EventType.ITEM_GUEST_WITHDRAWN: "Link for {guest} withdrawn",
+    EventType.ITEM_GUEST_EXPIRED: "A guest’s link expired",
+    EventType.ITEM_CHANGES_REQUESTED: "{guest} asked for changes",
 }
 
 
@@ -47,7 +53,7 @@ def timeline(item: Item) -> list[Entry]:
     numbers = {revision.number for revision in revisions}
     entries += [Entry(call.created_at, "call", call) for call in calls if call.revision_number not in numbers]
 
-    decisions = item.decisions.select_related("reviewer", "result", "undo").prefetch_related("comments")
+    decisions = item.decisions.with_people().select_related("result", "undo").prefetch_related("comments")
     entries += [Entry(decision.created_at, "decision", decision) for decision in decisions]
     marks = FindingMark.objects.filter(revision__item=item).select_related("author")
     entries += [Entry(mark.created_at, "mark", mark, problems.get(mark.key, "")) for mark in marks]
@@ -66,7 +72,9 @@ def _position(entry: Entry) -> tuple[bool, datetime]:
 
 def _words(event: Event) -> dict[str, str]:
     data = event.data
-    title = _WORDS.get(event.type) or event.type.removeprefix("item.").replace("_", " ").capitalize()
+    title = (
+        _WORDS.get(event.type, "").format_map(data) or event.type.removeprefix("item.").replace("_", " ").capitalize()
+    )
     if event.type == EventType.ITEM_ASSIGNED:
         title = f"Assigned to {data['to']}" if data.get("to") else "Returned to everyone’s queue"
     if "withdrawn_from" in data:

@@ -20,4 +20,5 @@ urlpatterns = [
     re_path(rf"^items/{ITEM}/history/$", panes.history, name="item_history"),
     re_path(rf"^items/{ITEM}/prompt/$", panes.prompt, name="item_prompt"),
     re_path(rf"^items/{ITEM}/assignees/$", panes.assignees, name="item_assignees"),
+    re_path(rf"^items/{ITEM}/people/$", panes.people, name="item_people"),
 ]

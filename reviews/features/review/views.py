@@ -52,7 +52,7 @@ def act(request: MemberRequest, public_id: str) -> HttpResponse:
     member = request.member
     asks_for_queue = "queue" in request.POST or request.POST.get("do") in ("skip", "next")
     page = Page(request, in_queue=member.can_review and asks_for_queue)
-    command = ReviewCommand(member, page.find(public_id), request.POST)
+    command = ReviewCommand(request, page.find(public_id))
     try:
         if command.name == "undo":
             command.keep_typed_text()
@@ -83,7 +83,7 @@ def act_without_item(request: MemberRequest) -> HttpResponse:
 
 def _answer(page: Page, item: Item | None, outcome: Outcome) -> HttpResponse:
     """Show `item` afresh, or with None the next one."""
-    if not page.request.htmx:
+    if not (page.request.htmx or outcome.sent_link):
         if outcome.message:
             messages.success(page.request, outcome.message)
         return redirect(page.url(item))

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from django.http import QueryDict
 
+from reviews.core.comparisons import OPERATORS, Comparison
+
 ABSENT: Any = object()
 """The value of a key that is left out."""
 
@@ -162,6 +164,33 @@ class Lines(Text):
 
     def entered(self) -> list[str]:
         return [line.strip() for line in self.typed.split("\n") if line.strip()]
+
+
+class When(Text):
+    """A condition: always, one comparison made of choices, or one that is written out."""
+
+    template = "when"
+    OWN = "own"
+    operators = OPERATORS
+
+    def __init__(self, setting: Setting, subjects: Sequence[Choice]) -> None:
+        super().__init__(setting, code=True)
+        self.comparison = Comparison.parse(self.shown) or Comparison(self.shown and self.OWN, ">", "")
+        self._subjects = [Choice("", "Always"), *subjects, Choice(self.OWN, "A condition of my own")]
+        self._opened_with = self.comparison
+
+    @property
+    def subjects(self) -> list[Choice]:
+        return _with_stored(self._subjects, [self.comparison.subject])
+
+    def read(self, post: QueryDict) -> None:
+        super().read(post)
+        if f"{self.name}-subject" not in post:
+            return
+        self.comparison = Comparison(*(str(post.get(f"{self.name}-{part}", "")).strip() for part in Comparison._fields))
+        if self.comparison.subject != self.OWN:
+            built = self.comparison.subject and self.comparison.condition
+            self.typed = self.shown if self.comparison == self._opened_with else built
 
 
 class Json(Text):

@@ -28,6 +28,7 @@ from .controls import (
     Setting,
     Text,
     Ticks,
+    When,
 )
 from .kinds import describe, kind_of, kinds_of, label_for
 
@@ -43,6 +44,8 @@ class Hint(NamedTuple):
     choices: Sequence[Choice] | None = None
     suggestions: Sequence[str] = ()
     """Offered while typing. Any other text may be entered."""
+    subjects: Sequence[Choice] | None = None
+    """For a condition: the values that it can compare."""
     rows: int = 0
     wide: bool = False
     folded: bool = False
@@ -101,6 +104,8 @@ def _control(key: str, field: FieldInfo, setting: Setting, hint: Hint, hints: Hi
     if mappings:
         _, value_type = get_args(mappings[0])
         return _mapping(value_type, setting, hint, hints)
+    if hint.subjects is not None:
+        return When(setting, hint.subjects)
     if hint.choices is not None:
         return Select(setting, hint.choices)
     if all(get_origin(each) is Literal for each in types):

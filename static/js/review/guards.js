@@ -21,6 +21,8 @@ export function pauseDecisions() {
 /** Whether the open pane shows their edit as it is now. */
 const editIsInSight = ({ tab, showsEdit } = screen().dataset) => tab === "edit" || (showsEdit === "" && tab !== "history");
 
+const unsentNote = () => [...screen().querySelectorAll(".note-box textarea")].find((box) => box.value.trim());
+
 /** With unsent text, a letter may have been meant for it. If there is some, go back to it and return true. */
 export function returnToUnsentText() {
   if ("edited" in screen().dataset && (screen().dataset.tab === "edit" || !editIsInSight())) {
@@ -29,6 +31,9 @@ export function returnToUnsentText() {
   } else if (hasComment()) {
     typeInto(byId("comment"));
     say("You have unsent comments, so no single letter decides.");
+  } else if (unsentNote()) {
+    unsentNote().focus();
+    say("You have an unsent note, so no single letter decides.");
   } else return false;
   return true;
 }

@@ -3,6 +3,7 @@
 import { stepThroughChanges, takeBackCurrent } from "./changes.js";
 import { commentOnSelection, hasComment, typeInto } from "./comments.js";
 import { returnToUnsentText } from "./guards.js";
+import { beginNote } from "./notes.js";
 import { showPane } from "./panes.js";
 import { closeRewriteMenu, openRewriteMenu } from "./selection.js";
 import { field, say, screen } from "./server.js";
@@ -41,6 +42,7 @@ function letterOf({ key, code }) {
 function sendFrom(box, { stay }) {
   const dialog = box.closest("dialog");
   if (dialog) return dialog.querySelector("[name=do]");
+  if (box.closest(".note-box")) return box.parentElement.querySelector("[name=do]");
   return box.closest(".editor") ? (byId("approve") ?? byId("send")) : ((stay && byId("reject-and-stay")) || byId("reject"));
 }
 
@@ -53,6 +55,9 @@ function whileTyping(event) {
     if (commentOnSelection()) event.preventDefault();
   } else if (event.code === "KeyW" && event.ctrlKey && event.altKey) {
     if (openRewriteMenu()) event.preventDefault();
+  } else if (key === "Enter" && target.matches("dialog input")) {
+    event.preventDefault();
+    sendFrom(target, {}).click();
   } else if (key === "Enter" && target.matches(".short textarea")) {
     event.preventDefault();
     byId("done-editing")?.click();
@@ -96,6 +101,7 @@ document.addEventListener("keydown", (event) => {
   const letter = letterOf(event);
   if (inText(letter)) return;
   if (letter === "w" && openRewriteMenu()) return event.preventDefault();
+  if (letter === "m" && beginNote()) return event.preventDefault();
   if (letter === "enter" && target.matches("button, a, summary")) return;
   if ((letter === "r" || letter === "c") && byId("composer")) {
     event.preventDefault();

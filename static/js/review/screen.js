@@ -8,6 +8,7 @@ import { typeInto } from "./comments.js";
 import { drawFields } from "./fields.js";
 import { pauseDecisions } from "./guards.js";
 import { undoIfAsked } from "./keys.js";
+import { handOverKept, restoreKept } from "./notes.js";
 import { showPane } from "./panes.js";
 import { closeRewriteMenu } from "./selection.js";
 import { field, fill, post, refresh, screen, tell, tellSignedOut, withToken } from "./server.js";
@@ -25,14 +26,14 @@ let before = null;
 
 const draftKey = () => `${field("item")?.value}:${field("draft")?.value}`;
 const isRefusal = () => "refused" in screen().dataset;
-const isBusy = () => "edited" in screen().dataset || screen().querySelector("textarea:focus, dialog[open], .menu[open]");
+const isBusy = () => "edited" in screen().dataset || screen().querySelector("#sent-link, textarea:focus, dialog[open], .menu[open]");
 
 async function pulse() {
   clearTimeout(pulseTimer);
   const form = screen();
   const seconds = Number(form.dataset.seconds);
   if (!seconds) return;
-  const about = ["queue", ...KNOWN].filter(field).map((name) => [name, field(name).value]);
+  const about = ["queue", "stage", ...KNOWN].filter(field).map((name) => [name, field(name).value]);
   const answer = command ? null : await post(form.dataset.pulse, about);
   if (!form.isConnected) return;
   clearTimeout(pulseTimer);
@@ -45,6 +46,7 @@ async function pulse() {
   }
   if (answer.stamp === form.dataset.stamp) {
     if (answer.typed_elsewhere) return tellOutdated("You have typed on this item in another tab or on another device.");
+    if (answer.notes > (byId("notes")?.dataset.count ?? 0)) return tellOutdated("There is a new note on this item.");
     // What the notice told of has been undone, or has settled into this same state.
     if ("outdated" in form.dataset) byId("live-notice").hidden = true;
     delete form.dataset.outdated;
@@ -96,6 +98,8 @@ function arrive() {
   }
   byId("editor")?.setSelectionRange(0, 0);
   drawFields();
+  if (before && !isRefusal()) before.said?.();
+  restoreKept();
 
   const { action = "", ...was } = before ?? {};
   const stays = was.draft === draftKey();
@@ -109,6 +113,7 @@ function arrive() {
     document.querySelector(".messages")?.remove();
     byId("spoken").textContent = [byId("said")?.textContent, form.querySelector("h1").textContent].join(". ");
   }
+  if (!stays && "opensChanges" in form.dataset) showPane("changes", { focus: false });
   // A second press must not answer a refusal that nobody has read, nor approve what has only just come back.
   if (stays && (isRefusal() || was.state !== form.dataset.state)) pauseDecisions();
   recover();
@@ -142,7 +147,7 @@ document.addEventListener("htmx:beforeRequest", ({ detail }) => {
   const form = screen();
   if (detail.elt !== form) return;
   const [action, ...rest] = detail.requestConfig.parameters.do.split(":");
-  command = { action, argument: rest.join(":"), taken: handOver() };
+  command = { action, argument: rest.join(":"), taken: handOver(), said: handOverKept(detail.requestConfig.parameters.do) };
   detail.xhr.addEventListener("loadend", () => {
     command = null;
     save();
@@ -166,6 +171,7 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
   before = {
     action: isCommand ? command.action : "",
     argument: command?.argument,
+    said: isCommand ? command.said : null,
     draft: draftKey(),
     state: screen().dataset.state,
     caret: findCaret(),

@@ -37,6 +37,7 @@ def test_an_item_goes_from_submission_to_a_signed_webhook(world, receiver):
             "revision": 2,
             "text": edit,
             "fields": None,
+            "stages": [],
             "sha256": hashlib.sha256(edit.encode()).hexdigest(),
             "edited": True,
             "automatic": False,

@@ -5,26 +5,29 @@ from copy import deepcopy
 import pytest
 from django.db import transaction
 from django.test import Client
+from django.utils import timezone
 
 from reviews.features.people import keys
 from reviews.models import ApiKey, Role
 from reviews.models.imports import Import
 from reviews.models.trials import Trial
 from tests.support.routes import PRIVATE, make_things, path_of, routes
+from tests.support.stages import CLIENT, invite, staged
 
 # By URL name: who is the least that may use it.
 LEAST = {
     "anyone": """healthz readyz metrics docs openapi api-root setup join sso openid_connect_callback mfa_authenticate
         account_login account_logout account_inactive account_reset_password account_reset_password_done
-        account_reset_password_from_key account_reset_password_from_key_done account_set_password mfa_index""",
+        account_reset_password_from_key account_reset_password_from_key_done account_set_password mfa_index
+        guest""",
     "signed in": """account account_reauthenticate account_change_password
         mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
         mfa_download_recovery_codes""",
     "viewer": """home review_item item item_pulse item_leave item_changes item_history item_prompt items item_counts
-        item_writing import_detail import_download
+        item_writing item_record get_record import_detail import_download
         item_export settings api_keys api_key_revoke teams team_switch routers router_live router_event insights
         list_items get_item list_pipelines get_pipeline list_events list_routers get_router list_router_events""",
-    "submitter": """item_act item_autosave item_bulk item_new item_import router_send
+    "submitter": """item_act item_autosave item_bulk item_new item_import item_people router_send
         submit_item submit_batch submit_revision cancel_item retry_item send_events""",
     "reviewer": """review review_act review_pulse item_assignees item_bulk_undo notifications email_test decide
         blind_review""",
@@ -116,3 +119,21 @@ def test_every_route_admits_only_who_it_should(world, things, person):
         if not is_right(person, WHO[name], route, found):
             wrong[name] = [status for status, _, _ in found]
     assert not wrong, str(wrong)
+
+
+@pytest.mark.parametrize("link", ["live", "expired", "withdrawn"])
+def test_a_guests_token_opens_no_other_route(world, things, link):
+    item = staged(world, CLIENT)
+    own_page = invite(world, item)
+    ends = {"live": {}, "expired": {"expires_at": timezone.now()}, "withdrawn": {"withdrawn_at": timezone.now()}}
+    item.guest_links.update(**ends[link])
+    guest = Client(headers={"authorization": f"Bearer {own_page.split('/')[2]}"})
+    page = guest.get(own_page)
+    assert (page.status_code, "van" in page.text, PRIVATE in page.text) == (
+        200 if link == "live" else 410,
+        link == "live",
+        False,
+    )
+    things |= {"items": item.public_id, "review": item.public_id}
+    walked = {name: (route, answers(guest, name, path_of(route, things))) for name, route in routes()}
+    assert [name for name, found in walked.items() if not is_right("anonymous", WHO[name], *found)] == []

@@ -5,16 +5,11 @@ from urllib.parse import urlsplit
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.mfa.adapter import DefaultMFAAdapter
-from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
 from reviews.models.base import decrypt, encrypt
-
-
-def public_url(request: HttpRequest, path: str) -> str:
-    """The address of a page, for a link that is passed on to someone."""
-    return settings.REDRAFT_URL + path if settings.REDRAFT_URL else request.build_absolute_uri(path)
+from reviews.web.mail import public_url
 
 
 class AccountAdapter(DefaultAccountAdapter):

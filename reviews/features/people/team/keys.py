@@ -6,10 +6,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from reviews.features.people.accounts.adapters import public_url
 from reviews.features.people.keys import add_key, revoke_key
 from reviews.models import ApiKey, Membership, Role
 from reviews.web.access import MemberRequest, requires
+from reviews.web.mail import public_url
 
 from .forms import KeyForm
 

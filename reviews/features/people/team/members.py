@@ -1,30 +1,25 @@
 """The People page: members, roles and invitations."""
 
-import logging
 from typing import Any
 
 from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.contrib import messages
-from django.core.mail import send_mail
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
-from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from reviews.core.errors import Invalid, Refused
 from reviews.engine.workflow import stuck
 from reviews.features.people import invitations, memberships
-from reviews.features.people.accounts.adapters import public_url
 from reviews.models import Invitation, Role
 from reviews.web.access import MemberRequest, requires
+from reviews.web.mail import public_url, send_now
 
 from .forms import ROLE_HELP, InviteForm
-
-logger = logging.getLogger(__name__)
 
 
 @requires(Role.ADMIN)
@@ -102,11 +97,6 @@ def _invite(request: MemberRequest, email: str, role: Role) -> dict[str, Any]:
     invitation, token = invitations.invite(request.member, email, role)
     invited = {"invitation": invitation, "link": public_url(request, reverse("join", args=[token])), "mail": ""}
     if settings.EMAIL_URL:
-        subject = " ".join(f"{settings.ACCOUNT_EMAIL_SUBJECT_PREFIX}Join {invitation.team}".split())
-        try:
-            send_mail(subject, render_to_string("people/invitation_email.txt", invited), None, [invitation.email])
-        except (OSError, ValueError) as error:
-            logger.error("An invitation could not be sent through EMAIL_URL: %r", error)
-            return invited | {"mail": "failed"}
-        return invited | {"mail": "sent"}
+        was_sent = send_now(invitation.email, f"Join {invitation.team}", "people/invitation_email.txt", invited)
+        return invited | {"mail": "sent" if was_sent else "failed"}
     return invited

@@ -8,7 +8,7 @@ from django.db import transaction
 from reviews.core.errors import Invalid, Refused
 from reviews.features.review.command import Outcome, ReviewCommand
 
-from . import deciding, editing, fields, findings, handling, rewriting
+from . import deciding, editing, fields, findings, handling, people, rewriting
 
 Handler = Callable[[ReviewCommand], Outcome | None]
 
@@ -49,9 +49,15 @@ HANDLERS: dict[str, Handler] = {
     "retry": handling.retry,
     "take_unchecked": handling.take_unchecked,
     "cancel": handling.cancel,
+    "note": people.note,
+    "resolve": people.resolve,
+    "reopen": people.reopen,
+    "pass_on": people.pass_on,
+    "invite": people.invite,
+    "withdraw": people.withdraw,
 }
-SLOW = {*DECISIONS, "save", "check_edit", "take_back", "rewrite", "rewrite_again", "fix"}
-"""Checking or comparing a long text can take seconds, so these open their own transactions afterwards."""
+SLOW = {*DECISIONS, "save", "check_edit", "take_back", "rewrite", "rewrite_again", "fix", "invite"}
+"""Checking a long text or sending an email can take seconds, so these open their own transactions."""
 
 
 def run(command: ReviewCommand) -> Outcome:

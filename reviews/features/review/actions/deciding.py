@@ -12,6 +12,7 @@ from reviews.core.errors import Invalid, NotFound
 from reviews.engine import workflow
 from reviews.engine.workflow import rewrites
 from reviews.engine.workflow.editing import prepare_edit
+from reviews.engine.workflow.stages import edit_can_be_approved
 from reviews.features.review import unsent
 from reviews.features.review.command import Outcome, ReviewCommand
 from reviews.models import Action, Decision, Item, Membership
@@ -67,6 +68,8 @@ def approve_own(command: ReviewCommand) -> Outcome:
     if item.shown.files:
         # The writer may have changed the files since this page was drawn.
         return Outcome(message="Your text is now the draft under review. Check its files, then approve.")
+    if item.awaits_guest or workflow.review_refusal(command.member, item):
+        return Outcome(message=f"Your text is now the draft under review in {item.stage}.")
     workflow.decide(command.member, item, revision=item.shown.number, action=Action.APPROVE, undoable=True)
     return Outcome(moves_on=True)
 
@@ -100,6 +103,7 @@ def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") 
         text=typed.text if sends_edit else None,
         overrule_checks=command.overrules_checks,
         approvals_seen=command.approvals_seen,
+        stage_seen=command.data.get("stage"),
         undoable=True,
         review_seconds=_review_seconds(command),
     )
@@ -110,6 +114,12 @@ def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") 
     findings.record_adopted(command)
     if "has_rewrite" in command.data:
         rewrites.discard(command.member, item)
+    if action == Action.APPROVE and sends_edit and not edit_can_be_approved(command.item, subject):
+        is_back = item.stage != command.item.stage
+        return Outcome(
+            moves_on=is_back,
+            message=f"{item} goes to {item.stage} with your edit" if is_back else "Your edit is saved.",
+        )
     return Outcome(moves_on=True, decision=item.pending)
 
 

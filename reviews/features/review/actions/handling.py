@@ -24,7 +24,9 @@ def assign(command: ReviewCommand) -> Outcome:
     assignee = command.member.team.memberships.active().filter(public_id=chosen).first()
     if chosen and assignee is None:
         raise Invalid("That person is not in this team.", field="assignee")
-    workflow.assign(command.member, command.item, to=assignee, revision=command.revision)
+    workflow.assign(
+        command.member, command.item, to=assignee, note=command.text("say_assign"), revision=command.revision
+    )
     if assignee is None:
         return Outcome(message=f"{command.item} assigned to everyone")
     return Outcome(moves_on=assignee != command.member, message=f"{command.item} assigned to {assignee.user}")
