@@ -100,7 +100,9 @@ class FieldSpec(Value):
     def text(self, value: Any) -> str:
         """What `read` takes."""
         is_json = self.type == "json" and isinstance(value, list)
-        return json.dumps(value, ensure_ascii=False, indent=2) if is_json else text_of(value)
+        # In quotes, the text "12" differs from the number that a person types to mend it.
+        is_misplaced = isinstance(value, str) and self.read(value) != value and not self.has_type(value)
+        return json.dumps(value, ensure_ascii=False, indent=2) if is_json or is_misplaced else text_of(value)
 
     def has_type(self, value: Any) -> bool:
         match self.type:
@@ -138,7 +140,7 @@ class FieldSpec(Value):
     def read(self, text: str) -> Any:
         """The value that a person typed. What is not of its type stays text, so that `problem` names it."""
         if self.type in ("text", "markdown"):
-            return text
+            return text.strip("\n") if self.type == "text" else text
         if self.type == "list":
             return _entries(text)
         typed = text.strip()

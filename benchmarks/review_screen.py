@@ -35,14 +35,19 @@ TIME_NEXT_PRESS = """() => { window.elapsed = new Promise((resolve) => {
     }).observe(document.getElementById("main"), { childList: true });
   }, { once: true, capture: true });
 }) }"""
+STAGES = [
+    {"name": "Support", "reviewers": ["reviewer@example.com"]},
+    {"name": "Finance", "reviewers": ["admin@example.com"], "when": "text contains 'voucher'"},
+    {"name": "Legal", "reviewers": ["colleague@example.com"]},
+]
 
 
-def seed(count: int) -> str:
+def seed(count: int, *, with_stages: bool) -> str:
     """Copy one item that went through the loop until `count` wait for review. Return a reviewer's session key."""
     from django.conf import settings
     from django.core.management import call_command
 
-    from reviews.models import Critique, Item, Revision
+    from reviews.models import Critique, Decision, Item, Revision
     from reviews.models.base import new_public_id
     from tests.support import showcase
     from tests.support.world import World
@@ -56,7 +61,7 @@ def seed(count: int) -> str:
     call_command("migrate", verbosity=0)
     with ModelServer() as models:
         world = World(models)
-        showcase.set_up(world)
+        showcase.set_up(world, stages=STAGES if with_stages else [])
         models.script("writer", showcase.REDRAFT)
         first = world.drafted(inputs=showcase.INPUTS, external_id="T-0")
     items = Item.objects.bulk_create(
@@ -68,6 +73,17 @@ def seed(count: int) -> str:
     for item, revision in zip(items, revisions, strict=True):
         item.shown = revision
     Item.objects.bulk_update(items, ["shown"], batch_size=200)
+    if with_stages:
+        world.member("colleague")
+        # The older half has this reviewer's approval, so their queue must pass over all of those.
+        older = items[: count // 2]
+        approval = {"reviewer": world.reviewer.user, "action": "approve", "stage": "Support", "latest": 1}
+        Decision.objects.bulk_create(
+            Decision(item=each, seen=each.shown, result=each.shown, **approval) for each in older
+        )
+        Item.objects.filter(pk__range=(older[0].pk, older[-1].pk)).update(
+            stage="Legal", barred=f",{world.reviewer.user_id},"
+        )
     return world.browser(world.reviewer).cookies[settings.SESSION_COOKIE_NAME].value
 
 
@@ -141,6 +157,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=10_000)
     parser.add_argument("--presses", type=int, default=100)
+    parser.add_argument("--stages", action="store_true", help="three stages, with half of the items in the last")
     options = parser.parse_args()
     if options.presses < 2 or options.items <= 2 * (options.presses + WARM_UP):
         parser.error("--items must be more than twice --presses plus 20, and --presses at least 2")
@@ -149,7 +166,7 @@ def main() -> None:
         os.environ.update(site.environment, DJANGO_SETTINGS_MODULE="reflection_site.settings")
         os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop in this thread.
         django.setup()
-        session = seed(options.items)
+        session = seed(options.items, with_stages=options.stages)
         print(f"{options.items:,} items in review; load average {psutil.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium_path())

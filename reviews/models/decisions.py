@@ -49,7 +49,7 @@ class Decision(Public, Record):
     guest = models.ForeignKey(GuestLink, models.CASCADE, null=True, related_name="decisions")
     confirmed_by_code = models.BooleanField(default=False, db_default=False)
     """The guest entered a code that was sent to their address."""
-    stage = models.CharField(max_length=STAGE_NAME, blank=True, db_default="")
+    stage = models.CharField(max_length=STAGE_NAME, blank=True, default="", db_default="")
     action = models.CharField(max_length=8, choices=Action)
     seen = models.ForeignKey(Revision, models.CASCADE, related_name="decisions")
     result = models.ForeignKey(Revision, models.CASCADE, related_name="+")

@@ -88,8 +88,12 @@ class Item(Public):
     """The draft put before the reviewer, which need not be the latest."""
     pending = models.ForeignKey("Decision", models.SET_NULL, null=True, related_name="+", db_index=False)
     """A decision in its undo window."""
-    stage = models.CharField(max_length=STAGE_NAME, blank=True, db_default="")
+    stage = models.CharField(max_length=STAGE_NAME, blank=True, default="", db_default="")
     """The name of the stage that it waits in. Empty out of review, and in a pipeline without stages."""
+    missing = models.PositiveSmallIntegerField(default=1, db_default=1)
+    """How many approvals its stage still needs."""
+    barred = models.TextField(blank=True, default="", db_default="")
+    """The ids of the users who have approved and may not again, each between commas, so that an index can hold it."""
     with_guest = models.BooleanField(default=False, db_default=False)
     """Guests have been asked for all the approvals that its stage lacks."""
     rejections = models.PositiveSmallIntegerField(default=0)
@@ -133,7 +137,7 @@ class Item(Public):
             models.Index(
                 *("team", "state", "pending", F("priority").desc(), IsNull(F("due_at"), True), "due_at", "id"),
                 *("pipeline", "version", "submitter", "assignee", "escalated", "returns_to", "claimed_by", "queued_at"),
-                *("stage", "with_guest"),
+                *("stage", "missing", "barred", "with_guest"),
                 name="item_review_queue",
                 condition=Q(state=State.IN_REVIEW),
             ),

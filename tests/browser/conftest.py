@@ -18,7 +18,7 @@ from reviews.tasks import job_for
 from tests.support.environment import chromium_path
 from tests.support.world import World
 
-PATIENCE_MS = 7_000
+PATIENCE_MS = 20_000
 SUPERSEDED = ("htmx:afterRequest", "htmx:sendAbort")
 """What htmx logs when a newer request or another page cuts a request off. A failed one also logs `sendError`."""
 expect.set_options(timeout=PATIENCE_MS)

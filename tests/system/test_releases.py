@@ -66,3 +66,27 @@ def test_erasure_reaches_the_copies_that_the_first_release_stored(embedded):
     with closing(sqlite3.connect(file)) as database:
         alerts = database.execute("SELECT data FROM reviews_event WHERE type = 'router.alert' ORDER BY id").fetchall()
     assert {json.loads(data)["text"].split()[0] for (data,) in alerts} == {"(erased)", "Unrelated"}
+
+
+def test_an_item_that_the_first_release_half_approved_keeps_its_approval(embedded):
+    item = "zzjk73lbf77s7rzukkwdtgio"
+    with closing(sqlite3.connect(install(embedded, "0.1.0"))) as database, database:
+        database.execute("UPDATE reviews_pipelineversion SET config = json_set(config, '$.approvals', 2)")
+        database.execute("UPDATE reviews_membership SET is_active = 1")
+        database.execute("UPDATE reviews_user SET is_active = 1")
+        database.execute(
+            "INSERT INTO reviews_decision (public_id, created_at, effective_at, item_id, reviewer_id, action, seen_id, "
+            "result_id, latest) SELECT 'first', created_at, created_at, id, 3, 'approve', shown_id, shown_id, 1 "
+            "FROM reviews_item WHERE public_id = ?",
+            [item],
+        )
+    api = embedded.api()
+    embedded.serve("--no-worker")
+    with closing(sqlite3.connect(embedded.folder / "home" / "redraft.sqlite3")) as database:
+        standing = database.execute("SELECT missing, barred FROM reviews_item WHERE public_id = ?", [item]).fetchone()
+    assert standing == (1, ",3,")
+    api.post(
+        f"/items/{item}/decisions", json={"action": "approve", "revision": api.get(f"/items/{item}").json()["revision"]}
+    )
+    approvals = api.get(f"/items/{item}/record").json()["approvals"]
+    assert [each["email"] for each in approvals] == ["sample-reviewer@example.invalid", "admin@example.com"]

@@ -11,6 +11,10 @@ from typing import Any
 from .table import Row, Table
 
 LEADING = ("id", "pipeline", "external_id", "state", "approved_text", "unapproved_draft")
+SHEET_STATES = {
+    *("drafting", "checking", "in_review", "awaiting_revision", "approved", "declined", "failed", "cancelled"),
+    *("skipped", "not_started"),
+}
 
 # Text that has apostrophes before a formula gets one more, so that reading it back is certain.
 _FORMULA = re.compile(r"'*([\t\r\n]|[\s\x00-\x1f\u200b-\u200f\ufeff]*[=+\-@＝＋－＠])")
@@ -38,16 +42,37 @@ def is_export(table: Table) -> bool:
     return set(LEADING) <= set(table.columns)
 
 
+def is_returned_sheet(table: Table) -> bool:
+    """Whether its last column holds the states that Redraft adds. Rows that were added since have none."""
+    *others, last = table.columns or [""]
+    if len(others) < 2 or result_name(table.headings.get(last, "")) != "state":
+        return False
+    states = {str(table.value(row, last) or "") for row in table.sample} - {""}
+    return bool(states) and states <= SHEET_STATES
+
+
+def result_name(heading: str) -> str:
+    return re.sub(r"( \(Redraft\))+$", "", heading)
+
+
+def unguarded(row: Row) -> Row:
+    """Without the apostrophes that `cell_of` added."""
+    cells = row.cells and [_unguarded(cell) if isinstance(cell, str) else cell for cell in row.cells]
+    return row._replace(values={column: _unguarded(cell) for column, cell in row.values.items()}, cells=cells)
+
+
 def restored(row: Row) -> Row:
     return row._replace(values={column: _value_of(cell) for column, cell in row.values.items()}, plain=row.values)
 
 
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
 def _value_of(cell: str) -> Any:
-    if cell.startswith("'") and _FORMULA.match(cell):
-        return cell[1:]
     if cell.startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             value = json.loads(cell)
             if cell_of(value) == cell:
                 return value
-    return cell
+    return _unguarded(cell)

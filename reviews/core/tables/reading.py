@@ -31,6 +31,8 @@ def read(file: IO[bytes], name: str, names: Collection[str], options: Options) -
     table = _read(file, name, names, options)
     table.sample = list(islice(table.rows, SAMPLE_ROWS))
     table.rows = chain(table.sample, table.rows)
+    if table.encoding and own_export.is_returned_sheet(table):
+        table.rows = map(own_export.unguarded, table.rows)
     return table
 
 

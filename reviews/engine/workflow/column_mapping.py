@@ -1,7 +1,9 @@
 """Where each column of a table goes."""
 
+from functools import cached_property
+
 from reviews.core.errors import Invalid
-from reviews.core.tables.own_export import result_heading
+from reviews.core.tables.own_export import is_returned_sheet, result_name
 from reviews.core.tables.table import Options, Table, fold, listed, loosely, quoted
 from reviews.core.values import canonical_text
 from reviews.models import PipelineVersion
@@ -63,7 +65,7 @@ class Mapping:
         free = {name: target for name, target in _by_name(self.version).items() if target not in chosen.values()}
         exact = {entry.name: INPUT + entry.name for entry in self.version.inputs}
         exact = {name: target for name, target in exact.items() if target not in chosen.values()}
-        columns, results = {}, self._results()
+        columns, results = {}, self._results
         for column in self.table.columns:
             if column in chosen:
                 columns[column] = chosen[column]
@@ -79,16 +81,19 @@ class Mapping:
         self._hold_back_numbers(columns, chosen)
         return columns
 
+    @cached_property
     def _results(self) -> list[str]:
-        """The columns that were added when this sheet came back from the pipeline's writer, if it did."""
-        spec = self.version.spec
-        names = [*([field.name for field in spec.fields] or ["approved_text"]), "state"]
-        last = self.table.columns[-len(names) :]
-        spelt = [self.table.headings.get(column, "") for column in last]
-        is_returned = len(last) < len(self.table.columns) and all(
-            heading in (name, result_heading(name, [name])) for heading, name in zip(spelt, names, strict=True)
-        )
-        return last if spec.writer and is_returned else []
+        """The columns that were added when this sheet came back, if it did. Its items may be of any version."""
+        if not is_returned_sheet(self.table):
+            return []
+        declared = self.version.pipeline.versions.values_list("config__fields", flat=True)
+        names = {"approved_text", *(field["name"] for fields in declared for field in fields or ())}
+        *columns, state = self.table.columns
+        results = []
+        while len(columns) > 1 and (name := result_name(self.table.headings.get(columns[-1], ""))) in names:
+            names.remove(name)
+            results.append(columns.pop())
+        return [*results, state] if results else []
 
     def _in_export(self, column: str, free: dict[str, str]) -> str:
         """What became of an item is left out, so that the row is the work that was asked for."""

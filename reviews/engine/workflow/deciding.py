@@ -249,11 +249,13 @@ def _check_approvals(member: Membership, item: LockedItem, approvals_seen: int |
         return
     if item.awaits_guest:
         raise Forbidden(f"In the stage “{item.stage}” a guest approves. Send them a link.")
+    if Eligibility(member, item).has_approved:
+        raise Conflict("You have already approved this draft. It needs another person's approval.")
+    if approvals_seen is None or item.missing > 1:
+        return
     sign_off = SignOff.of(item)
     given = sign_off.approvals
-    if Eligibility(member, item, known_approvals=given).has_approved:
-        raise Conflict("You have already approved this draft. It needs another person's approval.")
-    if sign_off.missing == 1 and approvals_seen is not None and approvals_seen < len(given):
+    if sign_off.missing == 1 and approvals_seen < len(given):
         message = f"{given[-1].by} has approved meanwhile, so yours is the last approval and would deliver the draft."
         raise Conflict(f"{message} Approve again if you mean that.", field="approvals")
 

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from reviews.core.errors import Forbidden
 from reviews.core.specs import PipelineSpec
-from reviews.models import CLOSED, Decision, Item, Membership, Pipeline, Role, State, Team
+from reviews.models import CLOSED, Item, Membership, Pipeline, Role, State, Team
 
 from .pipeline_cache import PipelineCache
 from .stages import kept_for_later, people_of
@@ -37,8 +37,6 @@ class Eligibility:
 
     member: Membership
     item: Item
-    known_approvals: list[Decision] | None = None
-    """For a caller that asks about many people, and has read the item's approvals once."""
 
     @cached_property
     def refusal(self) -> str:
@@ -84,24 +82,11 @@ class Eligibility:
     @property
     def has_approved(self) -> bool:
         """Whether an approval that they have given the shown draft bars them from giving the next."""
-        spec = self.item.spec
-        if not spec.collects_approvals or self.item.awaits_guest:
-            return False
-        theirs = (each for each in self.approvals if each.reviewer_id == self.member.user_id)
-        return any(each.stage == self.item.stage or not spec.several_stages for each in theirs)
+        return f",{self.member.user_id}," in self.item.barred
 
     @property
     def is_kept_for_later(self) -> bool:
         return self.email in kept_for_later(self.item.stage, self.item.spec, self.policy)
-
-    @cached_property
-    def approvals(self) -> list[Decision]:
-        known = self.known_approvals
-        return list(self.item.decisions.approvals().with_people()) if known is None else known
-
-    @property
-    def approvers(self) -> list[str]:
-        return list(dict.fromkeys(str(approval.by) for approval in self.approvals))
 
     @property
     def email(self) -> str:
@@ -212,16 +197,7 @@ class NotApprovedByThem(Rule):
         return not case.has_approved
 
     def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
-        theirs = Decision.objects.approvals().filter(item=OuterRef("pk"), reviewer=member.user_id)
-        several = [version.pk for version in pipelines.versions.values() if version.config["approvals"] > 1]
-        once_in_all = _in_stages(pipelines, lambda name, pinned, _: _bars(name, pinned) and not pinned.several_stages)
-        once_in_each = _in_stages(pipelines, lambda name, pinned, _: _bars(name, pinned) and pinned.several_stages)
-        barred = Q()
-        if scope := once_in_all | (Q(version__in=several) if several else Q()):
-            barred |= scope & Q(Exists(theirs))
-        if once_in_each:
-            barred |= once_in_each & Q(Exists(theirs.filter(stage=OuterRef("stage"))))
-        return ~barred if barred else _EVERY_ITEM
+        return ~Q(barred__contains=f",{member.user_id},")
 
 
 class NotKeptForLater(Rule):
@@ -305,12 +281,6 @@ def _role_to_assign(item: Item) -> Role:
 
 def _admits(people: tuple[str, ...], member: Membership) -> bool:
     return not people or member.user.email.lower() in people
-
-
-def _bars(name: str, pinned: PipelineSpec) -> bool:
-    """Whether an approval of theirs can keep someone from this stage. Those who host a guest approve nothing there."""
-    stage = pinned.stage(name)
-    return bool(stage and not stage.guest)
 
 
 def _in_stages(pipelines: PipelineCache, test: Callable[[str, PipelineSpec, PipelineSpec], bool]) -> Q:

@@ -25,7 +25,7 @@ from reviews.models import (
 )
 from reviews.models.search import searchable
 
-from .stages import SignOff, Stage, people_of
+from .stages import SignOff, Stage, barred, people_of
 
 LockedItem = NewType("LockedItem", Item)
 """An item that was read under its row lock, in the transaction that is still open. Only such an item may be changed."""
@@ -86,12 +86,15 @@ def update(item: LockedItem, **changes: Any) -> None:
 
 def follow_stages(item: LockedItem) -> None:
     """Put the item in the first stage that its draft has not passed. Call it whenever approvals or links change."""
-    if not item.spec.stages:
+    if not item.spec.collects_approvals:
         return
     sign_off = SignOff.of(item, with_pending=False) if item.state == State.IN_REVIEW else None
     stage = sign_off.current if sign_off else None
     name = stage.spec.name if stage else ""
-    changes: dict[str, Any] = {"with_guest": bool(stage and stage.spec.guest and _is_with_guests(item, stage))}
+    changes: dict[str, Any] = {"missing": 1, "barred": "", "with_guest": False}
+    if sign_off and stage:
+        with_guest = stage.spec.guest and _is_with_guests(item, stage)
+        changes = {"missing": stage.missing, "barred": barred(item, stage, sign_off), "with_guest": with_guest}
     if name != item.stage:
         changes |= {"stage": name, **(_entering(item, stage) if item.is_open else {})}
     if any(getattr(item, key) != value for key, value in changes.items()):

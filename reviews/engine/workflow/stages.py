@@ -9,7 +9,7 @@ from agents.templates import holds
 from agents.transcript import Content
 from reviews.core.comparisons import Comparison
 from reviews.core.specs import PipelineSpec, StageSpec
-from reviews.models import Decision, Item
+from reviews.models import Action, Decision, Item
 
 
 class Verdict(NamedTuple):
@@ -56,8 +56,14 @@ class SignOff:
     def of(cls, item: Item, *, with_pending: bool = True) -> "SignOff":
         """Of the shown draft. An approval in its undo window counts, unless it is left out."""
         assert item.shown
-        approvals = item.decisions.approvals().with_people()
-        return cls(item, item.shown.content, [each for each in approvals if with_pending or each.pk != item.pending_id])
+        # As `Decision.objects.approvals()`, whose subquery takes longer to build than these few rows take to read.
+        approvals: list[Decision] = []
+        for each in Decision.objects.filter(result=item.shown.pk, undo=None).with_people():
+            if each.action != Action.APPROVE:
+                approvals = []
+            elif each.by and (with_pending or each.pk != item.pending_id):
+                approvals.append(each)
+        return cls(item, item.shown.content, approvals)
 
     @property
     def current(self) -> Stage | None:
@@ -76,6 +82,12 @@ class SignOff:
 
     def stage(self, name: str) -> Stage | None:
         return next((stage for stage in self.stages if stage.spec.name == name), None)
+
+
+def barred(item: Item, stage: Stage, sign_off: SignOff) -> str:
+    """For `Item.barred`. Those who host a guest approve nothing, so nobody is barred from that."""
+    approvals = [] if stage.spec.guest else stage.approvals if item.spec.several_stages else sign_off.approvals
+    return "".join(sorted(f",{each.reviewer_id}," for each in approvals if each.reviewer_id))
 
 
 def judge(stage: StageSpec, item: Item, draft: Content) -> Verdict:

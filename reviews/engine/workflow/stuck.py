@@ -4,28 +4,25 @@ Every item that awaits a decision is in someone's queue, or is found here. The r
 restated, so a new rule cannot hide an item.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import Decision, Item, Membership, Pipeline, State, Team
+from reviews.models import Item, Membership, Pipeline, State, Team
 
 from .eligibility import AWAITS_DECISION, Eligibility, reviewers_of
 from .moves import lock, update
 from .pipeline_cache import PipelineCache
 from .releasing import unassign
 
-FACTS = ("pipeline_id", "version_id", "submitter_id", "assignee_id", "escalated", "stage")
-"""All that the rules read of an item, apart from its approvals. Items that share these are judged once."""
+FACTS = ("pipeline_id", "version_id", "submitter_id", "assignee_id", "escalated", "stage", "missing", "barred")
+"""All that the rules read of an item. Items that share these are judged once."""
 
 BATCH = 500
 """The most items of a team that one run of the chore marks, and the most that it clears."""
@@ -56,8 +53,7 @@ class Stuck:
 def obstacle_for(item: Item) -> Obstacle | None:
     if item.state != State.IN_REVIEW or item.pending_id or item.with_guest:
         return None
-    approvals = list(item.decisions.approvals()) if item.spec.collects_approvals else []
-    return _obstacle(item, list(reviewers_of(item.team)), approvals)
+    return _obstacle(item, list(reviewers_of(item.team)))
 
 
 def find(team: Team) -> list[Stuck]:
@@ -103,22 +99,11 @@ def _stuck_items(team: Team) -> Iterator[tuple[int, Pipeline | None, Obstacle]]:
     pipelines = PipelineCache(team)
     reviewers = list(reviewers_of(team))
     examples = {facts: _example(team, facts, pipelines) for facts in kinds_of_item}
-    doubtful = {facts: item for facts, item in examples.items() if not _has_enough_people(item, reviewers)}
-    if not doubtful:
-        return
-
-    approvals = _approvals(awaiting, pipelines)
-    judged: dict[tuple[Any, ...], Obstacle | None] = {}
-    for row in awaiting.order_by("id").values_list("pk", *FACTS):
+    obstacles = {facts: obstacle for facts, item in examples.items() if (obstacle := _obstacle(item, reviewers))}
+    for row in awaiting.order_by("id").values_list("pk", *FACTS) if obstacles else ():
         item_id, facts = row[0], row[1:]
-        if facts not in doubtful:
-            continue
-        case = (*facts, *((each.stage, each.reviewer_id) for each in approvals[item_id]))
-        if case not in judged:
-            judged[case] = _obstacle(doubtful[facts], reviewers, approvals[item_id])
-        obstacle = judged[case]
-        if obstacle:
-            yield item_id, doubtful[facts].pipeline, obstacle
+        if facts in obstacles:
+            yield item_id, examples[facts].pipeline, obstacles[facts]
 
 
 def _example(team: Team, facts: Sequence[Any], pipelines: PipelineCache) -> Item:
@@ -127,28 +112,10 @@ def _example(team: Team, facts: Sequence[Any], pipelines: PipelineCache) -> Item
     return pipelines.attach_to(item)
 
 
-def _approvals(items: QuerySet[Item], pipelines: PipelineCache) -> defaultdict[int, list[Decision]]:
-    collecting = [pk for pk, each in pipelines.versions.items() if each.config["approvals"] > 1]
-    collecting += [pk for pk, _, _ in pipelines.with_stages]
-    approvals = Decision.objects.approvals().filter(item__in=items.filter(version__in=collecting))
-    by_item = defaultdict(list)
-    for approval in approvals.only("item", "stage", "reviewer"):
-        by_item[approval.item_id].append(approval)
-    return by_item
-
-
-def _has_enough_people(item: Item, reviewers: Sequence[Membership]) -> bool:
-    """Whether it is offered to as many people as it needs approvals. Then it does not matter who has approved."""
-    needed = sum(stage.approvals for stage in item.spec.path)
-    offered = (member for member in reviewers if Eligibility(member, item, known_approvals=[]).is_in_their_queue)
-    return len(list(islice(offered, needed))) == needed
-
-
-def _obstacle(item: Item, reviewers: Sequence[Membership], approvals: list[Decision]) -> Obstacle | None:
-    cases = [Eligibility(member, item, known_approvals=approvals) for member in reviewers]
+def _obstacle(item: Item, reviewers: Sequence[Membership]) -> Obstacle | None:
+    cases = [Eligibility(member, item) for member in reviewers]
     able = sum(not case.assignment_refusal for case in cases)
-    needed = item.stage_spec.approvals if item.stage_spec and not item.awaits_guest else 1
-    missing = max(needed - sum(each.stage == item.stage for each in approvals), 1)
+    missing = 1 if item.awaits_guest else item.missing
     if able < missing:
         return _too_few_in_stage(item, cases) if item.stage else _too_few_people(item, able, missing)
     if any(case.is_in_their_queue for case in cases):

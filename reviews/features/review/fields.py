@@ -104,10 +104,17 @@ def read(data: QueryDict, base: Content, shape: Shape) -> Content:
     """The base with what the form holds. A control that is as it was drawn leaves its value exactly as it is."""
     values = base.fields or {}
     texts = dict(zip(data.getlist("field_name"), map(normalize_newlines, data.getlist("field_text")), strict=False))
-    return base.with_fields(
-        {
-            field.name: field.read(texts[field.name])
-            for field in shape.of(values).fields
-            if field.name in texts and texts[field.name] != normalize_newlines(field.text(values.get(field.name)))
-        }
-    )
+    typed = (field for field in shape.of(values).fields if field.name in texts)
+    return base.with_fields({field.name: _value(field, texts[field.name], values.get(field.name)) for field in typed})
+
+
+def _value(field: FieldSpec, text: str, old: Any) -> Any:
+    # A number in a text field reads the same as its digits, so no typing could mend it.
+    is_number_for_text = field.type in ("text", "markdown") and type(old) in (int, float)
+    if text == normalize_newlines(field.text(old)) and not is_number_for_text:
+        return old
+    value = field.read(text)
+    if field.type == "list" and field.has_type(old):
+        untouched = {text_of([entry]).strip(): entry for entry in old}
+        return [untouched.get(entry, entry) for entry in value]
+    return value

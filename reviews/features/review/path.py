@@ -22,8 +22,10 @@ class Path:
     @cached_property
     def of_draft(self) -> SignOff | None:
         item = self.item
-        if item.shown and item.spec.collects_approvals and item.state in (State.IN_REVIEW, State.APPROVED):
-            return SignOff(item, item.shown.content, self.eligibility.approvals)
+        if item.shown and (
+            item.state == State.APPROVED or (item.spec.collects_approvals and item.state == State.IN_REVIEW)
+        ):
+            return SignOff.of(item)
         return None
 
     @cached_property
@@ -45,6 +47,10 @@ class Path:
     def approvals(self) -> int:
         """How many the draft has, of the several that it needs."""
         return len(self.of_draft.approvals) if self.of_draft and self.item.is_open else 0
+
+    @property
+    def approvers(self) -> list[str]:
+        return list(dict.fromkeys(str(each.by) for each in self.of_draft.approvals)) if self.of_draft else []
 
     @property
     def approval_is_last(self) -> bool:

@@ -50,7 +50,8 @@ class Progress:
     def decisions(self) -> list[Decision]:
         """Those that were not undone, oldest first."""
         item = self.item
-        if item.is_open and not item.pending_id and not item.rejections and not item.stage:
+        is_changed_in_stages = item.stage and item.shown and item.shown.number > 1
+        if item.is_open and not item.pending_id and not item.rejections and not is_changed_in_stages:
             # Most items are in this state, in which the screen shows no decision.
             return []
         return list(item.decisions.standing().with_people().select_related("result"))

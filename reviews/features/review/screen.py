@@ -58,7 +58,8 @@ class Screen:
             claims.take(self.member, self.item)
 
     def record_visit(self) -> None:
-        if self.can.decide:
+        if self.can.decide and self.draft:
+            unsent.carry_over(self.unsent, self.item, self.draft)
             self._previously_visited = record_visit(self.member, self.item)
         if self.threads:
             notes.mark_read(self.member, self.item)

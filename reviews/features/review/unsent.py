@@ -14,7 +14,7 @@ from agents.transcript import Content
 from agents.words import storable, storable_json
 from reviews.core.text import places
 from reviews.engine.workflow.formats import blank_draft
-from reviews.models import Action, Comment, Decision, Item, Membership
+from reviews.models import Action, Comment, Decision, Item, Membership, Revision
 from reviews.models.review import PassageComment, UnsentEdit
 
 from . import fields
@@ -144,6 +144,19 @@ def fitted(edit: UnsentEdit, draft: Content) -> UnsentEdit:
         edit.text = ""
         store(edit)
     return edit
+
+
+def carry_over(edit: UnsentEdit, item: Item, draft: Revision) -> None:
+    """Move an edit of some fields to a newer draft that left those alone, so that it undoes nobody's change."""
+    is_behind = edit.text and draft.has_fields and edit.base != draft.number
+    base = item.revisions.filter(number=edit.base, has_fields=True).first() if is_behind else None
+    if base is None:
+        return
+    typed = base.content.edited(edit.text)
+    theirs, values = typed.changed_fields(base.content), typed.fields or {}
+    if set(theirs).isdisjoint(draft.content.changed_fields(base.content)):
+        edit.text, edit.base = draft.content.with_fields({name: values[name] for name in theirs}).text, draft.number
+        store(edit)
 
 
 def keep(member: Membership, item: Item, typed: Typed) -> UnsentEdit:

@@ -18,6 +18,7 @@ from reviews.features.review.command import Outcome, ReviewCommand
 from reviews.models import Action, Decision, Item, Membership
 
 from . import findings
+from .fields import ASK_AGAIN
 
 LONGEST_REVIEW = timedelta(days=1)
 """A page that was open for longer says nothing of how long the review took."""
@@ -44,7 +45,7 @@ def reject(command: ReviewCommand) -> Outcome:
     if command.argument not in reasons:
         raise Invalid("This pipeline has no such saved reason.", field="do")
     reason = reasons[command.argument]
-    for passage in without_comment:
+    for passage in (*without_comment, *(each for each in command.typed.passage_comments if each["text"] == ASK_AGAIN)):
         passage["text"] = reason
     return _decide(command, Action.REJECT, extra_comment=reason)
 

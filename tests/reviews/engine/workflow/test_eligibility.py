@@ -5,13 +5,20 @@ import pytest
 from reviews.engine import workflow
 from reviews.engine.workflow import eligibility, stuck
 from reviews.engine.workflow.eligibility import PERMISSION_RULES, QUEUE_RULES, Eligibility
+from reviews.engine.workflow.moves import follow_stages
 from reviews.engine.workflow.pipeline_cache import PipelineCache
 from reviews.models import Action, Decision, Item, Revision, State, Undo
 
 
 def random_pipeline(world, chance, slug, members):
-    named = chance.sample([member.user.email for member in members], chance.choice([0, 2, 3]))
-    return world.pipeline(slug, reviewers=named, self_review=chance.random() < 0.5, approvals=chance.choice([1, 2]))
+    def people():
+        named = chance.sample([member.user.email for member in members], chance.choice([0, 0, 2, 3]))
+        return {"reviewers": named, "approvals": chance.choice([1, 2])}
+
+    names = chance.sample(["Editor", "Legal", "Client"], chance.choice([0, 0, 2, 3]))
+    stages = [{"name": name, "guest": name == "Client", **people()} for name in names]
+    policy = {"stages": stages, "several_stages": chance.random() < 0.3} if stages else people()
+    return world.pipeline(slug, self_review=chance.random() < 0.5, **policy)
 
 
 def random_item(chance, team, versions, users):
@@ -29,16 +36,21 @@ def random_item(chance, team, versions, users):
     )
     drafts = [Revision.objects.create(item=item, number=number) for number in (1, 2)]
     item.shown = drafts[1]
+    stages = [stage.name for stage in item.spec.path]
     for _ in range(chance.randrange(4)):
         (draft,) = chance.choices(drafts, weights=[1, 4])
         (action,) = chance.choices([Action.APPROVE, Action.REJECT], weights=[3, 1])
         reviewer = chance.choice(users)
-        decision = item.decisions.create(reviewer=reviewer, action=action, seen=draft, result=draft, latest=2)
+        decision = item.decisions.create(
+            reviewer=reviewer, stage=chance.choice(stages), action=action, seen=draft, result=draft, latest=2
+        )
         if chance.random() < 0.2:
             Undo.objects.create(decision=decision, author=reviewer)
         elif item.state == State.IN_REVIEW and chance.random() < 0.1:
             item.pending = decision
     item.save()
+    follow_stages(item)
+    Item.objects.filter(pk=item.pk).update(with_guest=item.awaits_guest and chance.random() < 0.5)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -46,8 +58,10 @@ def test_the_predicate_and_the_filter_of_every_rule_agree(world, seed):
     chance = random.Random(seed)
     members = [world.viewer, world.submitter, world.reviewer, world.colleague, world.admin]
     # Each pipeline is saved twice, so that some items are pinned to a version that is no longer the newest.
-    versions = [random_pipeline(world, chance, slug, members).version for slug in "abcdabcd"]
-    for _ in range(60):
+    versions = [random_pipeline(world, chance, slug, members).version for slug in "abcdefabcdef"]
+    staged = [{"name": "Editor"}, {"name": "Legal", "reviewers": [world.admin.user.email]}]
+    versions += [world.pipeline("staged", stages=staged).version] * 2
+    for _ in range(100):
         random_item(chance, world.team, versions, [member.user for member in members])
     pipelines = PipelineCache(world.team)
     items = [pipelines.attach_to(item) for item in Item.objects.all()]
@@ -66,7 +80,7 @@ def test_the_predicate_and_the_filter_of_every_rule_agree(world, seed):
         assert set(eligibility.waiting_for(member, pipelines)) == queue
     assert rules_that_refused == rules
 
-    awaiting = {item.pk for item in items if item.state == State.IN_REVIEW and not item.pending_id}
+    awaiting = {item.pk for item in items if item.state == State.IN_REVIEW and not (item.pending_id or item.with_guest)}
     offered = {item.pk for member in members for item in eligibility.waiting_for(member, pipelines)}
     reported = {pk: group.obstacle for group in stuck.find(world.team) for pk in group.item_ids}
     assert set() < awaiting - offered <= reported.keys()

@@ -274,6 +274,9 @@ def machine_for(world, pipelines, endings):
         def the_queue_holds_what_the_rules_allow(self):
             item = self.item
             assert bool(item.stage) == bool(item.spec.stages and item.state == "in_review")
+            if item.state == "in_review" and item.spec.collects_approvals and not item.awaits_guest:
+                counted = item.decisions.approvals().exclude(pk=item.pending_id).filter(guest=None)
+                assert set(filter(None, item.barred.split(","))) == {str(each.reviewer_id) for each in counted}
             for member in active() if item.stage else ():
                 assert review_queue.Queue(member).waiting().exists() == Eligibility(member, item).is_in_their_queue
 

@@ -101,11 +101,16 @@ def test_an_import_starts_with_its_first_rows_and_goes_on_later(world):
 
 
 @pytest.mark.parametrize("format", ["xlsx", "csv"])
-def test_the_sheet_that_came_back_can_be_imported_again_and_adds_nothing(world, submit, format):
-    submit("ticket,title,state\nLamp,Old title,Ohio\nDesk,,Utah\n")
+@pytest.mark.parametrize("then", ["nothing", "other fields", "no writer"])
+def test_the_sheet_that_came_back_can_be_imported_again_and_adds_nothing(world, submit, format, then):
+    if then == "no writer":
+        world.pipeline(writer="none", task="", critics=[], fields=[{"name": "title"}])
+    submit("ticket,title,state\n- Lamp,Old title,Ohio\n@desk,+1,Utah\n")
     world.work()
     world.decide(Item.objects.earliest("pk"))
     assert table(download(world, "csv"))[0][:4] == ["ticket", "title", "state", "title (Redraft)"]
+    if then == "other fields":
+        world.pipeline(critics=[], fields=[{"name": "slogan"}])
     submit(download(world, format), name=f"again.{format}")
     assert Item.objects.count() == 2
 

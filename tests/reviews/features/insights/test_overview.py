@@ -86,7 +86,7 @@ def test_the_median_and_the_cost_agree_with_direct_computation():
     for seconds, cost in zip(times, costs, strict=True):
         item = SimpleNamespace(state="approved", known_cost=cost, unpriced_calls=0, input_tokens=0, output_tokens=0)
         item.metadata__sample = None
-        decision = SimpleNamespace(created_at=timezone.now(), review_seconds=seconds)
+        decision = SimpleNamespace(created_at=timezone.now(), review_seconds=seconds, stage="")
         counts.update(counting.count(counting.ItemHistory(item, decisions=[decision])))
     figures = Figures([counts])
     ranks = stats.quantile_test(times).confidence_interval()

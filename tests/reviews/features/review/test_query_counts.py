@@ -32,7 +32,7 @@ def repeated(statements):
 def test_the_review_page_takes_a_fixed_number_of_queries(world, client, django_assert_num_queries):
     first, _second = world.drafted(), world.drafted()
     client.get("/review/")
-    with django_assert_num_queries(16):
+    with django_assert_num_queries(18):
         response = client.get("/review/")
     assert first.public_id in response.text
 
@@ -41,7 +41,7 @@ def test_a_decision_and_the_next_item_take_a_fixed_number_of_queries(world, clie
     first, second = world.drafted(), world.drafted()
     client.get("/review/")
     form = {"do": "approve", "revision": 1, "queue": 1}
-    with django_assert_num_queries(26):
+    with django_assert_num_queries(28):
         response = client.post(f"/items/{first.public_id}/act/", form, headers=HTMX)
     assert second.public_id in response.text
 

@@ -27,6 +27,11 @@ config:
         - {name: refund, type: number, min: 0, description: "In US dollars, or 0"}
         - {name: status, type: choice, label: Ticket status, choices: [open, solved]}
       critics: [refund-policy, tone]
+      stages:
+        - {name: Support}
+        - {name: Finance, when: fields.refund > 100, review_guide: "Is the refund what the customer paid?"}
+        - {name: Shop owner, when: fields.refund > 200, guest: true}
+      several_stages: true
       max_rewrites: 0
       due_minutes: 240
     - slug: listings
