@@ -1,12 +1,13 @@
 """A signed call to the user's own service: an HTTP critic, an HTTP tool or a remote agent."""
 
+import base64
 import json
 import uuid
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlencode, urlsplit
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from .context import Context
 from .faults import LastingFault, PassingFault
@@ -15,6 +16,9 @@ from .templates import as_text
 from .values import HttpUrl, OptionalSlug, Value
 from .words import storable_json
 
+AuthScheme = Literal["bearer", "basic", "plain"]
+HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+
 
 class Endpoint(Value):
     url: HttpUrl = Field(title="URL", description="Where the signed request goes.")
@@ -22,9 +26,8 @@ class Endpoint(Value):
     auth_secret: OptionalSlug = Field(
         "", title="Secret", description="The name of a secret to send in a header; never the secret itself."
     )
-    auth_header: str = Field(
+    auth_header: HeaderName = Field(
         "Authorization",
-        pattern=r"^[A-Za-z][A-Za-z0-9_-]*$",
         title="Secret's header",
         description="The header that carries the secret. Authorization sends it as a bearer token.",
     )
@@ -73,8 +76,15 @@ class Endpoint(Value):
             return {}
         if not (secret := context.secret(self.auth_secret).strip()):
             raise LastingFault(f"The secret “{self.auth_secret}” is not set.")
-        bearer = self.auth_header.lower() == "authorization" and " " not in secret
-        return {self.auth_header.lower(): f"Bearer {secret}" if bearer else secret}
+        return secret_header(self.auth_header, secret)
+
+
+def secret_header(name: str, secret: str, scheme: AuthScheme | None = None) -> dict[str, str]:
+    """With no scheme, one word in Authorization is a bearer token, and anything else goes as it is."""
+    if scheme == "basic":
+        return {name.lower(): f"Basic {base64.b64encode(secret.encode()).decode()}"}
+    is_bearer = scheme == "bearer" or (not scheme and name.lower() == "authorization" and " " not in secret)
+    return {name.lower(): f"Bearer {secret}" if is_bearer else secret}
 
 
 def _signature(body: bytes, context: Context) -> dict[str, str]:

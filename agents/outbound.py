@@ -40,6 +40,10 @@ class Blocked(LastingFault):
     """The address is private and not on the allow list."""
 
 
+class Unsent(PassingFault):
+    """No connection was made, so the request cannot have arrived."""
+
+
 @dataclass(frozen=True)
 class Response:
     status: int
@@ -120,6 +124,8 @@ class Outbound:
                     if len(body) > max_bytes:
                         break
                 return Response(response.status_code, response.headers, bytes(body[:max_bytes]), len(body) > max_bytes)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+            raise Unsent(f"The connection failed: {error or type(error).__name__}") from None
         except httpx2.TimeoutException:
             raise PassingFault(f"No complete answer came within {timeout:g} seconds.") from None
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, httpx2.LocalProtocolError, UnicodeError):

@@ -7,6 +7,8 @@ import httpcore2
 import httpx2
 
 _ERRORS: dict[type[Exception], type[httpx2.TransportError]] = {
+    httpcore2.ConnectTimeout: httpx2.ConnectTimeout,
+    httpcore2.ConnectError: httpx2.ConnectError,
     httpcore2.TimeoutException: httpx2.TimeoutException,
     httpcore2.NetworkError: httpx2.NetworkError,
     httpcore2.ProxyError: httpx2.ProxyError,

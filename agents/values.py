@@ -55,7 +55,7 @@ def invalid(location: tuple[str | int, ...], message: str, value: Any = None) ->
     return ValidationError.from_exception_data("settings", [{"type": error, "loc": location, "input": value}])
 
 
-def _http_url(url: str) -> str:
+def http_url(url: str) -> str:
     try:
         parts = urlsplit(url := url.strip())
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -68,7 +68,7 @@ def _http_url(url: str) -> str:
     return url
 
 
-HttpUrl = Annotated[str, AfterValidator(_http_url)]
+HttpUrl = Annotated[str, AfterValidator(http_url)]
 
 
 def validation_message(detail: Any) -> str:

@@ -28,6 +28,7 @@ from reviews.features.notifications import digests
 from reviews.features.notifications.sending import NotifyJob
 from reviews.features.routers import actions, pruning, receiving
 from reviews.features.routers.jobs import TriageJob
+from reviews.features.sources.receiving import forget_old_requests
 from reviews.features.webhooks.sending import DeliverJob
 from reviews.models import Step
 from reviews.web import once
@@ -60,6 +61,7 @@ CHORES: Schedule = {
     pruning.prune: 30,
     pruning.prune_leftovers: 600,
     searching.start_where_due: 600,
+    forget_old_requests: 600,
     erasure.apply_retention: 3600,
     digests.send_due: 5,
     notifications.forget_old_messages: 3600,

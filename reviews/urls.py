@@ -15,6 +15,7 @@ urlpatterns = [
     path("", include("reviews.features.status.urls")),
     path("", include("reviews.features.imports.urls")),
     path("", include("reviews.features.exports.urls")),
+    path("", include("reviews.features.sources.urls")),
     path("", include("reviews.features.webhooks.urls")),
     path("", include("reviews.features.notifications.urls")),
     path("", include("reviews.features.routers.urls")),

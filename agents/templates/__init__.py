@@ -1,5 +1,7 @@
 """Templates for prompts, conditions and mappings. They are Liquid; `values` says what a value means in them."""
 
+import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Annotated, Any
@@ -15,7 +17,7 @@ from pydantic import AfterValidator, Field
 
 from ..faults import LastingFault
 from .conditions import STRICT
-from .environment import ESCAPE, parse
+from .environment import ESCAPE, OUTPUTS, parse
 from .values import as_text
 
 __all__ = [
@@ -23,6 +25,8 @@ __all__ = [
     "Template",
     "as_text",
     "checked",
+    "checked_structure",
+    "fill",
     "holds",
     "is_template",
     "paths_in",
@@ -30,6 +34,8 @@ __all__ = [
     "requirements",
     "variables",
 ]
+
+_ONE_OUTPUT = re.compile(r"\{\{(?:(?!\}\}).)*\}\}", re.DOTALL)
 
 
 def render(source: str, values: Mapping[str, Any], *, escape: Callable[[str], str] = str) -> str:
@@ -47,6 +53,29 @@ def render(source: str, values: Mapping[str, Any], *, escape: Callable[[str], st
     except (LiquidError, ArithmeticError, TypeError, ValueError) as error:
         cause = error.message if isinstance(error, LiquidError) else error
         raise LastingFault(f"The template could not be filled in: {cause}.") from None
+
+
+def fill(structure: Any, values: Mapping[str, Any]) -> Any:
+    """JSON whose strings are templates, filled in. A string that is one `{{ value }}` keeps that value's type."""
+    if isinstance(structure, dict):
+        return {key: fill(each, values) for key, each in structure.items()}
+    if isinstance(structure, list | tuple):
+        return [fill(each, values) for each in structure]
+    if not isinstance(structure, str):
+        return structure
+    outputs: list[Any] = []
+    text = render(structure, {**values, OUTPUTS: outputs})
+    if not _ONE_OUTPUT.fullmatch(structure) or isinstance(outputs[0], str):
+        return text
+    return None if outputs[0] is None else json.loads(text)
+
+
+def checked_structure(structure: Any) -> Any:
+    """The structure itself, or a `ValueError` that says where one of its strings is wrong."""
+    if isinstance(structure, dict | list):
+        for each in structure.values() if isinstance(structure, dict) else structure:
+            checked_structure(each)
+    return checked(structure) if isinstance(structure, str) else structure
 
 
 def variables(source: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
+from io import StringIO
 from typing import Any, TextIO
 
 from liquid import BoundTemplate, Environment, FalsyStrictUndefined, RenderContext
@@ -11,6 +12,7 @@ from liquid.builtin.expressions import Path
 from liquid.builtin.output import Output, OutputNode
 from liquid.exceptions import LiquidError, ResourceLimitError
 from liquid.expression import Expression
+from liquid.output import LimitedStringIO
 from liquid.token import TOKEN_EXPRESSION, Token
 
 from ..faults import LastingFault
@@ -22,6 +24,8 @@ MAX_LOOPS = 10_000
 MAX_BYTES = 4_000_000
 ESCAPE = "\0escape"
 """The global that holds the function through which each output passes. No template can name it."""
+OUTPUTS = "\0outputs"
+"""The global, if any, that collects each output's value."""
 _LOOP_WORD = re.compile(r"^(\w+\s+in\s+)?(limit|offset|cols|reversed|required|continue)(?![\w-])")
 
 
@@ -58,7 +62,9 @@ def _paths(expression: Expression) -> Iterator[str]:
 class _JsonOutputNode(OutputNode):
     def render_to_output(self, context: RenderContext, buffer: TextIO) -> int:
         escape: Any = context.globals[ESCAPE]
-        return buffer.write(escape(as_text(self.expression.evaluate(context))))
+        outputs: Any = context.globals.get(OUTPUTS, [])
+        outputs.append(self.expression.evaluate(context))
+        return buffer.write(escape(as_text(outputs[-1])))
 
 
 class _JsonOutput(Output):
@@ -76,6 +82,11 @@ class _Context(RenderContext):
         self.read.pop(name, None)
         self.read[name] = super().get(path, **options)
         return self.read[name]
+
+    def get_buffer(self, buf: TextIO | None = None) -> StringIO:
+        """Liquid's own turns each carriage return into a line feed, and so would change an approved text."""
+        used = buf.size if isinstance(buf, LimitedStringIO) else 0
+        return LimitedStringIO(limit=MAX_BYTES - used, newline="")
 
     def get_item(self, obj: Any, key: Any) -> Any:
         # For an object that lacks the key, Liquid would make up a `size` and a `first`.
@@ -106,6 +117,11 @@ class _Context(RenderContext):
 
 class _Template(BoundTemplate):
     context_class = _Context
+
+    def render(self, *arguments: Any, **values: Any) -> str:
+        context = _Context(self, globals=self.make_globals(dict(*arguments, **values)))
+        self.render_with_context(context, buffer := context.get_buffer())
+        return buffer.getvalue()
 
 
 class _Environment(Environment):

@@ -7,11 +7,12 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.operation import Operation
 
-from . import errors, events, idempotency, items, pipelines, routers
+from . import errors, events, idempotency, items, pipelines, routers, sources
 from .auth import KeyAuth
 
 ROUTERS = [
     items.router,
+    sources.router,
     pipelines.router,
     events.router,
     routers.router,

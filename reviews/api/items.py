@@ -68,16 +68,23 @@ def list_items(
     pipeline: str = Query("", description="Only items of the pipeline with this slug."),
     state: str = Query("", description="Only items in this state."),
     stage: str = Query("", description="Only items that wait in the stage with this name."),
+    thread: str = Query("", description="Only items of this conversation."),
     external_id: str = Query("", description="Only items with this id of yours."),
     limit: int = Query(50, ge=1, le=200, description="The most results on a page."),
     cursor: str = Query("", description="The `next` of the page before."),
 ) -> ItemPage:
     """Newest first, without revisions and decisions."""
-    for field, value in {"pipeline": pipeline, "stage": stage, "external_id": external_id, "cursor": cursor}.items():
+    for field, value in {
+        "pipeline": pipeline,
+        "stage": stage,
+        "thread": thread,
+        "external_id": external_id,
+        "cursor": cursor,
+    }.items():
         limits.check(value, field=field)
     if state and state not in State.values:
         raise Invalid(f"Choose one of: {', '.join(State.values)}.", field="state")
-    filters = {"pipeline__slug": pipeline, "state": state, "stage": stage, "external_id": external_id}
+    filters = {"pipeline__slug": pipeline, "state": state, "stage": stage, "thread": thread, "external_id": external_id}
     items = _items(request).filter(**{name: value for name, value in filters.items() if value})
     if cursor:
         last = _items(request).filter(public_id=cursor).values_list("pk", flat=True).first()
@@ -156,7 +163,11 @@ def retry_item(request: ApiRequest, id: str) -> ItemOut:
 
 
 def _items(request: ApiRequest) -> QuerySet[Item]:
-    return Item.objects.filter(team=request.auth.team).select_related("pipeline", "shown")
+    return (
+        Item.objects.filter(team=request.auth.team)
+        .select_related("pipeline", "shown", "version")
+        .defer("version__config")
+    )
 
 
 def _find(items: QuerySet[Item], id: str) -> Item:

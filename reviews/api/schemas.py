@@ -11,6 +11,7 @@ from reviews.engine.workflow import Submission, Submitted
 from reviews.engine.workflow.deciding import MOST_COMMENTS
 from reviews.models import Action, Comment, Critique, Decision, Item, Revision, State
 from reviews.web.item_summary import ItemSummary
+from reviews.web.record import RecordedDelivery
 
 BATCH = 1000
 
@@ -23,6 +24,8 @@ ITEM_FIELDS = {
     "pipeline": "The pipeline's slug.",
     "inputs": "The values that the pipeline's prompts use, by name.",
     "external_id": "Your id for the item, unique in its pipeline.",
+    "thread": "Names a conversation. New content in it cancels its open item; the same content again returns that.",
+    "assignee": "The email address of the reviewer who should get it.",
     "metadata": "Comes back in the item and its webhooks. No model sees it.",
     "priority": "Higher goes first.",
     "draft": "A text of your own, which becomes revision 1.",
@@ -47,7 +50,7 @@ class ItemIn(Submission):
     def _null_is_absent(cls, data: Any) -> Any:
         return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
 
-    @field_validator("external_id", mode="before")
+    @field_validator("external_id", "thread", mode="before")
     @classmethod
     def _number_is_text(cls, value: Any) -> Any:
         return str(value) if type(value) is int else value
@@ -198,6 +201,7 @@ class DecisionOut(BaseModel):
 class ItemOut(ItemSummary):
     revisions: list[RevisionOut] = Field(description="Every draft, oldest first.")
     decisions: list[DecisionOut] = Field(description="Those that have taken effect, oldest first.")
+    deliveries: list[RecordedDelivery] = Field(description="Of its approval; empty until it is approved.")
 
     @classmethod
     def of(cls, item: Item) -> "ItemOut":
@@ -212,6 +216,7 @@ class ItemOut(ItemSummary):
             **cls.values_of(item),
             revisions=[RevisionOut.of(revision, critiques[revision.pk].values()) for revision in revisions],
             decisions=[DecisionOut.of(each, numbers[each.result_id], comments[each.pk]) for each in decisions],
+            deliveries=RecordedDelivery.all_of(item),
         )
 
 

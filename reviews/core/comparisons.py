@@ -33,6 +33,10 @@ class Comparison(NamedTuple):
         quote = "" if re.fullmatch(_BARE, self.value) else '"' if "'" in self.value else "'"
         return f"{self.subject} {self.operator} {quote}{self.value}{quote}"
 
+    @property
+    def has_number(self) -> bool:
+        return bool(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", self.value))
+
     def __str__(self) -> str:
         name = re.findall(r"[^.\[\]\"]+", self.subject)[-1].replace("_", " ")
         return f"the {name} {OPERATORS[self.operator]} {self.value or 'empty'}"

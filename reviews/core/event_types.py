@@ -23,6 +23,7 @@ class EventType(StrEnum):
     ITEM_FAILED = "item.failed"
     ITEM_RETRIED = "item.retried"
     ITEM_CANCELLED = "item.cancelled"
+    ITEM_UNDELIVERED = "item.undelivered"
     ITEM_OVERDUE = "item.overdue"
     ITEM_STUCK = "item.stuck"
     ITEM_FALSE_CLAIM = "item.false_claim"
@@ -73,6 +74,10 @@ class EventType(StrEnum):
     EXAMPLES_IMPORTED = "examples.imported"
     EXAMPLES_REMOVED = "examples.removed"
 
+    SOURCE_ADDED = "source.added"
+    SOURCE_CHANGED = "source.changed"
+    SOURCE_REMOVED = "source.removed"
+
     WEBHOOK_ADDED = "webhook.added"
     WEBHOOK_CHANGED = "webhook.changed"
     WEBHOOK_REMOVED = "webhook.removed"
@@ -81,6 +86,7 @@ class EventType(StrEnum):
     WEBHOOK_ROTATED = "webhook.rotated"
     WEBHOOK_SECRET_RETIRED = "webhook.secret_retired"
     WEBHOOK_REPLAYED = "webhook.replayed"
+    WEBHOOK_DISMISSED = "webhook.dismissed"
     WEBHOOK_TEST = "webhook.test"
 
     CHANNEL_ADDED = "channel.added"

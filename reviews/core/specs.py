@@ -1,7 +1,5 @@
 """The single definition of each configurable thing, behind the config file, the forms and the stored versions."""
 
-import base64
-import binascii
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -14,9 +12,9 @@ from agents.models.settings import ProviderSettings
 from agents.reading import Format
 from agents.recipe import Brief
 from agents.templates import Condition, paths_in
-from agents.values import HttpUrl, Slug, Value, invalid
+from agents.values import Slug, Value, invalid
 
-from .event_types import WEBHOOK_EVENTS, EventType
+from .comparisons import Comparison
 
 DEFAULT_PROVIDER = "default"
 ONE_SLOT_LIMITS = {"max_concurrency": 1, "timeout": 600}
@@ -230,6 +228,12 @@ class PipelineSpec(Brief):
         for index, stage in enumerate(self.stages):
             if self.stage(stage.name) is not stage:
                 raise invalid(("stages", index, "name"), f"The stage “{stage.name}” is listed twice.")
+            if (comparison := Comparison.parse(stage.when)) and not comparison.has_number:
+                field = self.shape.field(comparison.subject.removeprefix("fields."))
+                if field and field.type == "number" and comparison.subject.startswith("fields."):
+                    raise invalid(
+                        ("stages", index, "when"), f"Compare {field.title} with a plain number, such as 1000."
+                    )
             for name in (path[1] for path in paths_in(stage.when) if path[0] == "fields" and len(path) > 1):
                 if (self.fields or self.writer) and not self.shape.field(name):
                     raise invalid(("stages", index, "when"), f"This pipeline has no field “{name}”.")
@@ -247,41 +251,6 @@ class PipelineSpec(Brief):
         if repeated := next((value for value in values if values.count(value) > 1), None):
             raise ValueError(f"{repeated} is listed twice.")
         return values
-
-
-class WebhookSpec(Value):
-    url: HttpUrl = Field(max_length=2000, title="URL", description="Where signed events go.")
-    secret: str | None = Field(
-        None,
-        exclude=True,
-        repr=False,
-        title="Secret",
-        description="Signs each event. Left out, the stored secret is kept, or one is generated.",
-    )
-    events: tuple[str, ...] = Field(
-        (EventType.ITEM_APPROVED.value,), min_length=1, title="Events", description="What is sent."
-    )
-    pipeline: Slug | None = Field(None, title="Pipeline", description="Only its events; the whole team's when empty.")
-
-    @field_validator("secret")
-    @classmethod
-    def _is_signing_secret(cls, secret: str | None) -> str | None:
-        if secret is None:
-            return None
-        encoded = secret.removeprefix("whsec_").rstrip("=")
-        try:
-            if len(base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)) >= 16:
-                return secret
-        except (binascii.Error, ValueError):
-            pass
-        raise ValueError("A secret is whsec_ and then at least 16 bytes in base64. Leave it out to have one made.")
-
-    @field_validator("events")
-    @classmethod
-    def _are_known(cls, events: tuple[str, ...]) -> tuple[str, ...]:
-        if unknown := [event for event in events if event not in WEBHOOK_EVENTS]:
-            raise ValueError(f"{unknown[0]!r} is not an event. Choose from {', '.join(WEBHOOK_EVENTS)}.")
-        return tuple(dict.fromkeys(events))
 
 
 def as_config(spec: Value) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from .notes import Note
 from .pipelines import Critic, CriticVersion, Pipeline, PipelineVersion
 from .providers import Pause, Provider, Secret, Ticket
 from .search import SearchText
+from .sources import Source, SourceRequest
 from .steps import ModelCall, Step, Worker
 from .teams import ApiKey, Membership, Role, Team, User
 from .trials import Trial

@@ -1,6 +1,7 @@
 """People without an account, who decide on one item."""
 
 from django.db import models
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from reviews.core.specs import STAGE_NAME
@@ -13,6 +14,11 @@ from .teams import User
 class GuestLinkQuerySet(models.QuerySet["GuestLink"]):
     def live(self) -> "GuestLinkQuerySet":
         return self.filter(withdrawn_at=None, expires_at__gt=timezone.now())
+
+    def objecting(self) -> "GuestLinkQuerySet":
+        """Their guests have asked for changes to the shown draft, and have not been sent a new link since."""
+        newer = GuestLink.objects.filter(item=OuterRef("item"), email=OuterRef("email"), pk__gt=OuterRef("pk"))
+        return self.filter(~Exists(newer), objected_to=F("item__shown"))
 
 
 class GuestLink(Public):

@@ -52,6 +52,10 @@ class ItemQuerySet(models.QuerySet["Item"]):
         """With the pinned version and the pipeline's newest. Their settings stay behind: a process parses each once."""
         return self.select_related("version", "pipeline__current").defer("version__config", "pipeline__current__config")
 
+    def in_thread(self, pipeline: int | None, thread: str) -> "ItemQuerySet":
+        """Newest first. An empty thread has none."""
+        return self.filter(pipeline=pipeline, thread=thread).exclude(thread="").order_by("-id")
+
 
 class Item(Public):
     """One piece of work. Only `reviews.engine.workflow` writes this row."""
@@ -67,6 +71,8 @@ class Item(Public):
     version = models.ForeignKey(PipelineVersion, models.PROTECT, null=True, related_name="items")
 
     external_id = models.CharField(max_length=255, blank=True)
+    thread = models.CharField(max_length=255, blank=True, default="", db_default="")
+    """Items of a pipeline that share one are a conversation, of which only the newest stays open."""
     title = models.CharField(max_length=120)
     inputs = models.JSONField(default=dict)
     metadata = models.JSONField(default=dict)
@@ -131,6 +137,7 @@ class Item(Public):
             models.Index(fields=["team", "-id"], name="item_newest"),
             models.Index(fields=["team", "state", "-id"], name="item_by_state"),
             models.Index(fields=["pipeline", "-id"], name="item_by_pipeline"),
+            models.Index(fields=["pipeline", "thread", "-id"], name="item_by_thread", condition=~Q(thread="")),
             models.Index(fields=["external_id"], name="item_by_external_id"),
             # The Items page's counts, and a reviewer's queue, are each answered from one index alone.
             models.Index(fields=["team", "state", "pipeline", "reason", "assignee", "created_at"], name="item_counts"),

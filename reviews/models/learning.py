@@ -107,7 +107,7 @@ def with_its_proposal(collector: Collector, field: Any, sources: Any, using: str
     collector.collect(Proposal.objects.filter(pk__in=sources.values("proposal")), fail_on_restricted=False)
 
 
-class Source(models.Model):
+class ProposalSource(models.Model):
     """What a proposal was drawn from: a comment, an edit, or a finding marked as not a problem."""
 
     proposal = models.ForeignKey(Proposal, models.CASCADE, related_name="sources")

@@ -10,7 +10,7 @@ from django.db.models import Count, F, Q, QuerySet
 
 from agents.words import storable
 from reviews.engine.workflow import notes
-from reviews.models import CLOSED, OPEN, WORKING, Item, Membership, Pipeline, Reason, State
+from reviews.models import CLOSED, OPEN, WORKING, Item, Membership, Pipeline, Reason, State, WebhookDelivery
 from reviews.models.imports import Import
 
 from . import search
@@ -21,6 +21,9 @@ MARKS = {
     "overdue": Q(overdue=True, closed_at=None),
     "escalated": Q(escalated=True, closed_at=None),
     "stuck": Q(stuck_since__isnull=False, closed_at=None),
+    "undelivered": Q(
+        pk__in=WebhookDelivery.objects.filter(state__in=("held", *WebhookDelivery.GIVEN_UP)).values("event__item")
+    ),
     "guest": Q(with_guest=True),
 }
 MARK_LABELS = {

@@ -20,6 +20,8 @@ class ItemSummary(BaseModel):
     kind: Item.Kind = Field(description="A `flag` is an action that a router proposes.")
     pipeline: str | None = Field(description="The pipeline's slug; null for a flag.")
     external_id: str | None = Field(description="Your id for the item.")
+    thread: str | None = Field(description="The conversation that it belongs to.")
+    version: int | None = Field(description="The number of the pipeline's version that it runs on; null for a flag.")
     inputs: dict[str, Any] = Field(description="As they were submitted.")
     metadata: dict[str, Any] = Field(description="As it was submitted.")
     priority: int = Field(description="Higher goes first.")
@@ -39,11 +41,12 @@ class ItemSummary(BaseModel):
         return {
             "id": item.public_id,
             "pipeline": item.pipeline.slug if item.pipeline else None,
+            "version": item.version.number if item.version else None,
             "revision": item.shown.number if item.shown else None,
             "text": item.shown.text if item.shown else None,
             "fields": item.shown.fields if item.shown else None,
             "usage": item.usage.model_dump(),
-            **{name: getattr(item, name) or None for name in ("external_id", "stage", "reason", "detail")},
+            **{name: getattr(item, name) or None for name in ("external_id", "thread", "stage", "reason", "detail")},
             **{
                 name: getattr(item, name)
                 for name in ("kind", "inputs", "metadata", "priority", "state", "created_at", "due_at")

@@ -28,6 +28,7 @@ MENUS = {
         "status": "Status",
         "providers": "Providers",
         "secrets": "Secrets",
+        "sources": "Sources",
         "webhooks": "Webhooks",
         "notifications": "Notifications",
         "people": "People",

@@ -8,8 +8,8 @@ from typing import Any, Self
 from pydantic import BaseModel, Field
 
 from reviews.core.errors import Conflict
-from reviews.core.event_types import EventType
 from reviews.core.specs import BUILT_IN_CRITICS
+from reviews.engine.events import webhooks
 from reviews.engine.workflow.stages import SignOff
 from reviews.models import Decision, Item, Revision, State, WebhookDelivery
 
@@ -51,14 +51,18 @@ class PassedOver(BaseModel):
 class RecordedDelivery(BaseModel):
     id: str = Field(description="Its `webhook-id`.")
     host: str = Field(description="Where it went.")
-    state: WebhookDelivery.State = Field(description="Only `delivered` means that the receiver took it.")
+    state: str = Field(description="`delivered`, or else `pending`, `held`, `failed`, `unsure` or `dismissed`.")
     attempts: int = Field(description="How often it was sent.")
     last_attempt_at: datetime | None = Field(description="Null before the first.")
 
     @classmethod
+    def all_of(cls, item: Item) -> list[Self]:
+        return [cls.of(each) for each in webhooks.of_approval(item)]
+
+    @classmethod
     def of(cls, delivery: WebhookDelivery) -> Self:
         times = [attempt.created_at for attempt in delivery.attempts.all()]
-        state, host = WebhookDelivery.State(delivery.state), delivery.endpoint.host
+        state, host = delivery.state, delivery.endpoint.host
         return cls(
             id=delivery.message_id,
             host=host,
@@ -92,7 +96,6 @@ class Record(BaseModel):
         if item.state != State.APPROVED or not (draft := item.shown):
             raise Conflict("This item is not approved, so it has no record of approval.")
         sign_off = SignOff.of(item)
-        deliveries = WebhookDelivery.objects.filter(event__item=item, event__type=EventType.ITEM_APPROVED)
         return cls(
             id=item.public_id,
             external_id=item.external_id or None,
@@ -114,7 +117,7 @@ class Record(BaseModel):
                 for each in item.spec.stages
                 if not sign_off.stage(each.name)
             ],
-            deliveries=[RecordedDelivery.of(each) for each in deliveries.defer("body")],
+            deliveries=RecordedDelivery.all_of(item),
         )
 
 

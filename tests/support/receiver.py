@@ -15,6 +15,8 @@ class Received:
     headers: dict
     body: bytes
     status: int
+    method: str = "POST"
+    path: str = ""
 
     @property
     def id(self):
@@ -40,10 +42,14 @@ class Receiver:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 status, headers = receiver.status, {name.lower(): value for name, value in self.headers.items()}
-                receiver.requests.append(Received(headers, self.rfile.read(int(headers["content-length"])), status))
+                receiver.requests.append(
+                    Received(headers, self.rfile.read(int(headers["content-length"])), status, self.command, self.path)
+                )
                 receiver.gate.wait()
                 with suppress(ConnectionError):
                     self.answer(status)
+
+            do_PUT = do_POST
 
             def answer(self, status):
                 self.send_response(status)

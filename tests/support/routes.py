@@ -14,6 +14,7 @@ from reviews.models.learning import Backtest, ExampleFile, Proposal
 from reviews.models.notifications import Channel
 from reviews.models.trials import Trial
 from tests.support.routing import Logs, line
+from tests.support.sources import SOURCE, send, ticket
 
 PRIVATE = "Zebediah"
 
@@ -33,6 +34,8 @@ def make_things(world, receiver):
     endpoint, receiver.status = world.hook(receiver), 500
     world.work(world.decide(world.drafted()))
     world.apply(secrets=[{"name": "crm", "value": "x"}])
+    world.apply(sources=[SOURCE])
+    send(ticket(PRIVATE, status="closed"))
     Logs(world).send(line(path=f"/{PRIVATE}"))
     keys.add_key(world.viewer)
     item, pipeline = world.drafted(f"I am {PRIVATE}"), team.pipelines.get()
@@ -52,6 +55,7 @@ def make_things(world, receiver):
         "critics": "tone",
         "providers": "local",
         "secrets": "crm",
+        "sources": "desk",
         "routers": "logs",
         "history": 1,
         "events": 1,

@@ -11,7 +11,11 @@ import pytest
 from tests.system.releases.make import contents, rows
 
 RELEASES = Path(__file__).parent / "releases"
-RENAMED_TABLES = {"reviews_look": "reviews_itemvisit", "reviews_scratch": "reviews_unsentedit"}
+RENAMED_TABLES = {
+    "reviews_source": "reviews_proposalsource",
+    "reviews_look": "reviews_itemvisit",
+    "reviews_scratch": "reviews_unsentedit",
+}
 
 
 def holds(new, old):

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
+from reviews.core.connection_specs import WebhookSpec
 from reviews.core.errors import Conflict, Invalid, path
-from reviews.core.specs import ProviderSpec, WebhookSpec, as_config
+from reviews.core.specs import ProviderSpec, as_config
 from reviews.models import Team, User
 
 from . import lifecycle, store, variables
 from .routers import save_router
+from .sources import save_source
 
 Entry = dict[str, Any]
 
@@ -39,7 +41,7 @@ def _current(section: str, team: Team) -> Iterable[Entry]:
 def _webhooks(team: Team) -> Iterable[Entry]:
     for hook in team.endpoints.select_related("pipeline"):
         pipeline = hook.pipeline.slug if hook.pipeline else None
-        yield as_config(WebhookSpec(url=hook.url, events=hook.events, pipeline=pipeline))
+        yield as_config(WebhookSpec(url=hook.url, events=hook.events, pipeline=pipeline, **hook.shape_config))
 
 
 # In this order, so that an entry can refer to those of earlier sections.
@@ -49,6 +51,7 @@ SECTIONS = {
     "critics": Section(partial(store.save_critic, repin=False), partial(_current, "critics"), switches=("archived",)),
     "pipelines": Section(store.save_pipeline, partial(_current, "pipelines"), switches=("paused", "archived")),
     "routers": Section(save_router, partial(_current, "routers"), switches=("archived",)),
+    "sources": Section(save_source, lambda team: [as_config(each.spec) for each in team.sources.all()]),
     "webhooks": Section(store.save_webhook, _webhooks, identity=("url", "pipeline")),
 }
 

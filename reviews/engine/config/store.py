@@ -15,6 +15,7 @@ from django.utils import timezone
 from agents.critics import parse_critic
 from agents.values import Value
 from reviews.core import limits
+from reviews.core.connection_specs import WebhookSpec
 from reviews.core.errors import Invalid
 from reviews.core.event_types import EventType
 from reviews.core.specs import (
@@ -24,7 +25,6 @@ from reviews.core.specs import (
     PipelineSpec,
     ProviderSpec,
     SecretSpec,
-    WebhookSpec,
     as_config,
 )
 from reviews.engine import events
@@ -221,14 +221,16 @@ def save_webhook(team: Team, data: Any, *, actor: User | None = None) -> Saved:
     if spec.pipeline and not pipeline:
         raise Invalid(f"There is no pipeline “{spec.pipeline}”.", field="pipeline")
     stored = team.endpoints.filter(url=spec.url, pipeline=pipeline).first()
-    if stored and stored.events == list(spec.events) and (not spec.secret or stored.holds("secret", spec.secret)):
+    require_secret(team, spec.auth_secret)
+    is_same = stored and (stored.events, stored.shape_config) == (list(spec.events), spec.shape)
+    if stored and is_same and (not spec.secret or stored.holds("secret", spec.secret)):
         return Saved(stored, "unchanged")
 
     endpoint, notice = stored or WebhookEndpoint(team=team, url=spec.url, pipeline=pipeline), ""
     if spec.secret or not stored:
         endpoint.secret = spec.secret or new_signing_secret()
-        notice = "" if spec.secret else f"Its signing secret is {endpoint.secret}"
-    endpoint.events = list(spec.events)
+        notice = "" if spec.secret or spec.body is not None else f"Its signing secret is {endpoint.secret}"
+    endpoint.events, endpoint.shape_config = list(spec.events), spec.shape
     endpoint.save()
     change: Change = "changed" if stored else "added"
     event_type = EventType.WEBHOOK_CHANGED if stored else EventType.WEBHOOK_ADDED
@@ -297,6 +299,11 @@ def _find_critics(team: Team, slugs: Sequence[str]) -> list[CriticVersion]:
         if slug not in found:
             raise Invalid(f"There is no critic “{slug}”.", field=f"critics[{index}]")
     return [found[slug] for slug in slugs]
+
+
+def require_secret(team: Team, name: str) -> None:
+    if name and not team.secrets.filter(name=name).exists():
+        raise Invalid(f"There is no secret “{name}”. Add it first.", field="auth_secret")
 
 
 def find_provider(team: Team, slug: str) -> ProviderSpec | None:

@@ -12,6 +12,7 @@ from reviews.core.event_types import EventType
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Lane, StepKind
 from reviews.models import Event, Item, Step, Team, User, WebhookDelivery, WebhookEndpoint
+from reviews.models import State as ItemState
 from reviews.models.base import derived_public_id
 from reviews.models.statements import rows_where
 
@@ -51,6 +52,7 @@ def payload(event: Event) -> dict[str, Any]:
             "id": item.public_id,
             "pipeline": item.pipeline.slug if item.pipeline else None,
             "external_id": item.external_id or None,
+            "thread": item.thread or None,
             "metadata": item.metadata,
         }
         if event.type == EventType.ITEM_APPROVED:
@@ -58,8 +60,15 @@ def payload(event: Event) -> dict[str, Any]:
     return {"type": event.type, "timestamp": event.created_at.isoformat(), "data": data}
 
 
+def of_approval(item: Item) -> list[WebhookDelivery]:
+    if item.state != ItemState.APPROVED:
+        return []
+    sent = WebhookDelivery.objects.filter(event__item=item, event__type=EventType.ITEM_APPROVED)
+    return list(sent.select_related("endpoint").defer("body", "shaped").prefetch_related("attempts"))
+
+
 def failed(team: Team) -> QuerySet[WebhookDelivery]:
-    """The deliveries whose retries ran out."""
+    """The deliveries that were refused, or whose retries ran out. None of them has arrived."""
     deliveries = WebhookDelivery.objects.filter(endpoint__team=team, state=State.FAILED)
     return deliveries.exclude(event__type=EventType.WEBHOOK_TEST)
 
@@ -82,13 +91,21 @@ def redeliver(delivery: WebhookDelivery, *, actor: User | None = None) -> None:
     Event.objects.create(team=delivery.endpoint.team, type=EventType.WEBHOOK_REPLAYED, actor=actor, data=data)
 
 
+@transaction.atomic
+def dismiss(delivery: WebhookDelivery, *, actor: User) -> None:
+    given_up = WebhookDelivery.objects.filter(pk=delivery.pk, state__in=WebhookDelivery.GIVEN_UP)
+    if given_up.update(state=State.DISMISSED):
+        data = {"id": delivery.message_id}
+        Event.objects.create(team=delivery.endpoint.team, type=EventType.WEBHOOK_DISMISSED, actor=actor, data=data)
+
+
 def resend(deliveries: QuerySet[WebhookDelivery]) -> int:
     """Give a fresh round of attempts to those that have no step. The lock keeps two callers from both doing so."""
     idle = deliveries.exclude(state=State.PENDING).select_for_update(no_key=True, of=["self"]).order_by("id")
     found = list(idle.values_list("pk", "endpoint_id"))
     for start in range(0, len(found), 1000):
         batch = found[start : start + 1000]
-        WebhookDelivery.objects.filter(pk__in=[pk for pk, _ in batch]).update(state=State.PENDING)
+        WebhookDelivery.objects.filter(pk__in=[pk for pk, _ in batch]).update(state=State.PENDING, in_flight=False)
         _enqueue(batch)
     return len(found)
 

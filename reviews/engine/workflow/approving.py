@@ -5,7 +5,7 @@ from typing import Any
 
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import Action, Decision, Reason, Revision, State
+from reviews.models import Action, Decision, Item, Reason, Revision, State
 
 from .moves import LockedItem, move, stage_of, update
 from .releasing import withdraw_lapsed
@@ -22,9 +22,7 @@ def count_approval(item: LockedItem, decision: Decision) -> None:
     assert stage
     facts: dict[str, Any] = {"actor": decision.reviewer, "revision": decision.result.number, **stage_of(decision)}
     if following:
-        # An escalation is about one stage's decision, and gives the admins no say in the next.
-        escalated = item.escalated and following is stage
-        move(item, State.IN_REVIEW, reason=item.reason, assignee=None, returns_to=None, escalated=escalated)
+        move(item, State.IN_REVIEW, reason=item.reason, assignee=None, returns_to=None)
     if stage.missing:
         events.record(EventType.ITEM_ENDORSED, item, approvals=len(stage.approvals), **facts)
     elif item.spec.stages:
@@ -36,20 +34,21 @@ def count_approval(item: LockedItem, decision: Decision) -> None:
 
 
 def conclude(item: LockedItem, decision: Decision, sign_off: SignOff) -> None:
-    stages = sign_off.stages if item.spec.stages else []
-    approved = decision.result
     move(item, State.APPROVED)
-    events.record(
-        EventType.ITEM_APPROVED,
-        item,
-        actor=decision.reviewer,
-        revision=approved.number,
-        sha256=hashlib.sha256(approved.text.encode()).hexdigest(),
-        edited=approved.edited,
-        reviewers=list(dict.fromkeys(each.email for each in sign_off.approvals)),
-        stages=[{"name": stage.spec.name, "reviewers": [each.email for each in stage.approvals]} for stage in stages],
-        automatic=decision.by is None,
-    )
+    events.record(EventType.ITEM_APPROVED, item, actor=decision.reviewer, **facts_of(item, decision.result, sign_off))
+
+
+def facts_of(item: Item, approved: Revision, sign_off: SignOff) -> dict[str, Any]:
+    """The data of `item.approved`."""
+    stages = sign_off.stages if item.spec.stages else []
+    return {
+        "revision": approved.number,
+        "sha256": hashlib.sha256(approved.text.encode()).hexdigest(),
+        "edited": approved.edited,
+        "reviewers": list(dict.fromkeys(each.email for each in sign_off.approvals)),
+        "stages": [{"name": each.spec.name, "reviewers": [one.email for one in each.approvals]} for each in stages],
+        "automatic": not sign_off.approvals,
+    }
 
 
 def approve_automatically(item: LockedItem, draft: Revision) -> None:

@@ -17,7 +17,7 @@ from reviews.engine.steps import queue
 from reviews.engine.steps.job import Later
 from reviews.models import Action, Comment, Critique, Decision, Item, Membership, Reason, Revision, State, Undo, User
 
-from . import auto_approval, claims, item_steps, notes
+from . import auto_approval, claims, item_steps, notes, threads
 from .approving import count_approval
 from .drafting import advance
 from .editing import add_edit, prepare_edit, replace_shown, show
@@ -158,6 +158,7 @@ def undo(member: Membership, decision: Decision) -> Item:
     events.record(
         EventType.ITEM_UNDONE, item, actor=member.user, action=decision.action, revision=decision.result.number
     )
+    threads.close_if_outdated(item)
     return item
 
 
@@ -191,6 +192,7 @@ class SettleJob(item_steps.ItemJob):
             self.locked.steps.filter(kind=item_steps.DRAFT.name).delete()
         if self.locked.pending:
             take_effect(self.locked, self.locked.pending)
+        threads.close_if_outdated(self.locked)
 
     def give_up(self, cause: str) -> Later:
         # A person's decision is never dropped.
@@ -281,7 +283,8 @@ def _send_back(item: LockedItem, decision: Decision) -> None:
     update(item, rejections=item.rejections + 1, returns_to=_first_to_look_again(item, decision))
     if escalates:
         forget_skips(item)
-        move(item, State.IN_REVIEW, reason=Reason.REJECTIONS_USED, escalated=True, assignee=None, returns_to=None)
+        move(item, State.IN_REVIEW, reason=Reason.REJECTIONS_USED, assignee=None, returns_to=None)
+        update(item, escalated=True)
         events.record(EventType.ITEM_ESCALATED, item, note=f"Rejected {item.rejections} times.")
     elif item.pending_id and item.steps.filter(kind=item_steps.DRAFT.name).exists():
         move(item, State.DRAFTING)

@@ -212,10 +212,11 @@ class NotKeptForLater(Rule):
 
 class NotWithGuest(Rule):
     def allows(self, case: Eligibility) -> bool:
-        return not case.item.with_guest
+        item = case.item
+        return not item.with_guest or item.escalated or item.assignee_id is not None
 
     def condition(self, member: Membership, pipelines: PipelineCache) -> Q:
-        return Q(with_guest=False)
+        return Q(with_guest=False) | Q(escalated=True) | Q(assignee__isnull=False)
 
 
 PERMISSION_RULES = (InTeam(), HasReviewerRole(), SelfReview(), Escalation(), NamedReviewers())

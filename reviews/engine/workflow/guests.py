@@ -47,6 +47,9 @@ def invite(
     require_format(item, item.shown.content)
     if _has_approved(item, email):
         raise Invalid(f"{email} has already approved this draft. It needs another person’s approval.", field="email")
+    objectors = [link.email for link in item.guest_links.objecting()]
+    if objectors and email not in objectors:
+        raise Conflict(f"{objectors[0]} has asked for changes. Change the draft, or first send them a new link.")
     withdraw_links(item, item.guest_links.live().filter(email=email, stage=item.stage), actor=member.user)
     token = secrets.token_urlsafe(32)
     link = item.guest_links.create(
@@ -59,7 +62,7 @@ def invite(
         expires_at=timezone.now() + timedelta(days=days),
     )
     events.record(EventType.ITEM_GUEST_INVITED, item, actor=member.user, guest=email, revision=revision)
-    update(item, claimed_by=None, claimed_until=None)
+    update(item, claimed_by=None, claimed_until=None, assignee=None, escalated=False)
     follow_stages(item)
     return link, token
 
@@ -88,7 +91,7 @@ def why_closed(link: GuestLink, item: Item) -> str:
         return "You have approved this draft. Thank you."
     if not item.is_open:
         return "This draft no longer needs your answer."
-    objections = item.guest_links.live().filter(stage=link.stage, objected_to=item.shown_id)
+    objections = item.guest_links.objecting()
     if item.stage != link.stage or item.pending_id or objections.exists() or _has_approved(item, link.email):
         return "The draft is with the team now. This link will show it again when it is ready for you."
     return ""

@@ -68,7 +68,7 @@ def expect(item: LockedItem, *states: State, revision: int | None = None) -> Non
     if item.state not in states:
         already = "already " if item.state in CLOSED else ""
         state = "has failed" if item.state == State.FAILED else f"is {already}{State(item.state).label.lower()}"
-        raise Conflict(f"This item {state}.")
+        raise Conflict(f"This item {state}. {item.detail if item.state == State.CANCELLED else ''}".strip())
     shown = item.shown.number if item.shown else 0
     if revision is not None and revision != shown:
         raise Conflict(f"Draft {revision} is not the one under review; draft {shown} is.", field="revision")
@@ -145,7 +145,12 @@ def _entering(item: Item, stage: Stage | None) -> dict[str, Any]:
     now = timezone.now()
     terms = ((item.created_at, item.spec.due_minutes), (now, stage and stage.spec.due_minutes))
     due_at = min((start + timedelta(minutes=minutes) for start, minutes in terms if minutes), default=None)
-    changes: dict[str, Any] = {"due_at": due_at, "overdue": item.overdue and due_at is not None and due_at <= now}
+    # An escalation is about one stage's decision, and gives the admins no say in another.
+    changes: dict[str, Any] = {
+        "escalated": False,
+        "due_at": due_at,
+        "overdue": item.overdue and due_at is not None and due_at <= now,
+    }
     if stage and item.assignee and item.pipeline:
         people = people_of(stage.spec.name, item.spec, item.pipeline.version.spec)
         if people and item.assignee.email.lower() not in people:
@@ -157,7 +162,7 @@ def _is_with_guests(item: Item, stage: Stage) -> bool:
     links = list(item.guest_links.live().filter(stage=stage.spec.name))
     asked = {link.email for link in links if link.sent_for_id == item.shown_id}
     unanswered = asked - {approval.email for approval in stage.approvals}
-    return len(unanswered) >= stage.missing and all(link.objected_to_id != item.shown_id for link in links)
+    return len(unanswered) >= stage.missing and not item.guest_links.objecting().exists()
 
 
 def _require_team(member: Membership, item: Item) -> None:

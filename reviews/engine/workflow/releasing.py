@@ -10,6 +10,7 @@ from reviews.models import OPEN, Decision, GuestLink, Item, Membership, Undo, Us
 
 from .eligibility import reviewers_of
 from .moves import LockedItem, follow_stages, lock, update
+from .threads import close_if_outdated
 
 
 @transaction.atomic
@@ -36,6 +37,7 @@ def release_all(member: Membership, *, actor: User) -> None:
             update(item, returns_to=None)
         if item.assignee_id == user.pk:
             unassign(item, actor=actor)
+        close_if_outdated(item)
 
 
 def withdraw_lapsed(item: LockedItem, *, actor: User | None = None) -> bool:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from django.db.models.functions import Lower
+
 from agents.faults import LastingFault
 from agents.templates import holds
 from agents.transcript import Content
 from reviews.core.comparisons import Comparison
 from reviews.core.specs import PipelineSpec, StageSpec
-from reviews.models import Action, Decision, Item
+from reviews.models import Action, Decision, Item, User
 
 
 class Verdict(NamedTuple):
@@ -54,14 +56,16 @@ class SignOff:
 
     @classmethod
     def of(cls, item: Item, *, with_pending: bool = True) -> "SignOff":
-        """Of the shown draft. An approval in its undo window counts, unless it is left out."""
+        """Of the shown draft. A decision in its undo window counts, unless it is left out."""
         assert item.shown
         # As `Decision.objects.approvals()`, whose subquery takes longer to build than these few rows take to read.
         approvals: list[Decision] = []
         for each in Decision.objects.filter(result=item.shown.pk, undo=None).with_people():
+            if each.pk == item.pending_id and not with_pending:
+                continue
             if each.action != Action.APPROVE:
                 approvals = []
-            elif each.by and (with_pending or each.pk != item.pending_id):
+            elif each.by:
                 approvals.append(each)
         return cls(item, item.shown.content, approvals)
 
@@ -87,7 +91,10 @@ class SignOff:
 def barred(item: Item, stage: Stage, sign_off: SignOff) -> str:
     """For `Item.barred`. Those who host a guest approve nothing, so nobody is barred from that."""
     approvals = [] if stage.spec.guest else stage.approvals if item.spec.several_stages else sign_off.approvals
-    return "".join(sorted(f",{each.reviewer_id}," for each in approvals if each.reviewer_id))
+    ids = {each.reviewer_id for each in approvals if each.reviewer_id}
+    if guests := [each.guest.email for each in approvals if each.guest]:
+        ids.update(User.objects.alias(address=Lower("email")).filter(address__in=guests).values_list("pk", flat=True))
+    return "".join(sorted(f",{each}," for each in ids))
 
 
 def judge(stage: StageSpec, item: Item, draft: Content) -> Verdict:

@@ -136,6 +136,8 @@ def _too_few_in_stage(item: Item, cases: Sequence[Eligibility]) -> Obstacle:
     if any(case.has_approved and not case.refusal for case in cases):
         cause += " Someone who has approved the draft cannot approve it again."
     way_out = f"Add a reviewer to the pipeline’s stage “{item.stage}”, or give its people the reviewer role."
+    if item.pipeline and not item.pipeline.version.spec.stage(item.stage):
+        way_out = "The pipeline no longer has that stage. Redo the item, or add a stage of that name again."
     return Obstacle(Kind.TOO_FEW_PEOPLE, cause, way_out)
 
 

@@ -14,18 +14,18 @@ from pydantic import Field
 from agents.transcript import Content
 from agents.values import Value
 from reviews.core import limits
-from reviews.core.errors import Conflict, Missing, NotFound, Problem, Refused, path
+from reviews.core.errors import Conflict, Invalid, Missing, NotFound, Problem, Refused, path
 from reviews.core.event_types import EventType
 from reviews.core.specs import PipelineSpec
 from reviews.core.values import at_path, is_blank, leaves
 from reviews.engine import events
 from reviews.engine.steps import queue
-from reviews.models import Event, Item, Membership, Pipeline, Reason, Revision, Role, SearchText, State, Team
+from reviews.models import Event, Item, Membership, Pipeline, Reason, Revision, Role, SearchText, State, Team, User
 from reviews.models.search import searchable
 
-from . import item_steps
+from . import item_steps, threads
 from .drafting import advance
-from .eligibility import require, require_handler
+from .eligibility import require, require_handler, review_refusal
 from .formats import submitted_draft
 from .moves import LockedItem, add_revision, expect, lock_for, present
 
@@ -33,6 +33,8 @@ from .moves import LockedItem, add_revision, expect, lock_for, present
 class Submission(Value):
     inputs: dict[str, Any] = {}
     external_id: str | None = Field(None, max_length=limits.EXTERNAL_ID)
+    thread: str | None = Field(None, max_length=limits.EXTERNAL_ID)
+    assignee: str | None = Field(None, max_length=254)
     metadata: dict[str, Any] = {}
     priority: int = Field(0, ge=-limits.PRIORITY, le=limits.PRIORITY)
     draft: str | None = None
@@ -50,14 +52,14 @@ class Submission(Value):
 
     @property
     def fingerprint(self) -> str:
-        content = json.dumps(self.model_dump(exclude={"priority"}, exclude_defaults=True), sort_keys=True)
+        content = json.dumps(self.model_dump(exclude={"priority", "assignee"}, exclude_defaults=True), sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()
 
 
 class Submitted(NamedTuple):
     item: Item
     created: bool
-    """False when the same content was submitted before under the same external id."""
+    """False when the same content was submitted before under the same external id, or last in its thread."""
 
 
 def submit(member: Membership, pipeline: Pipeline, submission: Submission) -> Submitted:
@@ -87,12 +89,13 @@ def submit_all(
     results: list[Submitted | Refused] = []
     fresh: list[tuple[Item, Submission]] = []
     with transaction.atomic():
-        known = _known(pipeline, submissions)
+        known, newest = _known(pipeline, submissions)
         for item, submission in zip(prepared, submissions, strict=True):
             earlier = known.get(submission.external_id or "")
+            last = earlier or newest.get(submission.thread or "")
             # A repeat is answered as such even when the pipeline would no longer take it.
-            if earlier and earlier.fingerprint == submission.fingerprint:
-                results.append(Submitted(earlier, False))
+            if last and last.fingerprint == submission.fingerprint:
+                results.append(Submitted(last, False))
             elif pipeline.archived:
                 raise Conflict(f"The pipeline “{pipeline}” is archived and takes no new items.", field="pipeline")
             elif isinstance(item, Refused):
@@ -103,9 +106,12 @@ def submit_all(
                 item.submitter, item.imported = member.user if member else None, imported
                 if item.external_id:
                     known[item.external_id] = item
+                if item.thread:
+                    newest[item.thread] = item
                 fresh.append((item, submission))
                 results.append(Submitted(item, True))
         _store(fresh, group=item_steps.import_group(pipeline, batch) if imported else "")
+        threads.supersede(item for item, _ in fresh)
     return results
 
 
@@ -114,6 +120,8 @@ def check_submission(pipeline: Pipeline, submission: Submission) -> None:
     limits.check(inputs, field="inputs")
     limits.check(submission.metadata, field="metadata", limit=limits.METADATA)
     limits.check(submission.external_id, field="external_id")
+    limits.check(submission.thread, field="thread")
+    limits.check(submission.assignee, field="assignee")
     if missing := [entry.name for entry in version.inputs if entry.required and is_blank(inputs.get(entry.name))]:
         raise Missing.of([Problem(path(["inputs", name]), "This is required.") for name in missing])
     if submission.has_draft or submission.report:
@@ -137,10 +145,12 @@ def prepare(pipeline: Pipeline, submission: Submission) -> Item:
         pipeline=pipeline,
         version=version,
         external_id=submission.external_id or "",
+        thread=submission.thread or "",
+        assignee=_assignee(pipeline, submission.assignee) if submission.assignee else None,
         title=_title(title) or _title(submission.external_id or pipeline.name),
         inputs=inputs,
         metadata=submission.metadata,
-        fingerprint=submission.fingerprint if submission.external_id else "",
+        fingerprint=submission.fingerprint if submission.external_id or submission.thread else "",
         priority=submission.priority,
         state=State.CHECKING if submission.has_draft else State.DRAFTING,
         due_at=timezone.now() + timedelta(minutes=due) if due else None,
@@ -184,16 +194,28 @@ def _prepare_or_refuse(pipeline: Pipeline, submission: Submission) -> Item | Ref
         return refusal
 
 
-def _known(pipeline: Pipeline, submissions: Sequence[Submission]) -> dict[str, Item]:
-    """Earlier items with these external ids. The pipeline's lock keeps a twin from arriving before the commit."""
-    external_ids = [
-        each.external_id for each in submissions if each.external_id and limits.is_storable(each.external_id)
-    ]
-    if not external_ids:
-        return {}
+def _assignee(pipeline: Pipeline, email: str) -> User:
+    member = pipeline.team.memberships.active().filter(user__email__iexact=email.strip()).first()
+    if member is None or review_refusal(member, Item(team_id=pipeline.team_id, pipeline=pipeline)):
+        raise Invalid(f"{email} is not one of this pipeline’s reviewers.", field="assignee")
+    return member.user
+
+
+def lock_pipeline(pipeline: Pipeline) -> None:
+    """Keeps a twin of a submission, or another message of its thread, from arriving before the commit."""
     Pipeline.objects.select_for_update(no_key=True).only("pk").get(pk=pipeline.pk)
-    earlier = pipeline.items.filter(external_id__in=external_ids).exclude(external_id="")
-    return {item.external_id: item for item in earlier}
+
+
+def _known(pipeline: Pipeline, submissions: Sequence[Submission]) -> tuple[dict[str, Item], dict[str, Item]]:
+    """Earlier items with these external ids, and the newest of each of these threads."""
+    ids = [each.external_id for each in submissions if each.external_id and limits.is_storable(each.external_id)]
+    names = {each.thread for each in submissions if each.thread and limits.is_storable(each.thread)}
+    if not (ids or names):
+        return {}, {}
+    lock_pipeline(pipeline)
+    earlier = pipeline.items.filter(external_id__in=ids).exclude(external_id="")
+    newest = filter(None, (Item.objects.in_thread(pipeline.pk, name).first() for name in names))
+    return {item.external_id: item for item in earlier}, {item.thread: item for item in newest}
 
 
 def _clash(item: Item) -> Conflict:

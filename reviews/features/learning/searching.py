@@ -17,7 +17,7 @@ from reviews.engine.steps import queue
 from reviews.engine.steps.job import Hold, Lane, StepKind
 from reviews.engine.workflow.labels import counted
 from reviews.models import Decision, Pipeline, Revision
-from reviews.models.learning import Backtest, Proposal, Search, Source
+from reviews.models.learning import Backtest, Proposal, ProposalSource, Search
 
 from . import backtests, changes, ideas, themes
 from .evidence import Clue, gather, items_in
@@ -134,7 +134,7 @@ class SearchRun:
             Backtest.objects.filter(proposal=same).delete()
         critic = changes.under_test(pipeline, proposal)
         proposal.save()
-        Source.objects.bulk_create(Source(proposal=proposal, **clue._asdict()) for clue in clues)
+        ProposalSource.objects.bulk_create(ProposalSource(proposal=proposal, **clue._asdict()) for clue in clues)
         samples = self.samples if critic.free else self.samples[:PAID_SAMPLES]
         backtest = backtests.plan(pipeline, critic, samples, proposal=proposal)
         if backtests.is_free(backtest):

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from reviews.core.event_types import EventType
 from reviews.engine import events, workflow
-from reviews.models import CLOSED, Item, ModelCall, User, WebhookDelivery
+from reviews.models import CLOSED, Item, ModelCall, SourceRequest, User, WebhookDelivery
 from reviews.models.requests import StoredAnswer
 from reviews.models.routers import Reaction
 
@@ -35,6 +35,9 @@ def erase(item: Item, *, actor: User | None = None) -> list[str]:
         related = routed_text.erase(reaction) if reaction else []
         with workflow.removing(item) as locked:
             StoredAnswer.objects.filter(items=locked).update(body="")
+            # Those with an item go with it. These are the other messages of its conversation.
+            same = SourceRequest.objects.filter(source__pipeline=locked.pipeline_id, item=None, thread=locked.thread)
+            (same if locked.thread else same.none()).delete()
             events.audit(EventType.ITEM_ERASED, locked.team, actor=actor, id=locked.public_id)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
@@ -47,7 +50,7 @@ def apply_retention() -> None:
     if not settings.REDRAFT_RETENTION_DAYS:
         return
     cutoff = timezone.now() - timedelta(days=settings.REDRAFT_RETENTION_DAYS)
-    undelivered = WebhookDelivery.objects.exclude(state=WebhookDelivery.State.DELIVERED).exclude(event__item=None)
+    undelivered = WebhookDelivery.objects.exclude(state__in=WebhookDelivery.SETTLED).exclude(event__item=None)
     old = Item.objects.filter(closed_at__lt=cutoff).exclude(pk__in=undelivered.values("event__item"))
     for batch in _batches(old.filter(state__in=CLOSED)):
         workflow.remove_closed(batch)

@@ -38,7 +38,7 @@ def _without_text(alert: dict[str, object]) -> dict[str, object]:
 def _erase_alert(alert: Event) -> None:
     alert.data = _without_text(alert.data)
     Event.objects.filter(pk=alert.pk).update(data=alert.data)
-    alert.deliveries.update(body=webhooks.body_of(alert))
+    alert.deliveries.update(body=webhooks.body_of(alert), shaped="")
     # A receiver may repeat in its answer what it was sent.
     DeliveryAttempt.objects.filter(delivery__event=alert).update(response="")
     alert.notifications.update(lines=[ERASED])

@@ -66,6 +66,7 @@ STREAMS = {
     "overdue": Stream(Topic.OVERDUE, Q(type=EventType.ITEM_OVERDUE) | (_WAITING & Q(item__overdue=True))),
     "item faults": Stream(Topic.FAULTS, _ITEM_FAULT & Q(item__imported=False)),
     "import faults": Stream(Topic.FAULTS, _ITEM_FAULT & Q(item__imported=True), of_imports=True),
+    "undelivered": Stream(Topic.FAULTS, Q(type=EventType.ITEM_UNDELIVERED)),
     "stuck": Stream(Topic.FAULTS, Q(type=EventType.ITEM_STUCK)),
     "outages": Stream(
         Topic.FAULTS,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
@@ -13,7 +13,7 @@ from reviews.engine.providers import pausing
 from reviews.engine.workflow import stuck
 from reviews.engine.workflow.eligibility import AWAITS_DECISION
 from reviews.engine.workflow.review_queue import MOST_URGENT_FIRST, Queue
-from reviews.models import OPEN, Event, Item, Membership, State, Team
+from reviews.models import OPEN, Event, Item, Membership, State, Team, WebhookDelivery
 from reviews.models.insights import AutoApproval
 from reviews.models.notifications import Topic
 
@@ -118,6 +118,11 @@ def _item_faults(team: Team, events: QuerySet[Event]) -> list[Message]:
     if count:
         lines = _cut([line_about(item, item.detail) for item in first], count)
         messages.append(Message(f"{count:,} item{pluralize(count)} failed", lines, f"{reverse('items')}?state=failed"))
+    given_up = WebhookDelivery.objects.filter(event__item=OuterRef("pk"), state__in=WebhookDelivery.GIVEN_UP)
+    lost = _find(team.items.filter(Exists(given_up)), events.filter(type=EventType.ITEM_UNDELIVERED))
+    if lost.total:
+        subject = f"The delivery of {lost.total:,} item{pluralize(lost.total)} needs an admin"
+        messages.append(_listing(subject, lost, reverse("status")))
     untrue = _find(team.items.all(), events.filter(type=EventType.ITEM_FALSE_CLAIM))
     if untrue.total:
         subject = f"An agent's claim proved false in {untrue.total:,} item{pluralize(untrue.total)}"

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.http import HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from reviews.engine.workflow import claims
@@ -62,12 +63,13 @@ def pulse(request: MemberRequest, public_id: str) -> HttpResponse:
     if item.stage == request.POST.get("stage"):
         parts |= _parts(["approve_label"], {"screen": screen, "item": item})
     parts["summary"] = _summary(find_queue(request, pipelines)) if in_queue else ""
-    known = unsent.Known.read(request.POST)
+    known, newer = unsent.Known.read(request.POST), None if item.is_open else screen.progress.newer
     return JsonResponse(
         {
             "typed_elsewhere": known.misses_text(screen.unsent) or known.misses_comments(screen.unsent),
             "stamp": screen.progress.stamp,
             "message": screen.progress.change_message,
+            "newer": reverse("review_item" if in_queue else "item", args=[newer.public_id]) if newer else "",
             "working": screen.progress.is_working,
             "claim": item.claimed_until.isoformat() if item.claimed_until else "",
             "draft": item.shown.number if item.shown else 0,

@@ -149,6 +149,8 @@ def _shown_number(item: Item) -> int:
 
 
 def _result_of(decision: Decision, item: Item) -> str:
+    if decision.action == Action.APPROVE and item.is_open and decision.result_id != item.shown_id:
+        return "has changed since you approved it"
     if decision.action == Action.APPROVE and (needed := workflow.still_needed(item)):
         return f"has your approval and {needed}"
     return PAST_TENSE[decision.action]

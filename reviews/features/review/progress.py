@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from reviews.core.event_types import EventType
 from reviews.engine import workflow
-from reviews.engine.workflow import claims, waiting
+from reviews.engine.events import webhooks
+from reviews.engine.workflow import claims, threads, waiting
 from reviews.models import WORKING, Action, Decision, Event, Item, State, User, WebhookDelivery
 
 PAST_TENSE: dict[str, str] = {Action.APPROVE: "approved", Action.REJECT: "rejected", Action.DECLINE: "declined"}
@@ -62,10 +63,12 @@ class Progress:
 
     @cached_property
     def deliveries(self) -> list[WebhookDelivery]:
-        if self.item.state != State.APPROVED:
-            return []
-        sent = WebhookDelivery.objects.filter(event__item=self.item, event__type=EventType.ITEM_APPROVED)
-        return list(sent.select_related("endpoint").defer("body"))
+        return webhooks.of_approval(self.item)
+
+    @cached_property
+    def newer(self) -> Item | None:
+        """The item that has followed it in its thread."""
+        return threads.newer_than(self.item) if not self.item.is_open or self.item.pending_id else None
 
     @property
     def stamp(self) -> str:
@@ -93,7 +96,7 @@ class Progress:
             return 1
         if any(delivery.state == WebhookDelivery.State.PENDING for delivery in self.deliveries):
             return 3
-        return 10 if self.item.is_open else 0
+        return (2 if self.item.thread else 10) if self.item.is_open else 0
 
     @property
     def change_message(self) -> str:
@@ -105,6 +108,8 @@ class Progress:
             if last.action == Action.APPROVE and (needed := workflow.still_needed(item)):
                 return f"{last.by} has given an approval, and this item {needed}."
             return f"{last.by or 'Redraft'} has {PAST_TENSE[last.action]} this item."
+        if item.detail == threads.SUPERSEDED:
+            return "A newer message has replaced this item, so it cannot be approved. What you typed is kept."
         if item.state != State.IN_REVIEW or item.shown is None:
             return f"This item has changed: it is now {item.get_state_display().lower()}."
         message = f"This item has changed: draft {item.shown.number} is under review"

@@ -38,6 +38,7 @@ from .path import Path
 from .progress import Progress
 from .rendering import RenderedDraft, render_draft
 from .rounds import Round, comment_rounds
+from .thread import Earlier, earlier_items
 from .visits import record_visit
 
 
@@ -73,6 +74,10 @@ class Screen:
     @cached_property
     def inputs(self) -> InputGroups:
         return group_inputs(self.item)
+
+    @cached_property
+    def earlier(self) -> list[Earlier]:
+        return earlier_items(self.member, self.item)
 
     @property
     def router_panel(self) -> str:

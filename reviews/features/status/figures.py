@@ -22,7 +22,7 @@ NAMED = 3
 
 def undelivered(team: Team) -> QuerySet[WebhookDelivery]:
     deliveries = WebhookDelivery.objects.filter(endpoint__team=team).exclude(event__type=EventType.WEBHOOK_TEST)
-    return deliveries.filter(state__in=set(WebhookDelivery.State) - {WebhookDelivery.State.DELIVERED})
+    return deliveries.filter(state__in=set(WebhookDelivery.State).difference(WebhookDelivery.SETTLED))
 
 
 def figures(team: Team) -> dict[str, Any]:

@@ -73,7 +73,7 @@ def _gauges() -> Iterator[tuple[str, str, str, dict[str, float]]]:
     since = timezone.now() - ALIVE
     workers = Worker.objects.filter(seen_at__gte=since)
     items = Item.objects.filter(team__in=Team.objects.all(), state__in=OPEN).values_list("state").annotate(Count("id"))
-    undelivered = WebhookDelivery.objects.exclude(state=WebhookDelivery.State.DELIVERED)
+    undelivered = WebhookDelivery.objects.exclude(state__in=WebhookDelivery.SETTLED)
     deliveries = undelivered.order_by().values_list("state").annotate(Count("id"))
     yield "workers", "Workers that are alive.", "", {"": workers.count()}
     yield "sweepers", "Workers whose sweeper is running.", "", {"": workers.filter(swept_at__gte=since).count()}
@@ -81,7 +81,12 @@ def _gauges() -> Iterator[tuple[str, str, str, dict[str, float]]]:
     yield "steps_due", "Steps waiting for a worker.", "lane", {lane: queue.due(lane).count() for lane in Lane}
     yield "oldest_step_seconds", "The longest wait for a worker.", "lane", {lane: _wait_seconds(lane) for lane in Lane}
     yield "items", "Open items.", "state", {**dict.fromkeys(OPEN, 0), **dict(items)}
-    yield "deliveries", "Undelivered webhooks.", "state", {"pending": 0, "held": 0, "failed": 0, **dict(deliveries)}
+    yield (
+        "deliveries",
+        "Undelivered webhooks.",
+        "state",
+        {"pending": 0, "held": 0, "failed": 0, "unsure": 0, **dict(deliveries)},
+    )
     paused = Provider.objects.exclude(pauses=None).count()
     yield "paused_providers", "Providers that are paused, for one model or for all.", "", {"": paused}
 

@@ -6,9 +6,9 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from reviews.core.connection_specs import WebhookSpec
 from reviews.core.errors import Conflict, Invalid, NotFound
 from reviews.core.event_types import EventType
-from reviews.core.specs import WebhookSpec
 from reviews.engine import events
 from reviews.engine.config import parsing, store
 from reviews.engine.events import webhooks
@@ -31,9 +31,10 @@ def change(endpoint: WebhookEndpoint, data: Any, *, actor: User | None = None) -
     if spec.url != endpoint.url:
         endpoint.failing_since = None
         webhooks.hurry(webhooks.waiting_steps(endpoint), failures=0)
-    elif (pipeline, list(spec.events)) == (endpoint.pipeline, endpoint.events):
+    elif (pipeline, list(spec.events), spec.shape) == (endpoint.pipeline, endpoint.events, endpoint.shape_config):
         return
     endpoint.url, endpoint.pipeline, endpoint.events = spec.url, pipeline, list(spec.events)
+    endpoint.shape_config = spec.shape
     endpoint.save()
     _audit(EventType.WEBHOOK_CHANGED, endpoint, actor)
 
@@ -83,6 +84,8 @@ def remove(endpoint: WebhookEndpoint, *, actor: User | None = None) -> None:
 
 @transaction.atomic
 def send_test(endpoint: WebhookEndpoint, *, actor: User | None = None) -> WebhookDelivery:
+    if endpoint.needs_item:
+        raise Conflict("This endpoint’s request is made from an item. Its form shows a preview on a real one.")
     event = events.audit(EventType.WEBHOOK_TEST, endpoint.team, actor=actor, endpoint=endpoint.public_id)
     return webhooks.deliver(event, endpoint)
 
@@ -90,6 +93,7 @@ def send_test(endpoint: WebhookEndpoint, *, actor: User | None = None) -> Webhoo
 def _check(team: Team, data: Any, *, itself: int = 0) -> tuple[WebhookSpec, Pipeline | None]:
     spec = parsing.parse(WebhookSpec.model_validate, data)
     store.lock_team(team)
+    store.require_secret(team, spec.auth_secret)
     pipeline = team.pipelines.filter(slug=spec.pipeline).first() if spec.pipeline else None
     if spec.pipeline and not pipeline:
         raise Invalid(f"There is no pipeline “{spec.pipeline}”.", field="pipeline")

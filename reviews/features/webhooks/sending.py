@@ -10,20 +10,26 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 from standardwebhooks import Webhook
 
-from agents.faults import Fault
-from agents.outbound import retry_after
+from agents.endpoint import secret_header
+from agents.faults import Fault, LastingFault, PassingFault
+from agents.outbound import Response, Unsent, retry_after
 from agents.words import storable
+from reviews.core.event_types import EventType
 from reviews.core.outbound import outbound
+from reviews.engine import events
 from reviews.engine.events import webhooks
+from reviews.engine.providers.secrets import Keyring
 from reviews.engine.steps.job import Job, Later
 from reviews.models import DeliveryAttempt, WebhookDelivery, WebhookEndpoint
 
-from . import endpoints
+from . import endpoints, shaping
 
 State = WebhookDelivery.State
 
 TIMEOUT = 15
 RESPONSE_BYTES = 2000
+JUDGED_BYTES = 1_000_000
+"""How much of an answer is read where a condition judges it."""
 MINUTE, HOUR = 60, 3600
 GAPS = (5, 10, 20, 40, 2 * MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, *[8 * HOUR] * 8)
 """Seconds between attempts; about three days in all."""
@@ -35,32 +41,58 @@ class DeliverJob(Job):
     delivery: WebhookDelivery | None = None
     attempt: DeliveryAttempt | None = None
     wait: float | None = None
+    verdict: WebhookDelivery.State | None = None
+    """What the attempt has settled. With None it is tried again."""
 
     def prepare(self) -> None:
         deliveries = WebhookDelivery.objects.select_related("endpoint", "event")
-        self.delivery = deliveries.filter(pk=self.step.args["delivery"]).first()
+        self.delivery = delivery = deliveries.filter(pk=self.step.args["delivery"]).first()
+        if delivery is None or (delivery.endpoint.disabled_reason and not delivery.is_test):
+            return
+        self.attempt, self.shape = DeliveryAttempt(delivery=delivery), delivery.endpoint.shape
+        self.keyring = Keyring(delivery.endpoint.team) if self.shape.auth_secret else None
+        # The mark is stored before anything is sent, so that whoever finds it knows that an attempt was cut short.
+        if not (self.shape.may_repeat or deliveries.filter(pk=delivery.pk, in_flight=False).update(in_flight=True)):
+            self.attempt.error, self.verdict = "A worker stopped while it was sending this.", State.UNSURE
 
     def call(self) -> None:
-        if self.delivery is None or (self.delivery.endpoint.disabled_reason and not self.delivery.is_test):
+        if self.delivery is None or self.attempt is None or self.verdict:
             return
-        self.attempt = DeliveryAttempt(delivery=self.delivery)
         started = time.monotonic()
         try:
-            response = outbound().request(
-                "POST",
-                self.delivery.endpoint.url,
-                content=self.delivery.body.encode(),
-                headers=signed_headers(self.delivery),
-                timeout=TIMEOUT,
-                max_bytes=RESPONSE_BYTES,
-            )
+            self._judge(self.attempt, self._send(self.delivery))
         except (Fault, ImproperlyConfigured) as fault:
             self.attempt.error = storable(str(fault))
-        else:
-            self.attempt.status = response.status
-            self.attempt.response = storable(response.body.decode(errors="replace"))
-            self.wait = retry_after(response.headers)
+            if isinstance(fault, LastingFault) and self.delivery.endpoint.needs_item:
+                self.verdict = State.FAILED
+            elif isinstance(fault, PassingFault) and not (isinstance(fault, Unsent) or self.shape.may_repeat):
+                self.verdict = State.UNSURE
         self.attempt.latency_ms = round((time.monotonic() - started) * 1000)
+
+    def _send(self, delivery: WebhookDelivery) -> Response:
+        shape = self.shape
+        request = shaping.request_for(delivery.endpoint.url, shape, delivery.body)
+        delivery.shaped = str(request) if delivery.endpoint.needs_item else ""
+        headers = request.headers | signed_headers(delivery, request.body)
+        if self.keyring:
+            headers |= secret_header(shape.auth_header, self.keyring.named(shape.auth_secret), shape.auth_scheme)
+        most = JUDGED_BYTES if shape.success else RESPONSE_BYTES
+        return outbound().request(
+            request.method, request.url, content=request.body.encode(), headers=headers, timeout=TIMEOUT, max_bytes=most
+        )
+
+    def _judge(self, attempt: DeliveryAttempt, response: Response) -> None:
+        status, shape = response.status, self.shape
+        attempt.status, self.wait = status, retry_after(response.headers)
+        attempt.response = storable(response.body[:RESPONSE_BYTES].decode(errors="replace"))
+        if attempt.succeeded:
+            is_taken = shaping.is_success(shape, response.body)
+            self.verdict = {True: State.DELIVERED, False: State.FAILED, None: State.UNSURE}[is_taken]
+            attempt.error = "" if is_taken else f"The answer does not show that {shape.success}."
+        elif status in (502, 504) and not shape.may_repeat:
+            self.verdict = State.UNSURE
+        elif shape.body is not None and status < 500 and status not in (408, 425, 429):
+            self.verdict = State.FAILED
 
     def finish(self) -> Later | None:
         if self.delivery is None:
@@ -72,19 +104,20 @@ class DeliverJob(Job):
         if self.attempt is None:
             return self._end(State.HELD) if endpoint.disabled_reason else Later(timezone.now())
         self.attempt.save()
-        if self.attempt.succeeded:
+        WebhookDelivery.objects.filter(pk=self.delivery.pk).update(shaped=self.delivery.shaped, in_flight=False)
+        if self.verdict == State.DELIVERED:
             _note_success(endpoint, is_test=self.delivery.is_test)
-            return self._end(State.DELIVERED)
-        if self.delivery.is_test:
-            return self._end(State.FAILED)
+        if self.verdict or self.delivery.is_test:
+            return self._end(self.verdict or State.FAILED)
         if endpoint.url != self.delivery.endpoint.url:
             self.step.failures = 0
             return Later(timezone.now())
         return self._after_failure(self.delivery, self.attempt, endpoint)
 
     def give_up(self, cause: str) -> Later | None:
-        self.prepare()
+        self.delivery = WebhookDelivery.objects.filter(pk=self.step.args["delivery"]).first()
         self.attempt = DeliveryAttempt(delivery_id=self.step.args["delivery"], error=cause)
+        self.verdict = State.UNSURE if self.delivery and self.delivery.in_flight else None
         self.step.takeovers = 0
         return self.finish()
 
@@ -106,10 +139,13 @@ class DeliverJob(Job):
 
     def _end(self, state: WebhookDelivery.State) -> Later | None:
         WebhookDelivery.objects.filter(pk=self.step.args["delivery"]).update(state=state)
+        delivery = self.delivery
+        if state in WebhookDelivery.GIVEN_UP and delivery and delivery.event.item:
+            events.record(EventType.ITEM_UNDELIVERED, delivery.event.item, host=delivery.endpoint.host)
         return None
 
 
-def signed_headers(delivery: WebhookDelivery) -> dict[str, str]:
+def signed_headers(delivery: WebhookDelivery, body: str) -> dict[str, str]:
     now, endpoint = timezone.now().replace(microsecond=0), delivery.endpoint
     secrets = [endpoint.secret]
     if endpoint.is_rotating:
@@ -117,11 +153,9 @@ def signed_headers(delivery: WebhookDelivery) -> dict[str, str]:
         with suppress(ImproperlyConfigured):
             secrets.append(endpoint.old_secret)
     return {
-        "content-type": "application/json",
-        "user-agent": "Redraft",
         "webhook-id": delivery.message_id,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": " ".join(Webhook(each).sign(delivery.message_id, now, delivery.body) for each in secrets),
+        "webhook-signature": " ".join(Webhook(each).sign(delivery.message_id, now, body) for each in secrets),
     }
 
 

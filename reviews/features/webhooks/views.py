@@ -1,4 +1,3 @@
-import json
 from contextlib import suppress
 
 from django.contrib import messages
@@ -16,18 +15,19 @@ from reviews.core.event_types import WEBHOOK_EVENTS, EventType
 from reviews.engine.events import webhooks
 from reviews.models import DeliveryAttempt, Role, WebhookDelivery, WebhookEndpoint
 from reviews.web.access import MemberRequest, requires
+from reviews.web.recipes import recipes
 
 from . import endpoints
 from .forms import EndpointForm
+from .preview import preview, readable
 
 State = WebhookDelivery.State
 
 PAGE = 25
-SHOWN_BODY = 20_000
 TABS = {
     "": Q(),
     "waiting": Q(state__in=[State.PENDING, State.HELD]),
-    "failed": Q(state=State.FAILED) & ~Q(event__type=EventType.WEBHOOK_TEST),
+    "failed": Q(state__in=WebhookDelivery.GIVEN_UP) & ~Q(event__type=EventType.WEBHOOK_TEST),
 }
 
 
@@ -46,12 +46,19 @@ def endpoint_list(request: MemberRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 def endpoint_form(request: MemberRequest, id: str = "") -> HttpResponse:
     stored = _endpoint(request, id) if id else None
-    form = EndpointForm(request.member.team, stored, request.POST if request.method == "POST" else None)
-    if saved := form.save(request.member.user):
-        advice = "" if stored else " Give your receiver the signing secret, then send a test."
+    recipe = None if stored else recipes().get(request.GET.get("recipe", ""))
+    data = request.POST if request.method == "POST" else None
+    form = EndpointForm(request.member.team, stored, data, recipe.webhook if recipe else {})
+    if request.htmx and request.htmx.target == "preview":
+        return render(request, "webhooks/preview.html", {"preview": preview(form)})
+    if instruction := request.POST.get("_edit"):
+        form.shape.edit(instruction)
+    elif saved := form.save(request.member.user):
+        advice = "" if stored or saved.needs_item else " Give your receiver the signing secret, then send a test."
         messages.success(request, f"The endpoint is saved.{advice}")
         return redirect("webhook", saved.public_id)
-    return render(request, "webhooks/form.html", {"form": form, "endpoint": stored}, status=422 if form.errors else 200)
+    context = {"form": form, "endpoint": stored, "recipes": recipes(), "recipe": recipe, "preview": preview(form)}
+    return render(request, "webhooks/form.html", context, status=422 if data and not instruction else 200)
 
 
 @requires(Role.ADMIN)
@@ -93,6 +100,8 @@ def act(request: MemberRequest, id: str) -> HttpResponse:
             case "replay":
                 count = webhooks.replay_failed(stored.team, endpoint=stored, actor=actor)
                 done = f"{count:,} {pluralize(count, 'delivery is,deliveries are')} being sent again."
+                if stored.deliveries.filter(state=State.UNSURE).exists():
+                    done += " Those that may have arrived are not: open each, and resend or dismiss it."
             case "enable":
                 endpoints.enable(stored, actor=actor)
                 done = "The endpoint is enabled, and what was waiting is being sent."
@@ -122,17 +131,15 @@ def act(request: MemberRequest, id: str) -> HttpResponse:
 def delivery(request: MemberRequest, id: str) -> HttpResponse:
     stored = _delivery(request, id)
     step = webhooks.waiting_steps(stored.endpoint).filter(args__delivery=stored.pk).first()
-    body = stored.body
-    with suppress(ValueError):
-        body = json.dumps(json.loads(body), indent=2, ensure_ascii=False)
+    request_line, _, body = stored.shaped.partition("\n")
     context = {
         "delivery": stored,
         "endpoint": stored.endpoint,
         "attempts": stored.attempts.order_by("-id")[:100],
         "next_attempt": step and step.run_at,
         "sending": stored.state == State.PENDING and not step,
-        "body": body[:SHOWN_BODY],
-        "is_cut": len(body) > SHOWN_BODY,
+        "request_line": request_line,
+        "body": readable(body or stored.body),
     }
     return render(request, "webhooks/delivery.html", context)
 
@@ -140,7 +147,8 @@ def delivery(request: MemberRequest, id: str) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def replay(request: MemberRequest, id: str) -> HttpResponse:
-    webhooks.redeliver(_delivery(request, id), actor=request.member.user)
+    act = webhooks.dismiss if "dismiss" in request.POST else webhooks.redeliver
+    act(_delivery(request, id), actor=request.member.user)
     return redirect("webhook_delivery", id)
 
 

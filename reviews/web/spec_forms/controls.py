@@ -200,7 +200,9 @@ class Json(Text):
         super().__init__(setting, rows=5, code=True)
 
     def show(self, value: Any) -> str:
-        return json.dumps(value, indent=2, ensure_ascii=False) if isinstance(value, dict) else super().show(value)
+        return (
+            json.dumps(value, indent=2, ensure_ascii=False) if isinstance(value, dict | list) else super().show(value)
+        )
 
     def entered(self) -> Any:
         try:

@@ -98,9 +98,11 @@ def _control(key: str, field: FieldInfo, setting: Setting, hint: Hint, hints: Hi
     # A spec excludes a field from its dump only when it is a secret.
     if field.exclude:
         return SecretPairs(setting) if mappings else Password(setting)
-    if lists:
+    if lists and not mappings:
         element_type = get_args(lists[0])[0]
         return _list(element_type, setting, hint, hints, all_is_true=Literal[True] in types)
+    if mappings and lists:
+        return Json(setting)
     if mappings:
         _, value_type = get_args(mappings[0])
         return _mapping(value_type, setting, hint, hints)
@@ -161,7 +163,15 @@ def _mapping(value_type: Any, setting: Setting, hint: Hint, hints: Hints) -> Con
 
         controls: dict[str, Control] = {Pairs.KEY: Text(part(Pairs.KEY, hint.noun or "Name"))}
         if value_type is str:
-            return Group(own, controls | {Pairs.VALUE: Text(part(Pairs.VALUE, "Text"), rows=3, code=True)})
+            return Group(
+                own,
+                controls
+                | {
+                    Pairs.VALUE: Text(
+                        part(Pairs.VALUE, "Value" if hint.rows else "Text"), rows=hint.rows or 3, code=True
+                    )
+                },
+            )
         return Group(own, controls | group_for(value_type, own, hints).controls)
 
     stored = [

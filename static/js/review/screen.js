@@ -59,12 +59,13 @@ async function pulse() {
   }
   // A draft is never replaced under the eyes of someone who could approve it, or who is typing.
   if (!("deciding" in form.dataset || isBusy())) refresh();
-  else if (!answer.working || "deciding" in form.dataset) tellOutdated(answer.message);
+  else if (!answer.working || "deciding" in form.dataset) tellOutdated(answer.message, answer.newer);
 }
 
-function tellOutdated(message) {
+function tellOutdated(message, newer) {
   screen().dataset.outdated = "";
-  tell(message, "Show it as it is now");
+  tell(message, newer ? "Go to the new item" : "Show it as it is now");
+  if (newer) byId("live-notice").querySelector("a").href = newer;
 }
 
 /** Bring the header up to date. A decision then carries the count of approvals that is on the screen. */

@@ -38,6 +38,7 @@ def test_an_item_goes_from_submission_to_a_signed_webhook(world, receiver):
             "text": edit,
             "fields": None,
             "stages": [],
+            "thread": None,
             "sha256": hashlib.sha256(edit.encode()).hexdigest(),
             "edited": True,
             "automatic": False,

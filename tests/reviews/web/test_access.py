@@ -12,6 +12,7 @@ from reviews.models import ApiKey, Role
 from reviews.models.imports import Import
 from reviews.models.trials import Trial
 from tests.support.routes import PRIVATE, make_things, path_of, routes
+from tests.support.sources import ticket
 from tests.support.stages import CLIENT, invite, staged
 
 # By URL name: who is the least that may use it.
@@ -28,7 +29,7 @@ LEAST = {
         item_export settings api_keys api_key_revoke teams team_switch routers router_live router_event insights
         list_items get_item list_pipelines get_pipeline list_events list_routers get_router list_router_events""",
     "submitter": """item_act item_autosave item_bulk item_new item_import item_people router_send
-        submit_item submit_batch submit_revision cancel_item retry_item send_events""",
+        send_to_source submit_item submit_batch submit_revision cancel_item retry_item send_events""",
     "reviewer": """review review_act review_pulse item_assignees item_bulk_undo notifications email_test decide
         blind_review""",
     "admin": """people member_change invitation_withdraw audit_log team_add team_rename start trial
@@ -37,6 +38,7 @@ LEAST = {
         providers provider provider_new provider_test provider_resume provider_delete
         secrets secret_delete signing_secret_reveal signing_secret_rotate
         status status_retry_items status_retry_item status_retry_deliveries status_retry_delivery
+        sources source source_new source_edit source_preview source_act
         webhooks webhook webhook_new webhook_edit webhook_act webhook_delivery webhook_replay
         channel channel_new channel_test channel_remove
         router router_new router_try router_history router_restore router_archive
@@ -52,6 +54,7 @@ API_POSTS = {
     "submit_batch": {"items": [ITEM]},
     "submit_revision": {"text": "x"},
     "decide": {"revision": 1, "action": "approve"},
+    "send_to_source": ticket("x"),
     "cancel_item": {},
     "retry_item": {},
     "send_events": {"events": [{"text": "x"}]},

@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from agents.transcript import Content
 from agents.words import storable
-from reviews.core.errors import Invalid, NotFound
+from reviews.core.errors import Conflict, Invalid, NotFound
 from reviews.engine import workflow
 from reviews.engine.workflow import rewrites
 from reviews.engine.workflow.editing import prepare_edit
-from reviews.engine.workflow.stages import edit_can_be_approved
+from reviews.engine.workflow.stages import SignOff, edit_can_be_approved
 from reviews.features.review import unsent
 from reviews.features.review.command import Outcome, ReviewCommand
 from reviews.models import Action, Decision, Item, Membership
@@ -92,6 +92,8 @@ def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") 
     sends_edit = typed.edited and action != Action.DECLINE
     shown = command.item.shown
     subject = command.draft if sends_edit else shown.content if shown else Content(text="")
+    if action == Action.APPROVE and sends_edit:
+        _require_stages_as_shown(command, subject)
     has_locks = action == Action.REJECT and subject.has_fields
     item = workflow.decide(
         command.member,
@@ -122,6 +124,14 @@ def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") 
             message=f"{item} goes to {item.stage} with your edit" if is_back else "Your edit is saved.",
         )
     return Outcome(moves_on=True, decision=item.pending)
+
+
+def _require_stages_as_shown(command: ReviewCommand, edit: Content) -> None:
+    """Nobody gives the last approval in the belief that another stage follows."""
+    sign_off = SignOff(command.item, edit)
+    dropped = [name for name in command.data.getlist("stage_shown") if not sign_off.stage(name)]
+    if dropped and edit_can_be_approved(command.item, edit):
+        raise Conflict(f"With your edit it no longer goes to {storable(dropped[0])}. Approve again if you mean that.")
 
 
 def _review_seconds(command: ReviewCommand) -> float | None:

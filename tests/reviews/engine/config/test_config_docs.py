@@ -10,13 +10,15 @@ from agents import critics, writers
 from agents.critics.base import CriticSpec
 from agents.critics.rules import RULES
 from agents.endpoint import Endpoint
+from agents.fields import FieldSpec
 from agents.models.settings import Price
 from agents.references import Document
 from agents.triage.routes import Argument
 from agents.writers.toolbox import TOOLS
 from reviews.core import yaml_text
+from reviews.core.connection_specs import SourceSpec, WebhookSpec
 from reviews.core.router_specs import GroupedAction, RouterSpec, RouteSpec, WindowSpec
-from reviews.core.specs import InputSpec, PipelineSpec, ProviderSpec, SecretSpec, WebhookSpec
+from reviews.core.specs import InputSpec, PipelineSpec, ProviderSpec, SecretSpec, StageSpec
 from reviews.engine.config import file
 from reviews.models import Team
 from tests.support.environment import ROOT
@@ -48,6 +50,8 @@ TABLES = {
     **{f"{name} critic": keys_of(kind, CriticSpec, Endpoint) for name, kind in critics.KINDS.items()},
     "pipelines": keys_of(PipelineSpec),
     "inputs": keys_of(InputSpec),
+    "fields": keys_of(FieldSpec),
+    "stages": keys_of(StageSpec),
     "references": keys_of(Document),
     **{f"{name} writer": keys_of(kind, Endpoint) for name, kind in writers.KINDS.items()},
     **{f"{name} tool": keys_of(kind, Endpoint) for name, kind in TOOLS.items()},
@@ -57,6 +61,7 @@ TABLES = {
     "routes": keys_of(RouteSpec, GroupedAction),
     "arguments": keys_of(Argument),
     "window": keys_of(WindowSpec, GroupedAction),
+    "sources": keys_of(SourceSpec),
     "webhooks": keys_of(WebhookSpec),
 }
 

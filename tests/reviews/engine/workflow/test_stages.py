@@ -65,6 +65,7 @@ def test_a_condition_that_cannot_be_evaluated_counts_as_true(world, when, applie
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
+        ({"stages": [SUPPORT, FINANCE | {"when": "fields.refund > '1,000'"}]}, "plain number"),
         ({"stages": [FINANCE]}, "One stage must have no condition"),
         ({"stages": [SUPPORT, SUPPORT]}, "listed twice"),
         ({"stages": [SUPPORT], "approvals": 2}, "set this in each stage"),
@@ -176,3 +177,31 @@ def test_the_list_bulk_actions_the_api_and_insights_follow_the_stage(world, admi
         assert world.work(item, hurry=True).state == state
     assert [each["stage"] for each in api.get(f"/items/{item.public_id}").json()["decisions"]] == ["Support", "Finance"]
     assert [name for _, name, _ in admin.get("/insights/").context["report"].stages] == ["Support", "Finance"]
+
+
+def test_an_escalation_does_not_follow_an_edit_or_a_redraft_into_another_stage(world):
+    item = workflow.escalate(world.reviewer, staged(world, FINANCE, SUPPORT, refund=5))
+    item = world.decide(item, by=world.admin, text=with_refund(9000))
+    assert (item.stage, queues(world)) == ("Finance", ["colleague"])
+    workflow.escalate(world.reviewer, world.decide(item, by=world.colleague))
+    world.work(world.decide(fresh(item), "reject", "Warmer.", by=world.admin))
+    assert queues(world) == ["colleague"]
+
+
+def test_the_last_rejection_in_a_later_stage_still_goes_to_the_admins(world):
+    item = world.decide(world.decide(staged(world, max_rejections=1)), "reject", "No.", by=world.colleague)
+    assert (item.escalated, queues(world)) == (True, ["admin"])
+
+
+def test_an_edit_that_drops_a_stage_which_the_page_promised_is_not_approved_unawares(world):
+    item = staged(world, undo_seconds=0)
+    form = {
+        "do": "approve",
+        "revision": 1,
+        "field_name": "refund",
+        "field_text": "50",
+        "stage_shown": ["Support", "Finance"],
+    }
+    page = world.browser(world.reviewer).post(f"/items/{item.public_id}/act/", form)
+    assert ("no longer goes to Finance" in page.text, 'value="Finance"' in page.text) == (True, False)
+    assert not item.decisions.exists()

@@ -178,7 +178,7 @@ def machine_for(world, pipelines, endings):
         def assign(self, by, to):
             with suppress(Refused):
                 item = workflow.assign(signed_in(by), self.item, to=to and signed_in(to))
-                if to and item.state == "in_review" and not item.with_guest:
+                if to and item.state == "in_review":
                     assert item in review_queue.Queue(signed_in(to)).available()
 
         @rule(by=person)
@@ -274,8 +274,8 @@ def machine_for(world, pipelines, endings):
         def the_queue_holds_what_the_rules_allow(self):
             item = self.item
             assert bool(item.stage) == bool(item.spec.stages and item.state == "in_review")
-            if item.state == "in_review" and item.spec.collects_approvals and not item.awaits_guest:
-                counted = item.decisions.approvals().exclude(pk=item.pending_id).filter(guest=None)
+            if item.state == "in_review" and item.spec.collects_approvals and not (item.awaits_guest or item.pending):
+                counted = item.decisions.approvals().filter(guest=None)
                 assert set(filter(None, item.barred.split(","))) == {str(each.reviewer_id) for each in counted}
             for member in active() if item.stage else ():
                 assert review_queue.Queue(member).waiting().exists() == Eligibility(member, item).is_in_their_queue

@@ -194,3 +194,25 @@ def test_erasure_takes_notes_and_links_with_it(world, item, guest, command):
     assert not re.search(
         f"Zebediah|{GUEST}", str([list(each._base_manager.values_list()) for each in apps.get_models()])
     )
+
+
+def test_a_member_who_approved_as_a_guest_cannot_approve_the_next_stage(world, guest):
+    item = staged(world, CLIENT, {"name": "Legal"})
+    guest.post(invite(world, item, "reviewer@example.com"), APPROVE)
+    with pytest.raises(Conflict, match="already approved"):
+        world.decide(item)
+
+
+def test_an_objection_outlasts_its_link(world, item, guest):
+    one, other = invite(world, item), invite(world, item, "boss@example.org")
+    guest.post(one, CHANGE | {"comment": "No."})
+    guests.withdraw(world.admin, item, item.guest_links.first().public_id)
+    assert guest.post(other, APPROVE).status_code == 409
+    with pytest.raises(Conflict, match="has asked for changes"):
+        invite(world, item, "third@example.org")
+
+
+def test_an_item_with_a_guest_reaches_whoever_it_is_assigned_to(world, item):
+    invite(world, item)
+    workflow.assign(world.admin, item, to=world.reviewer)
+    assert is_queued(world)

@@ -1,0 +1,37 @@
+"""Conversations: only the newest item of a thread stays open, so that nobody answers an outdated message."""
+
+from collections.abc import Iterable
+
+from reviews.core.event_types import EventType
+from reviews.engine import events
+from reviews.models import OPEN, Item, State
+
+from .moves import LockedItem, lock, move, update
+
+SUPERSEDED = "A newer message in its thread has replaced it."
+
+
+def newer_than(item: Item) -> Item | None:
+    """The newest item of its thread, unless that is itself."""
+    return Item.objects.in_thread(item.pipeline_id, item.thread).filter(pk__gt=item.pk).first() if item.thread else None
+
+
+def supersede(new: Iterable[Item]) -> None:
+    """Close what these new items replace. The caller holds their pipeline's lock."""
+    for item in {each.thread: each for each in new if each.thread}.values():
+        older = Item.objects.in_thread(item.pipeline_id, item.thread).filter(state__in=OPEN, pk__lt=item.pk)
+        for pk in sorted(older.values_list("pk", flat=True)):
+            old = lock(pk)
+            if holder := old.claimed_by_id or old.returns_to_id:
+                update(LockedItem(item), returns_to_id=holder)
+            if old.assignee_id and not item.assignee_id:
+                update(LockedItem(item), assignee_id=old.assignee_id)
+            close_if_outdated(old)
+
+
+def close_if_outdated(item: LockedItem) -> None:
+    """A decision in its undo window goes ahead. Call this again when that window ends, one way or the other."""
+    if item.is_open and not item.pending_id and (newer := newer_than(item)):
+        item.steps.all().delete()
+        move(item, State.CANCELLED, detail=SUPERSEDED)
+        events.record(EventType.ITEM_CANCELLED, item, superseded_by=newer.public_id)

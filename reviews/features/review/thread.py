@@ -1,0 +1,43 @@
+"""The items that came before one in its conversation."""
+
+from typing import NamedTuple
+
+from reviews.models import Item, Membership, State
+from reviews.models.review import UnsentEdit
+
+from .unsent import comments_as_text
+
+SHOWN = 10
+
+
+class Earlier(NamedTuple):
+    item: Item
+    inputs: dict[str, object]
+    """Those in which it differs from the item on the screen."""
+    approved: str
+    typed: str
+    """What this person had typed on it, and did not send."""
+
+
+def earlier_items(member: Membership, item: Item) -> list[Earlier]:
+    """Newest first."""
+    if not item.thread:
+        return []
+    found = list(
+        Item.objects.in_thread(item.pipeline_id, item.thread).filter(pk__lt=item.pk).select_related("shown")[:SHOWN]
+    )
+    edits = {each.item_id: each for each in UnsentEdit.objects.filter(item__in=found, user=member.user_id)}
+    return [
+        Earlier(
+            each,
+            {name: value for name, value in each.inputs.items() if value != item.inputs.get(name)},
+            each.shown.content.labelled_text if each.shown and each.state == State.APPROVED else "",
+            _typed(each, edits[each.pk]) if each.pk in edits else "",
+        )
+        for each in found
+    ]
+
+
+def _typed(item: Item, edit: UnsentEdit) -> str:
+    text = item.shown.content.edited(edit.text).labelled_text if item.shown and edit.text else edit.text
+    return "\n\n".join(filter(None, [text, comments_as_text(edit)]))

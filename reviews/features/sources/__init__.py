@@ -1,0 +1,1 @@
+"""Addresses that take another system's JSON and make items of it."""

@@ -1,0 +1,55 @@
+import pytest
+
+from reviews.core.errors import Conflict
+from reviews.engine import workflow
+from reviews.models import Item, Step
+
+
+def states():
+    return list(Item.objects.order_by("pk").values_list("state", flat=True))
+
+
+def test_new_content_replaces_the_open_item_and_the_same_content_is_that_item(world, receiver):
+    world.hook(receiver, events=["item.cancelled"])
+    first = world.drafted("One", thread="7", assignee="Reviewer@example.com" if world.reviewer else None)
+    assert world.submit("One", thread="7") == first
+    world.submit("Other", thread="8")
+    second = world.drafted("Two", thread="7")
+    assert (states(), second.assignee) == (["cancelled", "in_review", "in_review"], world.reviewer.user)
+    with pytest.raises(Conflict, match="A newer message"):
+        world.decide(first)
+    assert [(each["data"]["thread"], each["data"]["superseded_by"]) for each in receiver.payloads] == [
+        ("7", second.public_id)
+    ]
+
+
+def test_a_thread_is_of_one_pipeline_and_a_batch_leaves_only_its_last_message(world):
+    world.pipeline("other")
+    world.submit("One", thread="7", pipeline="other")
+    items = [{"pipeline": "support", "thread": 7, "inputs": {"ticket": text}} for text in ("One", "One", "Two")]
+    world.api(world.submitter).post("/items/batch", {"items": items})
+    assert (states(), Step.objects.count()) == (["drafting", "cancelled", "drafting"], 2)
+
+
+@pytest.mark.parametrize(
+    ("action", "approvals", "then", "state"),
+    [
+        ("approve", 1, "wait", "approved"),
+        ("approve", 1, "undo", "cancelled"),
+        ("approve", 2, "wait", "cancelled"),
+        ("reject", 1, "wait", "cancelled"),
+    ],
+)
+def test_only_a_last_approval_in_its_undo_window_goes_ahead(world, action, approvals, then, state):
+    world.pipeline(approvals=approvals)
+    first = world.decide(world.drafted("One", thread="7"), action, "Hm.", undoable=True)
+    world.submit("Two", thread="7")
+    if then == "undo":
+        workflow.undo(world.reviewer, first.pending)
+    world.work(hurry=True)
+    assert states() == [state, "in_review"]
+
+
+def test_an_assignee_must_be_able_to_review(world):
+    body = {"pipeline": "support", "inputs": {"ticket": "Hi"}, "assignee": world.viewer.user.email}
+    assert world.api(world.submitter).post("/items", body).json()["error"]["field"] == "assignee"
