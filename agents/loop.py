@@ -69,8 +69,8 @@ def worst_case_calls(recipe: Recipe) -> int:
 
 
 def _round(transcript: Transcript) -> list[Draft]:
-    """The drafts that compete: those since a person last rejected, edited or submitted one."""
-    after = transcript.rejections[-1].latest if transcript.rejections else 0
+    """The drafts that compete: those since a person last rejected, edited, submitted or redid one."""
+    after = max(transcript.redone_after, transcript.rejections[-1].latest if transcript.rejections else 0)
     drafts = [draft for draft in transcript.drafts if draft.number > after]
     start = max((index for index, draft in enumerate(drafts) if draft.origin != "model"), default=0)
     return drafts[start:]
@@ -79,7 +79,7 @@ def _round(transcript: Transcript) -> list[Draft]:
 def _begin(recipe: Recipe, transcript: Transcript) -> Action:
     if not recipe.writer:
         return AwaitRevision()
-    if not transcript.rejections:
+    if not transcript.rejections or transcript.rejections[-1].latest <= transcript.redone_after:
         return Write("first")
     rejected = transcript.draft(transcript.rejections[-1].draft)
     return Write("redraft", rejected, scope.asked_for(transcript, recipe.shape))

@@ -9,7 +9,7 @@ from .fields import Shape, has_passages
 from .findings import merge
 from .passages import Region, Span, grow, locate, occurrences
 from .reading import Format
-from .transcript import Comment, Content, Draft, Finding, Transcript
+from .transcript import Comment, Content, Draft, Finding, Rejection, Transcript
 from .values import Value
 from .words import count_words
 
@@ -85,7 +85,8 @@ def commented(draft: Content, comments: Sequence[Comment], shape: Shape) -> tupl
 
 def asked_for(transcript: Transcript, shape: Shape) -> tuple[Passage, ...]:
     """The passages of the last rejection, in the draft that it rejected. None if it is not scoped."""
-    if not (transcript.rejections and (rejection := transcript.rejections[-1]).scoped):
+    rejection = _last_rejection(transcript)
+    if not (rejection and rejection.scoped):
         return ()
     return commented(transcript.draft(rejection.draft), rejection.comments, shape)
 
@@ -107,7 +108,7 @@ def edited_fields(transcript: Transcript, draft: Draft) -> set[str]:
 
 def locked_fields(transcript: Transcript) -> set[str]:
     """As the last rejection left them. A comment on a field unlocks it."""
-    last = transcript.rejections[-1] if transcript.rejections else None
+    last = _last_rejection(transcript)
     return set(last.locked) - {comment.field for comment in last.comments} if last else set()
 
 
@@ -171,3 +172,8 @@ def _placed(draft: Draft) -> list[tuple[Finding, list[Span]]]:
     parts = draft.parts
     blocking = (finding for finding in merge(draft.critiques) if finding.severity == "blocking")
     return [(finding, occurrences(finding.quote, parts.get(finding.field, ""))) for finding in blocking]
+
+
+def _last_rejection(transcript: Transcript) -> Rejection | None:
+    """None if the item has been redone since: its passages and locks were those of a draft that is gone."""
+    return next((each for each in transcript.rejections[-1:] if each.latest > transcript.redone_after), None)

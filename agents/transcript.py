@@ -192,6 +192,9 @@ class Usage(Value):
             unpriced_tokens=self.unpriced_tokens + (input_tokens + output_tokens if cost is None else 0),
         )
 
+    def since(self, earlier: "Usage") -> "Usage":
+        return Usage(**{name: now - (getattr(earlier, name) or 0) for name, now in self if now is not None})
+
 
 class Budget(Value):
     """What may still be spent. None is no limit."""
@@ -215,6 +218,8 @@ class Transcript(Value):
     drafts: tuple[Draft, ...] = ()
     rejections: tuple[Rejection, ...] = ()
     usage: Usage = Usage()
+    redone_after: int = Field(0, exclude_if=lambda number: not number)
+    """Drafts up to this number were written under other settings. Only the comments on them still count."""
 
     def draft(self, number: int) -> Draft:
         return next(draft for draft in self.drafts if draft.number == number)

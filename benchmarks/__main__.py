@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-ENGINE = ("loop", "statements", "write_lock", "fairness")
+ENGINE = ("loop", "statements", "write_lock", "fairness", "redo")
 PLAIN = (*ENGINE, "review_screen", "redraft", "items_page", "importing", "insights", "scale")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

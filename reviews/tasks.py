@@ -9,28 +9,36 @@ from reviews.api import idempotency
 from reviews.engine import workflow
 from reviews.engine.events import notifications, webhooks
 from reviews.engine.providers import pausing, throttle
+from reviews.engine.steps.bulk_runs import kind_of
 from reviews.engine.steps.job import Job, Lane
 from reviews.engine.steps.runner import Runner
 from reviews.engine.steps.sweeper import Schedule
 from reviews.engine.steps.waking import TASK
+from reviews.engine.studies.batches import StudyJob
 from reviews.engine.workflow import auto_approval, guests, item_steps, rewrites, stuck, waiting
 from reviews.engine.workflow.deciding import SettleJob
 from reviews.engine.workflow.draft_job import DraftJob
 from reviews.features.editors import trials
+from reviews.features.experiments.running import ExperimentBatch
 from reviews.features.imports import uploads
 from reviews.features.imports.jobs import CheckJob, ImportJob
 from reviews.features.insights import tallies
 from reviews.features.insights.false_claims import false_claim_rate
-from reviews.features.learning import backtests, searching
-from reviews.features.learning.jobs import BacktestJob, ProposeJob
+from reviews.features.learning import searching
+from reviews.features.learning.checking import BacktestBatch
+from reviews.features.learning.jobs import ProposeJob
 from reviews.features.maintenance import erasure
 from reviews.features.notifications import digests
 from reviews.features.notifications.sending import NotifyJob
+from reviews.features.redo import batches as redo_batches
 from reviews.features.routers import actions, pruning, receiving
 from reviews.features.routers.jobs import TriageJob
 from reviews.features.sources.receiving import forget_old_requests
 from reviews.features.webhooks.sending import DeliverJob
 from reviews.models import Step
+from reviews.models.bulk_runs import Redo
+from reviews.models.experiments import Experiment
+from reviews.models.learning import Backtest
 from reviews.web import once
 
 JOBS: dict[str, Callable[[Step], Job]] = {
@@ -43,7 +51,9 @@ JOBS: dict[str, Callable[[Step], Job]] = {
     uploads.IMPORT.name: ImportJob,
     trials.TRIAL.name: trials.TrialJob,
     receiving.TRIAGE.name: TriageJob,
-    backtests.BACKTEST.name: BacktestJob,
+    kind_of(Backtest).name: partial(StudyJob, batches=BacktestBatch),
+    kind_of(Experiment).name: partial(StudyJob, batches=ExperimentBatch),
+    kind_of(Redo).name: redo_batches.RedoJob,
     searching.PROPOSE.name: ProposeJob,
 }
 
@@ -68,6 +78,7 @@ CHORES: Schedule = {
     idempotency.forget_old_answers: 600,
     once.forget_old_forms: 60,
     trials.forget_old: 3600,
+    redo_batches.forget_old: 3600,
     uploads.discard_old: 600,
 }
 

@@ -19,7 +19,7 @@ from ..outbound import Outbound
 from ..recipe import Recipe
 from ..scope import commented, locked_fields, with_place
 from ..transcript import Comment, Content, Critique, Draft, Rejection, Transcript, Usage
-from ..writers.base import WriterSpec
+from ..writers.base import Assignment, WriterSpec
 from .calls import LoggedModel, Retries
 from .functions import CriticFunction, FunctionCritic, FunctionWriter, WriterFunction
 from .results import Approve, Call, Decline, Failed, Reject, Result
@@ -157,6 +157,9 @@ class Run:
                 case other:
                     raise TypeError(f"review must return Approve(), Reject(comment) or Decline(), not {other!r}.")
 
+    def writing_context(self, assignment: Assignment) -> Context:
+        return self._context("writer")
+
     def _edit(self, draft: Draft, text: str | None, fields: Mapping[str, Any] | None) -> Draft:
         """The person's edit as a new draft, or the draft itself when they changed nothing."""
         if draft.has_fields and text not in (None, draft.text):
@@ -188,7 +191,7 @@ class Run:
         writer, assignment = self.recipe.writer, self.recipe.assignment(self.transcript, action)
         assert writer
         start = time.monotonic()
-        written = self.retries.run(lambda: writer.fulfil(assignment, self._context("writer")))
+        written = self.retries.run(lambda: writer.fulfil(assignment, self.writing_context(assignment)))
         if used := written.usage:
             seconds = time.monotonic() - start
             self.calls.append(Call("writer", writer.kind, seconds, used.input_tokens, used.output_tokens, used.cost))

@@ -162,6 +162,15 @@ def retry_item(request: ApiRequest, id: str) -> ItemOut:
     return ItemOut.of(workflow.retry(request.auth, _target(request, id)))
 
 
+@router.post("/items/{id}/redo", response=ItemOut)
+def redo_item(request: ApiRequest, id: str) -> ItemOut:
+    """Draft an undecided, failed or cancelled item again, on its pipeline's current version.
+
+    It keeps its id, history and comments. Approvals of the old draft no longer count.
+    """
+    return ItemOut.of(workflow.redo(request.auth, _target(request, id)))
+
+
 def _items(request: ApiRequest) -> QuerySet[Item]:
     return (
         Item.objects.filter(team=request.auth.team)

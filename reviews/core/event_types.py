@@ -22,6 +22,7 @@ class EventType(StrEnum):
     ITEM_UNDONE = "item.undone"
     ITEM_FAILED = "item.failed"
     ITEM_RETRIED = "item.retried"
+    ITEM_REDONE = "item.redone"
     ITEM_CANCELLED = "item.cancelled"
     ITEM_UNDELIVERED = "item.undelivered"
     ITEM_OVERDUE = "item.overdue"
@@ -33,6 +34,8 @@ class EventType(StrEnum):
     PIPELINE_CHANGED = "pipeline.changed"
     PIPELINE_PAUSED = "pipeline.paused"
     PIPELINE_RESUMED = "pipeline.resumed"
+    PIPELINE_TRIAL_STARTED = "pipeline.trial_started"
+    PIPELINE_TRIAL_STOPPED = "pipeline.trial_stopped"
     PIPELINE_ARCHIVED = "pipeline.archived"
     PIPELINE_UNARCHIVED = "pipeline.unarchived"
 

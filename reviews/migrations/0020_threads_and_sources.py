@@ -52,6 +52,7 @@ class Migration(migrations.Migration):
                             ("echo", "Redraft’s own reply"),
                             ("outdated", "Overtaken"),
                             ("refused", "Refused"),
+                            ("erased", "Erased"),
                         ],
                         max_length=10,
                     ),

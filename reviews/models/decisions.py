@@ -29,10 +29,11 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
         return self.filter(Q(reviewer__isnull=False) | Q(guest__isnull=False))
 
     def approvals(self) -> "DecisionQuerySet":
-        """The approvals that count: by a person, of the item's shown draft, and since that draft was last rejected."""
+        """The approvals that count: by a person, of the shown draft, and since that was last rejected or redone."""
         later = Decision.objects.standing().filter(result=OuterRef("result"), pk__gt=OuterRef("pk"))
         overruled = Exists(later.exclude(action=Action.APPROVE))
-        return self.standing().by_people().filter(~overruled, action=Action.APPROVE, result=F("item__shown"))
+        of_shown = Q(result=F("item__shown"), latest__gt=F("item__redone_after"))
+        return self.standing().by_people().filter(~overruled, of_shown, action=Action.APPROVE)
 
     def approvers(self) -> list[User | GuestLink]:
         """Who gave those approvals, in the order they gave them."""

@@ -54,6 +54,11 @@ class Import(Public):
     def is_started(self) -> bool:
         return self.stage not in (self.Stage.CHECKING, self.Stage.READY)
 
+    def items(self) -> models.QuerySet[Item]:
+        """Those of its rows. Before it has begun, only the cancelled ones are known."""
+        is_checked = self.stage == self.Stage.READY
+        return Item.objects.filter(pk__in=self.report.get("cancelled", ()) if is_checked else self.rows.values("item"))
+
 
 class ImportPart(models.Model):
     """A compressed piece of the file, or a batch of checked rows. Web and worker processes share no disk."""

@@ -24,9 +24,10 @@ class Counted(models.Model):
     """What an item has added to its tally, so that a later change replaces it."""
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="+")
+    version = models.ForeignKey(PipelineVersion, models.CASCADE, null=True, related_name="+", db_index=False)
     day = models.DateField()
     counts = models.JSONField(null=True)
-    """None once the item is closed, and so counted for good."""
+    """None once the item is approved or declined, and so counted for good."""
 
 
 class TallyMark(models.Model):

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 from django.db.models.lookups import IsNull
 from django.utils import timezone
 
@@ -51,6 +52,12 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def with_versions(self) -> "ItemQuerySet":
         """With the pinned version and the pipeline's newest. Their settings stay behind: a process parses each once."""
         return self.select_related("version", "pipeline__current").defer("version__config", "pipeline__current__config")
+
+    def outdated(self) -> "ItemQuerySet":
+        """Undecided, and on a version that writes or checks otherwise than the current one and is not on trial."""
+        own, current = (Coalesce(f"{path}__same_as", path) for path in ("version", "pipeline__current"))
+        undecided = self.filter(state__in=OPEN, kind=Item.Kind.DRAFT).alias(substance=own)
+        return undecided.exclude(substance=current).exclude(version__live_trial__state="running")
 
     def in_thread(self, pipeline: int | None, thread: str) -> "ItemQuerySet":
         """Newest first. An empty thread has none."""
@@ -105,6 +112,10 @@ class Item(Public):
     rejections = models.PositiveSmallIntegerField(default=0)
     errors_cleared_at = models.DateTimeField(null=True)
     """Critics whose `error` is no newer than this are run again."""
+    redone_after = models.PositiveIntegerField(default=0, db_default=0)
+    """The number of its newest revision when it was last redone. Those up to it belong to an earlier version."""
+    spent_before = models.JSONField(null=True)
+    """Its `spending` at that time, which the new version's budget does not count."""
 
     assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     returns_to = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -204,6 +215,11 @@ class Item(Public):
         return transcript.Usage(
             calls=self.calls, input_tokens=self.input_tokens, output_tokens=self.output_tokens, cost=cost
         )
+
+    @property
+    def spending(self) -> transcript.Usage:
+        """As budgets count it: the known cost, and the tokens that had no price."""
+        return self.usage.model_copy(update={"cost": self.known_cost, "unpriced_tokens": self.unpriced_tokens})
 
 
 class RevisionQuerySet(models.QuerySet["Revision"]):

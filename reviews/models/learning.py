@@ -12,6 +12,7 @@ from agents.critics import parse_critic
 from agents.critics.base import CriticSpec
 
 from .base import Public
+from .bulk_runs import Study
 from .decisions import Comment
 from .items import Revision
 from .pipelines import CriticVersion, Pipeline, PipelineVersion
@@ -120,14 +121,7 @@ class ProposalSource(models.Model):
         ordering = ["id"]
 
 
-class Backtest(Public):
-    class State(models.TextChoices):
-        READY = "ready", "Not started"
-        RUNNING = "running"
-        DONE = "done"
-        CANCELLED = "cancelled"
-        FAILED = "failed"
-
+class Backtest(Study):
     version = models.ForeignKey(PipelineVersion, models.CASCADE, related_name="backtests")
     """Its model runs a critic that names none."""
     config = models.JSONField()
@@ -137,15 +131,6 @@ class Backtest(Public):
     compared = models.BooleanField(default=False)
     """Whether `current` differs from the critic under test, and so is judged beside it."""
     proposal = models.OneToOneField(Proposal, models.CASCADE, null=True, related_name="backtest")
-    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    state = models.CharField(max_length=10, choices=State, default=State.READY)
-    detail = models.TextField(blank=True)
-    """Why it waits or failed."""
-    estimate = models.JSONField(default=dict)
-    calls = models.PositiveIntegerField(default=0)
-    unpriced_calls = models.PositiveIntegerField(default=0)
-    known_cost = models.DecimalField(max_digits=16, decimal_places=8, default=0)
-    created_at = models.DateTimeField(default=timezone.now)
 
     @cached_property
     def spec(self) -> CriticSpec:

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db import models
 
@@ -12,6 +12,9 @@ from reviews.core.specs import InputSpec, PipelineSpec
 
 from .base import Record
 from .teams import Team, User
+
+if TYPE_CHECKING:
+    from .experiments import LiveTrial
 
 T = TypeVar("T")
 
@@ -64,6 +67,8 @@ class Pipeline(models.Model):
     slug = models.SlugField(max_length=64)
     name = models.CharField(max_length=200)
     current = models.ForeignKey("PipelineVersion", models.PROTECT, null=True, related_name="+")
+    trial = models.ForeignKey("LiveTrial", models.SET_NULL, null=True, related_name="+", db_index=False)
+    """Its newest live trial, running or not."""
     paused = models.BooleanField(default=False)
     """Items are taken, but wait for their next model call."""
     archived = models.BooleanField(default=False)
@@ -82,6 +87,10 @@ class Pipeline(models.Model):
     def version(self) -> "PipelineVersion":
         assert self.current, "null only inside the transaction that creates the pipeline"
         return self.current
+
+    @property
+    def running_trial(self) -> "LiveTrial | None":
+        return self.trial if self.trial and self.trial.is_running else None
 
 
 class PipelineVersion(Version):

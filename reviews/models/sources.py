@@ -46,6 +46,8 @@ class SourceRequest(Public):
         ECHO = "echo", "Redraft’s own reply"
         OUTDATED = "outdated", "Overtaken"
         REFUSED = "refused"
+        ERASED = "erased"
+        """Only its digest is kept, so that the sender's retry does not bring an erased item back."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="requests")
     sender = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

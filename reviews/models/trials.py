@@ -7,7 +7,7 @@ from .teams import Team, User
 
 
 class Trial(Public):
-    """A run that changes no item: a critic's "Try it", or the test of a provider. It is kept for a day."""
+    """A run that changes no item: an editor's "Try it", or the test of a provider. It is kept for a day."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="trials")
     author = models.ForeignKey(User, models.CASCADE, related_name="+")

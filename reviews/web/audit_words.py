@@ -22,6 +22,8 @@ SENTENCES: dict[str, str] = {
     EventType.AUTO_APPROVAL_TURNED_OFF: "Turned off auto-approval for “{slug}”",
     EventType.AUTO_APPROVAL_CHANGED: "Changed the limits of auto-approval for “{slug}”",
     EventType.AUTO_APPROVAL_SUSPENDED: "Suspended auto-approval for “{slug}”",
+    EventType.PIPELINE_TRIAL_STARTED: "Put version {version} of “{slug}” on trial, with {percent}% of new items",
+    EventType.PIPELINE_TRIAL_STOPPED: "Stopped the trial of version {version} of “{slug}”",
     EventType.TEAM_ADDED: "Added the team “{name}”",
     EventType.TEAM_RENAMED: "Renamed the team from “{old}” to “{name}”",
     EventType.ACCOUNT_PASSWORD_CHANGED: "Changed the password of {email}",

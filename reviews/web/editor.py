@@ -122,6 +122,10 @@ class Editor:
         context["auto_approving"] = auto_approval.relying_on(self.entry)
         return render(self.request, self.template_name, context, status=status)
 
+    def submit(self) -> HttpResponse:
+        """What the form's buttons do. A `Refused` is shown on the form."""
+        return self.saved(self._save())
+
     def saved(self, saved: store.Saved) -> HttpResponse:
         announce(self.request, saved)
         return redirect(self.noun, saved.entry.slug)
@@ -137,12 +141,11 @@ class Editor:
             editor.form.edit(instruction)
             return editor.page()
         try:
-            saved = editor._save()
+            return editor.submit()
         except Refused as refusal:
             if not editor.overtaken:
                 editor.form.refuse(refusal)
             return editor.page(refusal.status)
-        return editor.saved(saved)
 
     @transaction.atomic
     def _save(self) -> store.Saved:

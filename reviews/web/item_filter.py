@@ -25,11 +25,13 @@ MARKS = {
         pk__in=WebhookDelivery.objects.filter(state__in=("held", *WebhookDelivery.GIVEN_UP)).values("event__item")
     ),
     "guest": Q(with_guest=True),
+    "outdated": Q(pk__in=Item.objects.outdated().values("pk")),
 }
 MARK_LABELS = {
     "": "Any or none",
     **{name: name.capitalize() for name in MARKS},
     "guest": "With a guest",
+    "outdated": "On an older version",
     "notes": "Unread notes for me",
 }
 COUNTED = 10_000
@@ -88,7 +90,7 @@ class ItemFilter(FilterForm):
     @cached_property
     def upload(self) -> Import | None:
         public_id = str(self.data.get("file", ""))
-        imports = Import.objects.seen_by(self.member).only("public_id", "name")
+        imports = Import.objects.seen_by(self.member).only("public_id", "name", "stage")
         return imports.filter(public_id=public_id).first() if public_id.isalnum() else None
 
     @cached_property
@@ -119,6 +121,11 @@ class ItemFilter(FilterForm):
     @cached_property
     def reviewers(self) -> list[Membership]:
         return [person for person in self.members.values() if person.is_active and person.can_review]
+
+    def may_redo(self) -> bool:
+        """Redoing is offered once the list is narrowed, to items that can be undecided."""
+        given = self.given()
+        return bool(given.keys() - {"view", "order"}) and given.get("state") not in (State.APPROVED, State.DECLINED)
 
     def main_selects(self) -> list[forms.BoundField]:
         return [self["pipeline"], self["reason"], self["assignee"]]
@@ -189,7 +196,7 @@ class ItemFilter(FilterForm):
                 person = {"me": self.member, **self.members}.get(given[role])
                 items = items.filter(**{role: person.user_id if person else None})
         if self.upload:
-            items = items.filter(pk__in=self.upload.rows.values("item"))
+            items = items & self.upload.items()
         if "stage" in given:
             items = items.filter(state=State.IN_REVIEW, stage=given["stage"])
         if given.get("mark") == "notes":

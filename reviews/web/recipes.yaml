@@ -57,6 +57,7 @@ github:
       and comment.author_association != 'OWNER' and comment.author_association != 'MEMBER'
       and comment.author_association != 'COLLABORATOR' and action == 'opened' or action == 'created'
     thread: "{{ repository.full_name }}#{{ issue.number }}"
+    external_id: "{{ repository.full_name }}#{{ issue.number }}{% if comment %}-{{ comment.id }}{% endif %}"
     inputs:
       subject: "{{ issue.title }}"
       ticket: "{% if comment %}{{ comment.body }}{% else %}{{ issue.body | default: issue.title }}{% endif %}"

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
@@ -15,6 +16,7 @@ from reviews.engine.config import lifecycle, store
 from reviews.engine.config.routers import save_router
 from reviews.engine.workflow import auto_approval
 from reviews.models import Role
+from reviews.models.experiments import LiveTrial
 
 from .access import MemberRequest, requires
 from .changes import changes
@@ -32,6 +34,8 @@ SAVERS: dict[str, Callable[..., store.Saved]] = {
 def history(request: MemberRequest, noun: str, slug: str) -> HttpResponse:
     entry = _find(request, noun, slug)
     versions = entry.versions.select_related("author").order_by("-number")
+    if noun == "pipeline":
+        versions = versions.filter(Q(live_trial=None) | Q(live_trial__state=LiveTrial.State.PROMOTED))
     page = Paginator(versions, PAGE_SIZE).get_page(request.GET.get("page"))
     shown = list(page)
     # Each version is compared with the one before it. For the last one shown, that is on the next page.

@@ -1,5 +1,6 @@
 """Setting Redraft up, and changing it, in the browser."""
 
+import json
 import re
 
 import pytest
@@ -33,6 +34,8 @@ def test_an_admin_goes_from_an_empty_database_to_an_approved_item_and_then_chang
     def answer(body):
         if "response_format" not in body:
             return "Your lamp ships today."
+        if '"subject"' in json.dumps(body["response_format"]):
+            return json.dumps({"subject": "Your lamp", "reply": "Your lamp ships today.", "status": "solved"})
         return fails("It blames the customer") if "your own fault" in str(body) else passes()
 
     page = newcomer
@@ -65,8 +68,8 @@ def test_an_admin_goes_from_an_empty_database_to_an_approved_item_and_then_chang
     press(page, "Support replies", "link")
     press(page, "New item", "link")
     submit_ticket(page, "Is it on its way?")
-    (prompt,) = [prompt for prompt in models.prompts("small") if "Does it name the courier?" in prompt]
-    assert "Is it on its way?" in prompt
+    asked = [prompt for prompt in models.prompts("small") if "Does it name the courier?" in prompt]
+    assert {"Is it on its way?" in prompt for prompt in asked} == {True}
 
     def approved():
         page.goto("/items/?state=approved")

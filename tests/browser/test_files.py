@@ -24,5 +24,5 @@ def test_a_spreadsheet_is_uploaded_mapped_imported_and_exported(world, visit):
     expect(page.get_by_role("heading", name="Export 2 items")).to_be_visible()
     assert_accessible(page)
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download Spreadsheet").click()
+        page.get_by_role("link", name="Download All details (CSV)").click()
     assert "Café closed" in download.value.path().read_text(encoding="utf-8")

@@ -6,8 +6,11 @@ from datetime import timedelta
 from django.urls import get_resolver
 from django.utils import timezone
 
+from reviews.engine.studies import experiments
+from reviews.features.experiments import adopting
 from reviews.features.learning.estimate import estimate
 from reviews.features.people import keys
+from reviews.features.redo import batches
 from reviews.models import ApiKey, Invitation, WebhookDelivery
 from reviews.models.imports import Import
 from reviews.models.learning import Backtest, ExampleFile, Proposal
@@ -47,7 +50,12 @@ def make_things(world, receiver):
     channel = Channel(team=team, name=PRIVATE, service="JSON", topics=[])
     channel.url = receiver.url.replace("http", "json")
     channel.save()
+    candidate = pipeline.version.spec.model_copy(update={"system": PRIVATE})
+    experiment = experiments.plan(pipeline, candidate, pipeline.version.recipe.critics, name=PRIVATE, author=admin.user)
     return {
+        "experiments": experiment.public_id,
+        "live-trials": adopting.put_on_trial(experiment, 10, actor=admin.user).public_id,
+        "redo": batches.plan(admin, team.items.all()).public_id,
         "items": item.public_id,
         "review": item.public_id,
         "pipelines": "support",

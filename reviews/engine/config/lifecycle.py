@@ -63,7 +63,7 @@ def delete_provider(provider: Provider, *, actor: User) -> None:
     pinned = PipelineVersion.objects.filter(pk__in=provider.team.items.filter(state__in=OPEN).values("version"))
     for version in pinned:
         if provider.slug in version.providers:
-            raise Conflict(f"Open items of “{version.pipeline}” still use this provider. Finish or cancel them first.")
+            raise Conflict(f"Open items of “{version.pipeline}” still use this provider. Redo or finish them first.")
     events.audit(EventType.PROVIDER_DELETED, provider.team, actor=actor, slug=provider.slug)
     provider.delete()
 

@@ -13,6 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.critics import parse_critic
+from agents.critics.base import CriticSpec
 from agents.values import Value
 from reviews.core import limits
 from reviews.core.connection_specs import WebhookSpec
@@ -182,7 +183,11 @@ def save_pipeline(team: Team, data: Any, *, actor: User | None = None, note: str
     lock_team(team)
     critics = _find_critics(team, spec.critics)
     critic_specs = [version.spec for version in critics]
-    notices = [_check_model(team, spec, critics), reviewer_shortage(team, spec), *inputs.warnings(spec, critic_specs)]
+    notices = [
+        check_model(team, spec, critic_specs),
+        reviewer_shortage(team, spec),
+        *inputs.warnings(spec, critic_specs),
+    ]
     notice = " ".join(filter(None, notices))
     if spec.reviewers and len(spec.reviewers) < spec.approvals:
         raise Invalid(f"{spec.approvals} approvals need at least as many reviewers.", field="reviewers")
@@ -191,6 +196,10 @@ def save_pipeline(team: Team, data: Any, *, actor: User | None = None, note: str
         return Saved(pipeline, "unchanged", notice)
     inputs.check(spec, critic_specs)
     _refuse_archived_critics(pipeline, spec)
+    if pipeline.running_trial:
+        notice = (
+            f"{notice} Its live trial has ended, since the version that it was compared with is out of use.".strip()
+        )
     _add_version(pipeline, spec, critics, actor=actor, note=note)
     return Saved(pipeline, "added" if created else "changed", notice)
 
@@ -257,25 +266,40 @@ def save_secret(team: Team, data: Any, *, actor: User | None = None) -> Saved:
 def _add_version(
     pipeline: Pipeline, spec: PipelineSpec, critics: list[CriticVersion], *, actor: User | None, note: str
 ) -> None:
+    make_current(pipeline, new_version(pipeline, spec, critics, actor=actor, note=note), actor=actor)
+
+
+def new_version(
+    pipeline: Pipeline, spec: PipelineSpec, critics: list[CriticVersion], *, actor: User | None, note: str
+) -> PipelineVersion:
+    """Store one, which is not in use yet. The caller holds the team's lock."""
     _require_named_fields(spec, critics)
-    number = pipeline.current.number + 1 if pipeline.current else 1
-    pipeline.name = spec.name or spec.slug
     before = pipeline.current
     is_renaming = before and _substance(before.spec, before.recipe.critics) == _substance(
         spec, [c.spec for c in critics]
     )
-    pipeline.current = PipelineVersion.objects.create(
-        pipeline=pipeline,
-        number=number,
+    version = pipeline.versions.create(
+        number=pipeline.versions.count() + 1,
         config=spec.model_dump(mode="json"),
         author=actor,
         note=note,
         same_as_id=before.substance_id if before and is_renaming else None,
     )
-    pipeline.current.critics.set(critics)
+    version.critics.set(critics)
+    return version
+
+
+def make_current(pipeline: Pipeline, version: PipelineVersion, *, actor: User | None) -> None:
+    """A live trial ends here: its candidate is either this version, or has lost what it was compared with."""
+    if trial := pipeline.running_trial:
+        trial.state = trial.State.PROMOTED if trial.candidate_id == version.pk else trial.State.OVERTAKEN
+        trial.ended_at = timezone.now()
+        trial.save()
+    spec = version.spec
+    pipeline.name, pipeline.current = spec.name or spec.slug, version
     pipeline.save(update_fields=["name", "current"])
-    event_type = EventType.PIPELINE_ADDED if number == 1 else EventType.PIPELINE_CHANGED
-    events.audit(event_type, pipeline.team, actor=actor, slug=spec.slug, version=number)
+    event_type = EventType.PIPELINE_ADDED if version.number == 1 else EventType.PIPELINE_CHANGED
+    events.audit(event_type, pipeline.team, actor=actor, slug=spec.slug, version=version.number)
     queue.release(budgets.hold_key(pipeline))
 
 
@@ -337,12 +361,12 @@ def reviewer_shortage(team: Team, spec: PipelineSpec) -> str:
     return " ".join(sentences)
 
 
-def _check_model(team: Team, spec: PipelineSpec, critics: list[CriticVersion]) -> str:
+def check_model(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) -> str:
     provider = find_provider(team, spec.provider)
     writes = _writes(spec)
     if writes and provider and not (spec.model or provider.model):
         raise Invalid(f"Name a model: the provider “{spec.provider}” has no default one.", field="model")
-    calls = writes or any(critic.spec.max_calls() and not critic.spec.providers() for critic in critics)
+    calls = writes or any(critic.max_calls() and not critic.providers() for critic in critics)
     if calls and provider is None and spec.provider == DEFAULT_PROVIDER:
         return "No provider `default` is set up here. Its items wait until there is one."
     return ""

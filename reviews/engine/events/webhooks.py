@@ -67,6 +67,16 @@ def of_approval(item: Item) -> list[WebhookDelivery]:
     return list(sent.select_related("endpoint").defer("body", "shaped").prefetch_related("attempts"))
 
 
+def is_overtaken(delivery: WebhookDelivery) -> bool:
+    """Whether its endpoint has had the same event of a later item in the thread."""
+    item = delivery.event.item
+    if not (item and item.thread):
+        return False
+    later = Item.objects.in_thread(item.pipeline_id, item.thread).filter(pk__gt=item.pk)
+    alike = WebhookDelivery.objects.filter(endpoint=delivery.endpoint_id, event__type=delivery.event.type)
+    return alike.filter(event__item__in=later, state=State.DELIVERED).exists()
+
+
 def failed(team: Team) -> QuerySet[WebhookDelivery]:
     """The deliveries that were refused, or whose retries ran out. None of them has arrived."""
     deliveries = WebhookDelivery.objects.filter(endpoint__team=team, state=State.FAILED)
@@ -85,7 +95,7 @@ def replay_failed(team: Team, *, endpoint: WebhookEndpoint | None = None, actor:
 @transaction.atomic
 def redeliver(delivery: WebhookDelivery, *, actor: User | None = None) -> None:
     """Send one delivery now, under its old id, whatever became of it before."""
-    if not resend(WebhookDelivery.objects.filter(pk=delivery.pk)):
+    if not resend(WebhookDelivery.objects.filter(pk=delivery.pk), insist=True):
         hurry(waiting_steps(delivery.endpoint).filter(args__delivery=delivery.pk))
     data = {"deliveries": 1, "id": delivery.message_id}
     Event.objects.create(team=delivery.endpoint.team, type=EventType.WEBHOOK_REPLAYED, actor=actor, data=data)
@@ -99,14 +109,14 @@ def dismiss(delivery: WebhookDelivery, *, actor: User) -> None:
         Event.objects.create(team=delivery.endpoint.team, type=EventType.WEBHOOK_DISMISSED, actor=actor, data=data)
 
 
-def resend(deliveries: QuerySet[WebhookDelivery]) -> int:
+def resend(deliveries: QuerySet[WebhookDelivery], **args: bool) -> int:
     """Give a fresh round of attempts to those that have no step. The lock keeps two callers from both doing so."""
     idle = deliveries.exclude(state=State.PENDING).select_for_update(no_key=True, of=["self"]).order_by("id")
     found = list(idle.values_list("pk", "endpoint_id"))
     for start in range(0, len(found), 1000):
         batch = found[start : start + 1000]
         WebhookDelivery.objects.filter(pk__in=[pk for pk, _ in batch]).update(state=State.PENDING, in_flight=False)
-        _enqueue(batch)
+        _enqueue(batch, **args)
     return len(found)
 
 
@@ -125,8 +135,10 @@ def approved_content(item: Item, number: int) -> dict[str, Any]:
     return {"text": approved.text, "fields": approved.fields, **files, **item.proposal}
 
 
-def _enqueue(deliveries: Iterable[tuple[int, int]]) -> None:
-    queue.enqueue_all([queue.build(DELIVER, group=_group(endpoint), delivery=pk) for pk, endpoint in deliveries])
+def _enqueue(deliveries: Iterable[tuple[int, int]], **args: Any) -> None:
+    queue.enqueue_all(
+        [queue.build(DELIVER, group=_group(endpoint), delivery=pk, **args) for pk, endpoint in deliveries]
+    )
 
 
 def _group(endpoint_id: int) -> str:

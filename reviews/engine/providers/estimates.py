@@ -12,11 +12,21 @@ CRITIQUE_TOKENS = 150
 class Estimate(Value):
     """From every first draft passing to every allowed call being made. Redrafts after a rejection come on top."""
 
-    least_calls: int
-    most_calls: int
-    least_cost: Decimal | None
-    most_cost: Decimal | None
+    least_calls: int = 0
+    most_calls: int = 0
+    least_cost: Decimal | None = Decimal(0)
+    most_cost: Decimal | None = Decimal(0)
     unpriced: list[str] = []
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        unpriced = sorted({*self.unpriced, *other.unpriced})
+        return Estimate(
+            least_calls=self.least_calls + other.least_calls,
+            most_calls=self.most_calls + other.most_calls,
+            least_cost=None if unpriced else (self.least_cost or 0) + (other.least_cost or Decimal(0)),
+            most_cost=None if unpriced else (self.most_cost or 0) + (other.most_cost or Decimal(0)),
+            unpriced=unpriced,
+        )
 
     @property
     def calls(self) -> str:

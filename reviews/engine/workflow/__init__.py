@@ -8,6 +8,7 @@ from .deciding import approve_from_list, decide, may_scope, next_rejection_escal
 from .editing import check_edit, edit, restore
 from .eligibility import review_refusal
 from .handling import assign, can_recheck, cancel, escalate, mark_overdue, recheck, retry, take_unchecked
+from .redoing import redo
 from .removal import remove_closed, removing
 from .samples import add_closed_samples, mark_as_sample
 from .submitting import Submission, Submitted, check_submission, flag, prepare, revise, submit, submit_all

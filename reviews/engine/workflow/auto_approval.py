@@ -27,6 +27,7 @@ from reviews.models import (
     State,
     User,
 )
+from reviews.models.experiments import Entrant
 from reviews.models.insights import AutoApproval, Candidate
 from reviews.models.statements import rows_where
 
@@ -179,6 +180,9 @@ def suspend_outdated() -> None:
 def _is_candidate(item: Item, transcript: Transcript) -> bool:
     # An item that was ever queued has been rejected, edited, escalated or checked again by someone.
     if item.queued_at or item.assignee_id or item.escalated or obstacle(item.pinned):
+        return False
+    # People judge both sides of a live trial, or the two would not compare.
+    if item.pipeline and item.pipeline.trial_id and Entrant.objects.filter(item=item).exists():
         return False
     if any(critique.false_claims for draft in transcript.drafts for critique in draft.critiques):
         return False

@@ -51,6 +51,8 @@ def restore(member: Membership, item: Item, *, revision: int, number: int) -> It
     source = item.revisions.filter(number=number).first()
     if source is None:
         raise Invalid(f"This item has no draft {number}.", field="number")
+    if item.spec.fields and not source.has_fields:
+        raise Invalid(f"Draft {number} is one text, and the pipeline now has fields. Copy from it instead.")
     show(member, item, add_copy(item, member.user, source))
     return item
 
@@ -80,7 +82,7 @@ def add_edit(item: LockedItem, author: User, checked: CheckedEdit) -> Revision:
 
 
 def add_copy(item: LockedItem, author: User, source: Revision) -> Revision:
-    """Make `source` the newest draft, with the critiques it had."""
+    """Make `source` the newest draft, with the critiques it had, unless those came from an earlier version."""
     copy = add_revision(
         item,
         source.content,
@@ -90,7 +92,8 @@ def add_copy(item: LockedItem, author: User, source: Revision) -> Revision:
         provider=source.provider,
         model=source.model,
     )
-    store_critiques(item, copy, [critique.value for critique in source.standing_critiques.values()])
+    if source.number > item.redone_after:
+        store_critiques(item, copy, [critique.value for critique in source.standing_critiques.values()])
     return copy
 
 

@@ -63,14 +63,14 @@ def format_problem(item: Item, draft: Content) -> str:
     """Empty when there is none."""
     if draft.has_fields:
         return " ".join(item.spec.shape.problems(draft.fields or {}).values())
-    return _json_problem(item, draft.text)
+    return "It is one text, and the pipeline now has fields." if item.spec.fields else _json_problem(item, draft.text)
 
 
 def require_format(item: Item, draft: Content) -> None:
     if draft.has_fields:
         with _as_refusal():
             edits.require_valid(draft, item.spec.shape)
-    elif problem := _json_problem(item, draft.text):
+    elif problem := format_problem(item, draft):
         raise Invalid(problem, field="text")
 
 

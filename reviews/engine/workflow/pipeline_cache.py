@@ -12,7 +12,7 @@ class PipelineCache:
 
     def __init__(self, team: Team) -> None:
         self._pipelines = {pipeline.pk: pipeline for pipeline in Pipeline.objects.filter(team=team.pk).order_by()}
-        newest = frozenset(pipeline.current_id for pipeline in self)
+        newest = frozenset((pipeline.current_id, pipeline.trial_id) for pipeline in self)
         self.versions = _versions(team.public_id, newest)
         """Every version of every pipeline, by id."""
         for pipeline in self:
@@ -41,6 +41,6 @@ class PipelineCache:
 
 
 @lru_cache(maxsize=32)
-def _versions(team_public_id: str, newest: frozenset[int | None]) -> dict[int, PipelineVersion]:
+def _versions(team_public_id: str, newest: frozenset[tuple[int | None, int | None]]) -> dict[int, PipelineVersion]:
     # Versions never change, so the process may keep them. `newest` is only there to change the key when one is added.
     return PipelineVersion.objects.filter(pipeline__team__public_id=team_public_id).in_bulk()

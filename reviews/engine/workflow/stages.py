@@ -61,7 +61,7 @@ class SignOff:
         # As `Decision.objects.approvals()`, whose subquery takes longer to build than these few rows take to read.
         approvals: list[Decision] = []
         for each in Decision.objects.filter(result=item.shown.pk, undo=None).with_people():
-            if each.pk == item.pending_id and not with_pending:
+            if (each.pk == item.pending_id and not with_pending) or each.latest <= item.redone_after:
                 continue
             if each.action != Action.APPROVE:
                 approvals = []

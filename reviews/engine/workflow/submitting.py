@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import random
 from collections.abc import Sequence
 from datetime import timedelta
 from itertools import islice
@@ -16,11 +17,12 @@ from agents.values import Value
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid, Missing, NotFound, Problem, Refused, path
 from reviews.core.event_types import EventType
-from reviews.core.specs import PipelineSpec
+from reviews.core.specs import InputSpec, PipelineSpec
 from reviews.core.values import at_path, is_blank, leaves
 from reviews.engine import events
 from reviews.engine.steps import queue
 from reviews.models import Event, Item, Membership, Pipeline, Reason, Revision, Role, SearchText, State, Team, User
+from reviews.models.experiments import Entrant, LiveTrial
 from reviews.models.search import searchable
 
 from . import item_steps, threads
@@ -28,6 +30,8 @@ from .drafting import advance
 from .eligibility import require, require_handler, review_refusal
 from .formats import submitted_draft
 from .moves import LockedItem, add_revision, expect, lock_for, present
+
+chance: random.Random = random.SystemRandom()
 
 
 class Submission(Value):
@@ -76,10 +80,12 @@ def submit_all(
     *,
     imported: bool = False,
     batch: str = "",
+    anew: bool = False,
 ) -> list[Submitted | Refused]:
     """One result for each submission, in order: a refused one does not stop the others. Pass up to about 1,000.
 
     `member` is None when the operator's command or a router submits. `batch` names the import that these are part of.
+    With `anew`, saying the same as the newest item of a thread is no repeat.
     """
     if member:
         require(member, Role.SUBMITTER)
@@ -92,7 +98,7 @@ def submit_all(
         known, newest = _known(pipeline, submissions)
         for item, submission in zip(prepared, submissions, strict=True):
             earlier = known.get(submission.external_id or "")
-            last = earlier or newest.get(submission.thread or "")
+            last = earlier or (None if anew else newest.get(submission.thread or ""))
             # A repeat is answered as such even when the pipeline would no longer take it.
             if last and last.fingerprint == submission.fingerprint:
                 results.append(Submitted(last, False))
@@ -110,7 +116,9 @@ def submit_all(
                     newest[item.thread] = item
                 fresh.append((item, submission))
                 results.append(Submitted(item, True))
+        entrants = _draw_for_trial(pipeline, [item for item, sent in fresh if not sent.has_draft])
         _store(fresh, group=item_steps.import_group(pipeline, batch) if imported else "")
+        Entrant.objects.bulk_create(entrants)
         threads.supersede(item for item, _ in fresh)
     return results
 
@@ -122,13 +130,17 @@ def check_submission(pipeline: Pipeline, submission: Submission) -> None:
     limits.check(submission.external_id, field="external_id")
     limits.check(submission.thread, field="thread")
     limits.check(submission.assignee, field="assignee")
-    if missing := [entry.name for entry in version.inputs if entry.required and is_blank(inputs.get(entry.name))]:
+    if missing := missing_inputs(version.inputs, inputs):
         raise Missing.of([Problem(path(["inputs", name]), "This is required.") for name in missing])
     if submission.has_draft or submission.report:
         submission.content(version.spec)
     elif version.spec.writer is None:
         name = "fields" if version.spec.fields else "draft"
         raise Missing(f"This pipeline has no writer, so send the {name} to review.", field=name)
+
+
+def missing_inputs(asked: Sequence[InputSpec], inputs: dict[str, Any]) -> list[str]:
+    return [entry.name for entry in asked if entry.required and is_blank(inputs.get(entry.name))]
 
 
 def prepare(pipeline: Pipeline, submission: Submission) -> Item:
@@ -216,6 +228,23 @@ def _known(pipeline: Pipeline, submissions: Sequence[Submission]) -> tuple[dict[
     earlier = pipeline.items.filter(external_id__in=ids).exclude(external_id="")
     newest = filter(None, (Item.objects.in_thread(pipeline.pk, name).first() for name in names))
     return {item.external_id: item for item in earlier}, {item.thread: item for item in newest}
+
+
+def _draw_for_trial(pipeline: Pipeline, items: Sequence[Item]) -> list[Entrant]:
+    """Chance gives some items to a live trial's candidate, and as many to the version that it is compared with."""
+    if not (items and pipeline.trial_id):
+        return []
+    running = LiveTrial.objects.filter(pk=pipeline.trial_id, state=LiveTrial.State.RUNNING)
+    trial = running.select_related("candidate").defer("candidate__config").first()
+    if trial is None:
+        return []
+    entrants = []
+    for item in items:
+        draw = chance.random() * 100
+        if draw < 2 * trial.percent and not missing_inputs(trial.candidate.inputs, item.inputs):
+            entrants.append(Entrant(trial=trial, item=item, with_candidate=draw < trial.percent))
+            item.version = trial.candidate if draw < trial.percent else item.version
+    return entrants
 
 
 def _clash(item: Item) -> Conflict:

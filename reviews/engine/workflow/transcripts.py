@@ -38,7 +38,8 @@ def transcript_of(item: Item, revisions: Collection[Revision] | None = None) -> 
             )
             for decision in rejections
         ),
-        usage=item.usage.model_copy(update={"cost": item.known_cost, "unpriced_tokens": item.unpriced_tokens}),
+        usage=item.spending.since(values.Usage(**item.spent_before)) if item.spent_before else item.spending,
+        redone_after=item.redone_after,
     )
 
 
@@ -50,10 +51,13 @@ def recipe_for(item: Item, transcript: values.Transcript) -> Recipe:
 
 
 def inputs_of(item: Item) -> dict[str, Any]:
+    return inputs_for(item.pinned.recipe, item.inputs)
+
+
+def inputs_for(recipe: Recipe, given: dict[str, Any]) -> dict[str, Any]:
     """The inputs as prompts see them: one that they print but the pipeline made optional is empty text."""
-    return {name: "" for name, needed in item.pinned.recipe.inputs.items() if needed} | {
-        name: value for name, value in item.inputs.items() if value is not None
-    }
+    empty = {name: "" for name, needed in recipe.inputs.items() if needed}
+    return empty | {name: value for name, value in given.items() if value is not None}
 
 
 def _dismissed(rejections: list[Decision]) -> set[tuple[int, str, str]]:

@@ -12,20 +12,24 @@ from django.views.decorators.http import require_POST
 
 from agents.critics.base import CriticSpec
 from reviews.core.comparisons import subject_for
-from reviews.core.errors import Invalid
+from reviews.core.errors import Invalid, Refused
 from reviews.core.specs import PipelineSpec, as_config
 from reviews.engine.config import lifecycle, store
 from reviews.engine.providers import budgets
 from reviews.engine.providers.worst_case import worst_case
+from reviews.engine.studies import experiments
+from reviews.engine.workflow.estimate import estimate_redo
 from reviews.models import WORKING, Role, State, Team
+from reviews.models.experiments import Experiment
 from reviews.models.pipelines import inputs_of, recipe_of
 from reviews.web.access import MemberRequest, requires
 from reviews.web.editor import Config, Editor, entry_named
 from reviews.web.hints import common_hints, provider_choices
 from reviews.web.spec_forms import Choice, Hint, Section, SpecForm, describe
 
-from . import advice, library
+from . import advice, library, trials
 from .conditions import try_conditions
+from .try_form import InputsForm
 
 LAYOUT = [
     Section("", ["name", "slug", "description"]),
@@ -118,15 +122,30 @@ class PipelineEditor(Editor):
                 store.save_critic(self.team, as_config(self.starters[slug].spec), actor=actor, note="From the library.")
         return store.save_pipeline(self.team, data, actor=actor, note=note)
 
+    def submit(self) -> HttpResponse:
+        if not (self.entry and "_experiment" in self.request.POST):
+            return super().submit()
+        spec, name = self.spec(), self.note[:500] or "Unsaved changes"
+        planned = experiments.plan(self.entry, spec, self.critics_of(spec), name=name, author=self.request.member.user)
+        return redirect("experiment", planned.public_id)
+
+    def critics_of(self, spec: PipelineSpec) -> list[CriticSpec]:
+        return [self.critics[slug] for slug in spec.critics if slug in self.critics]
+
     def context(self) -> dict[str, Any]:
+        preview = self.preview()
+        preview["trying"] = InputsForm(self.entry, preview.get("inputs", ()))
         if not self.entry:
-            return self.preview()
+            return preview
         version, unused = self.entry.version, not self.team.items.exists()
+        outdated = self.entry.items.filter(team=self.team).outdated()
         return {
+            "outdated": (count := outdated.count()),
+            "redo_estimate": estimate_redo(self.entry, outdated) if count else None,
             "over_budget": budgets.is_over_budget(self.entry),
             "unused": unused,
             "obstacles": advice.obstacles(self.team, version.spec, version.recipe.critics) if unused else [],
-            **self.preview(),
+            **preview,
         }
 
     def preview(self) -> dict[str, Any]:
@@ -135,7 +154,7 @@ class PipelineEditor(Editor):
             spec = self.spec()
         except Invalid as invalid:
             return {"unfinished": f"{self.form.root.at(f'.{invalid.field}').label}: {invalid.message}".lstrip(": ")}
-        critics = [self.critics[slug] for slug in spec.critics if slug in self.critics]
+        critics = self.critics_of(spec)
         inputs = inputs_of(spec, recipe_of(spec, critics))
         had = {each.name for each in self.entry.version.inputs if each.required} if self.entry else None
         return {
@@ -208,13 +227,44 @@ def template_choices(request: MemberRequest) -> dict[str, Any]:
 
 @requires(Role.ADMIN)
 def pipeline(request: MemberRequest, slug: str) -> HttpResponse:
-    return PipelineEditor.edit(request, get_object_or_404(request.member.team.pipelines, slug=slug))
+    """With `experiment` in the query, the form opens with that one's candidate."""
+    found, public_id = get_object_or_404(request.member.team.pipelines, slug=slug), request.GET.get("experiment", "")
+    if request.method == "POST" or not public_id.isalnum():
+        return PipelineEditor.edit(request, found)
+    tried = get_object_or_404(Experiment, version__pipeline=found, public_id=public_id)
+    base = tried.version.spec.model_dump(mode="json")
+    return PipelineEditor(request, tried.spec.model_dump(mode="json"), slug=slug, base=base).page()
+
+
+@requires(Role.ADMIN)
+@require_POST
+def pipeline_try(request: MemberRequest) -> HttpResponse:
+    """Run the unsaved form once."""
+    editor = PipelineEditor.posted(request)
+    try:
+        spec = editor.spec()
+    except Invalid as invalid:
+        editor.form.refuse(invalid)
+        return render(request, "editors/try_result.html", {"faulty": editor.form.faulty}, status=422)
+    critics = editor.critics_of(spec)
+    trying = InputsForm(editor.entry, inputs_of(spec, recipe_of(spec, critics)), request.POST)
+    try:
+        trial = trials.try_pipeline(request.member, spec, critics, *trying.subject())
+    except Refused as refusal:
+        return render(request, "editors/try_result.html", {"refusal": refusal.message}, status=422)
+    return render(request, "editors/try_result.html", {"trial": trial})
 
 
 @requires(Role.ADMIN)
 @require_POST
 def pipeline_preview(request: MemberRequest) -> HttpResponse:
-    return render(request, "editors/preview.html", PipelineEditor.posted(request).preview())
+    editor = PipelineEditor.posted(request)
+    context = editor.preview()
+    asked = [f"try_input-{entry.name}" for entry in context.get("inputs", ())]
+    # The boxes of Try it are replaced only when the inputs change, or they would lose the cursor.
+    if "inputs" in context and asked != [key for key in request.POST if key.startswith("try_input-")]:
+        context["new_boxes"] = InputsForm(editor.entry, context["inputs"], request.POST)
+    return render(request, "editors/preview.html", context)
 
 
 @requires(Role.ADMIN)

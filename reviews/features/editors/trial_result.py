@@ -13,6 +13,8 @@ from reviews.engine.steps.workers import live_workers
 from reviews.models import Role
 from reviews.web.access import MemberRequest, requires
 
+from . import trials
+
 
 @requires(Role.ADMIN)
 def trial(request: MemberRequest, public_id: str) -> HttpResponse:
@@ -21,6 +23,8 @@ def trial(request: MemberRequest, public_id: str) -> HttpResponse:
     if found.kind == "provider":
         pauses = pausing.of_team(request.member.team).filter(provider__slug=found.request["provider"])
         context |= {"updates_pauses": True, "pauses": pauses}
+    if found.kind == "pipeline":
+        context["run"] = found.result or trials.so_far(found)
     if found.kind == "critic":
         with suppress(TemplateDoesNotExist):
             context["evidence_template"] = get_template(f"web/evidence/{found.request['critic']['kind']}.html")

@@ -1,4 +1,4 @@
-"""Trying a critic and testing a provider. Each is a step that a worker runs while the page asks for its result."""
+"""Trying a critic or a pipeline, and testing a provider. A worker runs each while the page asks for its result."""
 
 import time
 from datetime import timedelta
@@ -12,19 +12,23 @@ from agents.critics import parse_critic, run_critic
 from agents.critics.base import Case, CriticSpec
 from agents.critics.llm import LlmCritic
 from agents.faults import Fault
+from agents.library.calls import Retries
 from agents.transcript import Draft
 from agents.words import storable, storable_json
 from agents.writers.base import Assignment
 from agents.writers.chat import ChatWriter
 from reviews.core import limits
-from reviews.core.errors import Conflict
+from reviews.core.errors import Conflict, Invalid
+from reviews.core.specs import PipelineSpec
 from reviews.engine.config.store import lock_team
 from reviews.engine.providers import throttle
 from reviews.engine.providers.calls import Calls
 from reviews.engine.providers.textless import log_without_text
-from reviews.engine.steps import queue
+from reviews.engine.steps import queue, watching
 from reviews.engine.steps.job import Hold, Job, Lane, Later, StepKind
-from reviews.models import Item, Membership, Provider
+from reviews.engine.studies.rehearsal import Rehearsal
+from reviews.models import Item, Membership, Provider, Reason, Step
+from reviews.models.pipelines import recipe_of
 from reviews.models.trials import Trial
 
 TRIAL = StepKind("trial", Lane.MODEL)
@@ -52,6 +56,22 @@ def try_critic(member: Membership, critic: CriticSpec, subject: Subject) -> Tria
     return _start(member, "critic", request | {"provider": subject.provider, "model": subject.model}, subject.item)
 
 
+def try_pipeline(
+    member: Membership, spec: PipelineSpec, critics: list[CriticSpec], inputs: dict[str, Any], item: Item | None
+) -> Trial:
+    if not spec.writer:
+        raise Invalid("This pipeline has no writer. Try each of its critics on that critic’s page.")
+    configs = {"pipeline": spec.model_dump(mode="json"), "critics": [each.model_dump(mode="json") for each in critics]}
+    request = configs | {"inputs": inputs, "provider": spec.provider, "model": spec.model}
+    return _start(member, "pipeline", request, item)
+
+
+def so_far(trial: Trial) -> dict[str, Any]:
+    """The rounds of a pipeline's trial that still runs, and the text that is being written."""
+    step = Step.objects.filter(lane=TRIAL.lane, group="", kind=TRIAL.name, args__trial=trial.pk).first()
+    return watching.watch(step) if step else {}
+
+
 def try_provider(member: Membership, provider: Provider, model: str) -> Trial:
     return _start(member, "provider", {"provider": provider.slug, "model": model})
 
@@ -77,6 +97,7 @@ class TrialJob(Job):
     calls: Calls | None = None
     hold: Hold | None = None
     listed: Provider | None = None
+    rehearsal: Rehearsal | None = None
 
     def prepare(self) -> None:
         self.row = Trial.objects.filter(pk=self.step.args["trial"])
@@ -94,6 +115,8 @@ class TrialJob(Job):
         try:
             if self.trial.kind == "provider":
                 self._test_provider(calls)
+            elif self.trial.kind == "pipeline":
+                self._try_pipeline(calls)
             else:
                 self._try_critic(calls)
         except Fault as fault:
@@ -109,6 +132,13 @@ class TrialJob(Job):
             "cost": float(sum(costs)) if len(costs) == len(answered) else None,
             "calls": [model_to_dict(call, ["model", "messages", "reply", "error"]) for call in calls.log],
         }
+
+    def preview(self) -> dict[str, Any]:
+        if not (run := self.rehearsal):
+            return {}
+        live: dict[str, Any] = run.writing.as_json() if run.writing else {"whole": "", "passages": []}
+        text = "\n\n".join(filter(None, [live["whole"], *(each["text"] for each in live["passages"])]))
+        return storable_json({"rounds": _rounds(run), "writing": text})
 
     def record(self) -> None:
         if self.calls:
@@ -134,6 +164,19 @@ class TrialJob(Job):
         critique = run_critic(critic, case, calls.context("trial", critic=critic.slug))
         self.result["critique"] = critique.model_dump(mode="json")
 
+    def _try_pipeline(self, calls: Calls) -> None:
+        request = self.trial.request
+        recipe = recipe_of(
+            PipelineSpec.model_validate(request["pipeline"]), list(map(parse_critic, request["critics"]))
+        )
+        run = self.rehearsal = Rehearsal(recipe, request["inputs"], calls, "trial", Retries(limit=0, backoff=0))
+        run.play()
+        self.result["rounds"] = _rounds(run)
+        if run.draft:
+            self.result |= {"shown": run.draft.number, "reason": Reason(run.reason).label}
+        else:
+            self.result["error"] = run.cause
+
     def _test_provider(self, calls: Calls) -> None:
         self._list_models(calls)
         if not self.trial.request["model"]:
@@ -155,3 +198,17 @@ class TrialJob(Job):
                 return
             raise
         self.listed, self.result["models"] = provider, [name for name in names if len(name) <= 200][:MOST_MODELS]
+
+
+def _rounds(run: Rehearsal) -> list[dict[str, Any]]:
+    names = {critic.slug: critic.name or critic.slug for critic in run.recipe.checks}
+    return [
+        {
+            "number": draft.number,
+            "text": draft.labelled_text,
+            "checks": [
+                {"name": names[each.critic], **each.model_dump(exclude={"evidence"})} for each in draft.critiques
+            ],
+        }
+        for draft in run.drafts.copy().values()
+    ]

@@ -1,5 +1,6 @@
-"""What a critic is tried on: pasted text, or the draft of a past item."""
+"""What a critic or a pipeline is tried on: typed text, or a past item."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -11,8 +12,10 @@ from agents.references import References
 from agents.transcript import Content, Draft
 from reviews.core import limits
 from reviews.core.errors import Invalid
+from reviews.core.specs import InputSpec
+from reviews.engine.workflow.submitting import missing_inputs
 from reviews.engine.workflow.transcripts import transcript_of
-from reviews.models import Item, Team
+from reviews.models import Item, Pipeline, Team
 from reviews.web.hints import provider_choices
 from reviews.web.spec_forms.controls import plain_breaks
 
@@ -98,6 +101,36 @@ class TryForm(forms.Form):
 
     def _offer(self, name: str, choices: list[Any]) -> None:
         self.fields[name].choices = choices  # type: ignore[attr-defined]
+
+
+class InputsForm(forms.Form):
+    """For a pipeline. It is never bound, since what it asks for changes with the form around it."""
+
+    use_required_attribute = False
+
+    def __init__(self, pipeline: Pipeline | None, inputs: Sequence[InputSpec], sent: QueryDict | None = None) -> None:
+        super().__init__(label_suffix="", initial=sent.dict() if sent else {})
+        self.inputs = inputs
+        self.items = pipeline.items.order_by("-id") if pipeline else Item.objects.none()
+        recent = list(self.items.values_list("public_id", "title")[:RECENT_ITEMS])
+        choices = [("", "Inputs that I type"), *([("A past item", recent)] if recent else [])]
+        self.fields["try_item"] = forms.ChoiceField(label="Try it on", required=False, choices=choices)
+        self.fields |= {f"try_input-{entry.name}": _text(entry.label, 2) for entry in inputs}
+
+    @property
+    def boxes(self) -> list[forms.BoundField]:
+        return [self[f"try_input-{entry.name}"] for entry in self.inputs]
+
+    def subject(self) -> tuple[dict[str, Any], Item | None]:
+        """The inputs, and the item that they are from."""
+        typed = {entry.name: plain_breaks(self.initial.get(f"try_input-{entry.name}", "")) for entry in self.inputs}
+        chosen = self.initial.get("try_item", "")
+        item = self.items.filter(public_id=chosen).first() if chosen.isalnum() else None
+        inputs = item.inputs if item else typed
+        limits.check(inputs, field="inputs")
+        if missing := missing_inputs(self.inputs, inputs):
+            raise Invalid(f"{'That item lacks' if item else 'Type'} the input “{missing[0]}”.")
+        return inputs, item
 
 
 def _subject_of(item: Item) -> Subject:

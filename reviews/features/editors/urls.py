@@ -11,6 +11,7 @@ urlpatterns = [
     path("pipelines/", pipelines.pipelines, name="pipelines"),
     path("pipelines/-/new/", pipelines.pipeline_new, name="pipeline_new"),
     path("pipelines/-/preview/", pipelines.pipeline_preview, name="pipeline_preview"),
+    path("pipelines/-/try/", pipelines.pipeline_try, name="pipeline_try"),
     path("pipelines/<slug:slug>/", pipelines.pipeline, name="pipeline"),
     path("pipelines/<slug:slug>/pause/", pipelines.pipeline_pause, name="pipeline_pause"),
     *versioned("pipeline"),

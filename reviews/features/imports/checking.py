@@ -18,10 +18,10 @@ from reviews.engine import workflow
 from reviews.engine.providers.estimates import Estimate
 from reviews.engine.workflow import Submission
 from reviews.engine.workflow.column_mapping import INPUT, Mapping, expected_names, targets
+from reviews.engine.workflow.estimate import estimate
 from reviews.engine.workflow.rows import RowReader
-from reviews.models import Pipeline
+from reviews.models import Pipeline, State
 
-from .estimate import estimate
 from .identity import Entry, Keys, differences, known
 from .originals import Originals
 from .storing import Other
@@ -29,6 +29,7 @@ from .storing import Other
 BATCH_ROWS = 500
 BATCH_CHARACTERS = 2_000_000
 """A batch is one transaction, so these bound how long an import holds the database."""
+MOST_CANCELLED = 20_000
 PREVIEW_ROWS = 5
 SAMPLE_ROWS = 100
 MAX_CAUSES = 20
@@ -62,6 +63,8 @@ class Report(BaseModel):
     error_option: str = ""
     new: int = 0
     known: int = 0
+    cancelled: list[int] = []
+    """The ids of the known rows' items that were cancelled, so that they can be redone."""
     bad: int = 0
     causes: list[Cause] = []
     estimate: Estimate | None = None
@@ -153,7 +156,8 @@ class Check:
         report.headings = storable_json(originals.headings)
         report.causes.sort(key=lambda cause: cause.rows[0])
         if report.new:
-            report.estimate = estimate(self.pipeline, self._sample, items=report.new, drafts=self._draft_tokens)
+            sample = [each.inputs for each in self._sample]
+            report.estimate = estimate(self.pipeline, sample, items=report.new, drafts=self._draft_tokens)
 
     def _valid_batches(self, reader: RowReader, originals: Originals, rows: Iterator[Row]) -> Iterator[list[Entry]]:
         batch: list[Entry] = []
@@ -193,6 +197,9 @@ class Check:
         ]
         taken = self.pipeline.items.filter(external_id__in=ids).exclude(external_id="")
         items = {item.external_id: item for item in taken}
+        found = self.pipeline.items.filter(pk__in=[*imported.values(), *(item.pk for item in items.values())])
+        room = MOST_CANCELLED - len(self.report.cancelled)
+        self.report.cancelled += found.filter(state=State.CANCELLED).values_list("pk", flat=True)[:room]
         new = []
         for entry in batch:
             submission = entry.submission

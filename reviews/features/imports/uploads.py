@@ -76,7 +76,7 @@ def start(upload: Import, *, skip_bad_rows: bool, first: int | None = None) -> N
         raise Invalid(report.error or "The file has no new rows.")
     if report.bad and not skip_bad_rows:
         raise Invalid("Nothing was imported. Mend the bad rows, or choose to skip them.")
-    kept = report.model_dump(mode="json", exclude={"preview", "headings"})
+    kept = report.model_dump(mode="json", exclude={"preview", "headings", "cancelled"})
     update(upload, stage=Stage.IMPORTING, stops_at=first, headings=report.headings, report=kept)
     _remember_choices(upload.pipeline, report)
     # Only the batches are needed from here on. The file would keep the text of an item that is erased meanwhile.

@@ -50,10 +50,17 @@ def import_detail(request: MemberRequest, public_id: str) -> HttpResponse:
         if not is_theirs:
             raise PermissionDenied("Only the person who imported this file, or an admin, can change the import.")
         return _act(request, upload, report)
+    cancelled = 0 if request.htmx and "stage" in request.GET else upload.items().filter(state="cancelled").count()
     if upload.stage == Import.Stage.READY and not (request.htmx and "stage" in request.GET):
-        context = {"upload": upload, "report": report, "form": OptionsForm(upload, report)}
+        context = {"upload": upload, "report": report, "form": OptionsForm(upload, report), "cancelled": cancelled}
         return render(request, "imports/preview.html", context)
-    context = {"upload": upload, "report": report, "is_theirs": is_theirs, **_progress(upload, report)}
+    context = {
+        "upload": upload,
+        "report": report,
+        "is_theirs": is_theirs,
+        "cancelled": cancelled,
+        **_progress(upload, report),
+    }
     if request.htmx and "stage" in request.GET:
         if request.GET["stage"] != upload.stage:
             return HttpResponseClientRefresh()

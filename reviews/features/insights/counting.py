@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, F, Q, Sum
 
 from reviews.core.event_types import EventType
 from reviews.core.statistics import cell
@@ -42,7 +42,7 @@ def histories(ids: Collection[int]) -> Iterator[ItemHistory]:
     """Items are read first, so one that reads as closed has all its records. Any other is counted again later."""
     items = Item.objects.filter(pk__in=ids, kind=Item.Kind.DRAFT).values_list(
         *("pk", "pipeline", "version", "created_at", "state", "rejections", "metadata__sample"),
-        *("known_cost", "unpriced_calls", "input_tokens", "output_tokens"),
+        *("known_cost", "unpriced_calls", "input_tokens", "output_tokens", "redone_after"),
         named=True,
     )
     found = {item.pk: ItemHistory(item) for item in items}
@@ -65,7 +65,8 @@ def histories(ids: Collection[int]) -> Iterator[ItemHistory]:
     )
     queuings = Event.objects.filter(item__in=found, type=EventType.ITEM_READY)
     parts: dict[str, Any] = {
-        "drafts": drafts.filter(item__in=found),
+        # A redone item counts under its new version, which does not answer for the drafts before.
+        "drafts": drafts.filter(item__in=found, number__gt=F("item__redone_after")),
         "critiques": critiques,
         "decisions": decisions.values_list("item", "created_at", "review_seconds", "stage", named=True),
         "calls": calls.values_list("item", "revision_number", "spent", "tokens", "unpriced", named=True),
@@ -118,7 +119,7 @@ def _outcome(history: ItemHistory, counts: Counter[str]) -> None:
         counts["automatic"] = int(item.state == State.APPROVED)
     elif first.label != Label.APPROVED:
         counts[f"first|{first.label}"] = 1
-    elif item.rejections:
+    elif item.rejections and (not item.redone_after or any(each.purpose == "redraft" for each in history.drafts)):
         counts["first|rejected"] = 1
     else:
         counts["first|edited" if first.origin in _BY_PEOPLE else "first|approved"] = 1

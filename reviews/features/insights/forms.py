@@ -20,7 +20,7 @@ class ScopeForm(forms.Form):
         super().__init__(given | {"period": parameters.get("period") or USUAL_PERIOD}, label_suffix="")
         pipelines = {each.slug: each for each in team.pipelines.select_related("current")}
         self.chosen: Pipeline | None = pipelines.get(given["pipeline"])
-        numbers = range(self.chosen.version.number, 0, -1) if self.chosen else ()
+        numbers = range(self.chosen.versions.count(), 0, -1) if self.chosen else ()
         choices = {
             "pipeline": {"": "All pipelines", **{slug: each.name for slug, each in pipelines.items()}},
             "version": {"": "All versions", **{str(number): f"Version {number}" for number in numbers}},

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from reviews.core.event_types import EventType
 from reviews.engine.events import feed
-from reviews.models import CLOSED, Team
+from reviews.models import State, Team
 from reviews.models.insights import Counted, DayTally, TallyMark
 
 from . import counting
@@ -26,6 +26,8 @@ TELLING = [
     EventType.ITEM_DECLINED,
     EventType.ITEM_CANCELLED,
     EventType.ITEM_FAILED,
+    EventType.ITEM_REDONE,
+    EventType.ITEM_STAGE_PASSED,
     EventType.ITEM_FALSE_CLAIM,
 ]
 
@@ -59,17 +61,23 @@ def _take_turn(team: Team, start: int, end: int) -> bool:
     earlier = Counted.objects.in_bulk(ids)
     changes: defaultdict[tuple[int, date], Counter[str]] = defaultdict(Counter)
     counted = []
-    for history in counting.histories([pk for pk in ids if pk not in earlier or earlier[pk].counts is not None]):
+    redone = {item for item, type in events if type == EventType.ITEM_REDONE}
+    for history in counting.histories(
+        [pk for pk in ids if pk not in earlier or earlier[pk].counts is not None or pk in redone]
+    ):
         item, counts = history.item, counting.count(history)
         row = earlier.get(item.pk) or Counted(item_id=item.pk, day=timezone.localdate(item.created_at), counts={})
         changes[item.version, row.day].update(counts)
-        changes[item.version, row.day].subtract(row.counts)
-        row.counts = None if item.state in CLOSED else counts
+        changes[row.version_id or item.version, row.day].subtract(row.counts)
+        row.version_id = item.version
+        row.counts = None if item.state in (State.APPROVED, State.DECLINED) else counts
         counted.append(row)
     with transaction.atomic():
         if not TallyMark.objects.filter(team=team, position=start).update(position=end):
             return False
-        Counted.objects.bulk_create(counted, update_conflicts=True, unique_fields=["item"], update_fields=["counts"])
+        Counted.objects.bulk_create(
+            counted, update_conflicts=True, unique_fields=["item"], update_fields=["version", "counts"]
+        )
         _add(changes)
     return True
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 from reviews.core.errors import Refused
 from reviews.engine import workflow
+from reviews.engine.workflow import redoing
 from reviews.models import Decision, Item, Membership, Reason
 
 LIMIT = 200
@@ -66,7 +67,8 @@ def _act(member: Membership, action: str, item: Item, seen: Seen, to: Membership
             workflow.assign(member, item, to=to, revision=revision)
             return _result(item, f"Assigned to {to.user}." if to else "Assigned to nobody.")
         case "retry":
-            return _result(workflow.retry(member, item, revision=revision), "Running again.")
+            older = " It has older settings: Redo uses the current ones." if redoing.is_outdated(item) else ""
+            return _result(workflow.retry(member, item, revision=revision), f"Running again.{older}")
         case _:
             return _result(workflow.cancel(member, item, revision=revision), "Cancelled.")
 

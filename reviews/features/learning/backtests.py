@@ -1,25 +1,18 @@
-"""Planning, starting and cancelling a backtest."""
+"""Planning a backtest."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.critics.base import CriticSpec
-from reviews.core.errors import Conflict
-from reviews.engine.steps import queue
-from reviews.engine.steps.job import Lane, StepKind
-from reviews.models import CriticVersion, Critique, Pipeline, Step, User
+from reviews.models import CriticVersion, Critique, Pipeline, User
 from reviews.models.learning import Backtest, Proposal, Verdict
 
-from .checking import Batch, reasons_of
+from .checking import reasons_of
 from .estimate import estimate
 from .samples import Sample
-
-BACKTEST = StepKind("backtest", Lane.BULK)
 
 State = Backtest.State
 KEPT = 100
@@ -62,64 +55,6 @@ def plan(
 def is_free(backtest: Backtest) -> bool:
     """Whether it makes no outside call, and so needs nobody's consent."""
     return backtest.spec.free and (backtest.current is None or backtest.current.spec.free)
-
-
-@transaction.atomic
-def start(backtest: Backtest) -> None:
-    """Hand it to a worker. One that was cancelled or failed goes on from where it stopped."""
-    if _move(backtest, State.RUNNING, (State.READY, State.CANCELLED, State.FAILED)):
-        queue.enqueue(BACKTEST, group=_group(backtest), backtest=backtest.pk)
-
-
-@transaction.atomic
-def cancel(backtest: Backtest) -> None:
-    # The backtest and then its step, in the order that a worker locks them.
-    if _move(backtest, State.CANCELLED, (State.RUNNING,)):
-        _steps(backtest).delete()
-
-
-def awaits_worker(backtest: Backtest) -> bool:
-    return _steps(backtest).exists()
-
-
-def run_here(backtest: Backtest, advanced: Callable[[], object] = lambda: None) -> None:
-    """Run it to its end in this process, with no worker. It waits out a provider's limits, but not a pause."""
-    _move(backtest, State.RUNNING, (State.READY,))
-    try:
-        while True:
-            batch = Batch(backtest)
-            batch.run()
-            with transaction.atomic():
-                batch.record()
-                later = batch.store()
-            advanced()
-            backtest.refresh_from_db(fields=["state", "detail", "calls", "unpriced_calls", "known_cost"])
-            if later is None:
-                break
-            if batch.pause:
-                raise Conflict(f"The backtest cannot go on. {batch.pause.cause}")
-            wait = max(0, (later.at - timezone.now()).total_seconds())
-            time.sleep(min(wait, 1) if later.held_by else wait)
-    except BaseException:
-        cancel(backtest)
-        raise
-    if backtest.state != State.DONE:
-        raise Conflict("Someone cancelled the backtest.")
-
-
-def _move(backtest: Backtest, state: Backtest.State, from_states: Sequence[Backtest.State]) -> bool:
-    moved = Backtest.objects.filter(pk=backtest.pk, state__in=from_states).update(state=state, detail="")
-    if moved:
-        backtest.state, backtest.detail = state, ""
-    return bool(moved)
-
-
-def _steps(backtest: Backtest) -> QuerySet[Step]:
-    return Step.objects.filter(lane=Lane.BULK, group=_group(backtest))
-
-
-def _group(backtest: Backtest) -> str:
-    return f"backtest:{backtest.pk}"
 
 
 def _reuse_critiques(pipeline: Pipeline, current: CriticVersion, verdicts: Sequence[Verdict]) -> None:

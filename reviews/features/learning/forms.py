@@ -4,6 +4,7 @@ from django import forms
 
 from agents.critics.base import CriticSpec
 from reviews.core.errors import Invalid
+from reviews.engine.steps import bulk_runs
 from reviews.models import Membership, Pipeline, Team
 from reviews.models.learning import Backtest
 
@@ -48,7 +49,7 @@ class DraftsForm(_PipelineForm):
             raise Invalid(f"No draft in “{pipeline}” has a label yet. Decide on some, or import labelled examples.")
         backtest = backtests.plan(pipeline, critic, samples, author=member.user)
         if backtests.is_free(backtest):
-            backtests.start(backtest)
+            bulk_runs.start(backtest)
         return backtest
 
 

@@ -1,38 +1,11 @@
-"""The background steps: one batch of a backtest, and one search for proposals."""
+"""The background step that searches for proposals."""
 
 from django.utils import timezone
 
-from reviews.engine.steps.job import Job, Later
-from reviews.models.learning import Backtest, Search
+from reviews.engine.steps.job import Job
+from reviews.models.learning import Search
 
-from .checking import Batch
 from .searching import SearchRun
-
-
-class BacktestJob(Job):
-    batch: Batch | None = None
-
-    def prepare(self) -> None:
-        running = Backtest.objects.filter(pk=self.step.args["backtest"], state=Backtest.State.RUNNING)
-        if backtest := running.select_related("version__pipeline__team", "current").first():
-            self.batch = Batch(backtest)
-
-    def call(self) -> None:
-        if self.batch:
-            self.batch.run()
-
-    def record(self) -> None:
-        if self.batch:
-            self.batch.record()
-
-    def finish(self) -> Later | None:
-        # Behind other bulk work, so that a long backtest takes turns with it. Each verdict counts its own failures.
-        self.step.rank += 1
-        self.step.failures = self.step.takeovers = 0
-        return self.batch.store() if self.batch else None
-
-    def give_up(self, cause: str) -> None:
-        Backtest.objects.filter(pk=self.step.args["backtest"]).update(state=Backtest.State.FAILED, detail=cause)
 
 
 class ProposeJob(Job):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -99,10 +98,6 @@ class Results:
     @property
     def estimate(self) -> Estimate:
         return Estimate.model_validate(self.backtest.estimate)
-
-    @property
-    def cost(self) -> Decimal | None:
-        return None if self.backtest.unpriced_calls else self.backtest.known_cost
 
     @property
     def groups(self) -> list[Group]:

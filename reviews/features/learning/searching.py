@@ -13,7 +13,7 @@ from reviews.core.errors import Conflict
 from reviews.engine.config.store import lock_team
 from reviews.engine.providers.calls import Calls
 from reviews.engine.providers.textless import log_without_text
-from reviews.engine.steps import queue
+from reviews.engine.steps import bulk_runs, queue
 from reviews.engine.steps.job import Hold, Lane, StepKind
 from reviews.engine.workflow.labels import counted
 from reviews.models import Decision, Pipeline, Revision
@@ -138,7 +138,7 @@ class SearchRun:
         samples = self.samples if critic.free else self.samples[:PAID_SAMPLES]
         backtest = backtests.plan(pipeline, critic, samples, proposal=proposal)
         if backtests.is_free(backtest):
-            backtests.start(backtest)
+            bulk_runs.start(backtest)
         return proposal
 
 

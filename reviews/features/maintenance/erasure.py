@@ -35,7 +35,9 @@ def erase(item: Item, *, actor: User | None = None) -> list[str]:
         related = routed_text.erase(reaction) if reaction else []
         with workflow.removing(item) as locked:
             StoredAnswer.objects.filter(items=locked).update(body="")
-            # Those with an item go with it. These are the other messages of its conversation.
+            emptied = {"item": None, "payload": "null", "thread": "", "fingerprint": "", "detail": ""}
+            locked.source_requests.update(outcome=SourceRequest.Outcome.ERASED, **emptied)
+            # These are the other messages of its conversation.
             same = SourceRequest.objects.filter(source__pipeline=locked.pipeline_id, item=None, thread=locked.thread)
             (same if locked.thread else same.none()).delete()
             events.audit(EventType.ITEM_ERASED, locked.team, actor=actor, id=locked.public_id)

@@ -1,6 +1,7 @@
 """Which controls the review screen offers a person. `eligibility` says what they may do; this adds the item's state."""
 
 from reviews.engine.workflow.eligibility import Eligibility
+from reviews.engine.workflow.redoing import REDOABLE
 from reviews.models import Item, State
 
 
@@ -16,6 +17,7 @@ class Controls:
         self.comment = self.decide and is_draft
         self.edit = can_change and is_draft and not eligibility.refusal
         self.handle = can_change and eligibility.may_handle
+        self.redo = is_draft and item.state in REDOABLE and not item.pending_id and eligibility.member.can_review
         self.assign = can_change and eligibility.may_assign
         self.revise = self.handle and item.state == State.AWAITING_REVISION
         self.use_editor = self.edit or self.revise

@@ -9,8 +9,8 @@ from django.utils import timezone
 from reviews.core.event_types import EventType
 from reviews.engine import workflow
 from reviews.engine.events import webhooks
-from reviews.engine.workflow import claims, threads, waiting
-from reviews.models import WORKING, Action, Decision, Event, Item, State, User, WebhookDelivery
+from reviews.engine.workflow import claims, redoing, threads, waiting
+from reviews.models import WORKING, Action, Decision, Event, Item, SourceRequest, State, User, WebhookDelivery
 
 PAST_TENSE: dict[str, str] = {Action.APPROVE: "approved", Action.REJECT: "rejected", Action.DECLINE: "declined"}
 
@@ -70,6 +70,19 @@ class Progress:
         """The item that has followed it in its thread."""
         return threads.newer_than(self.item) if not self.item.is_open or self.item.pending_id else None
 
+    @cached_property
+    def refused_message(self) -> SourceRequest | None:
+        """A later message of its thread that could not be made an item, and so has not replaced this one."""
+        item = self.item
+        if not (item.thread and item.is_open):
+            return None
+        refused = SourceRequest.objects.filter(outcome=SourceRequest.Outcome.REFUSED, created_at__gt=item.created_at)
+        return refused.filter(source__pipeline=item.pipeline_id, thread=item.thread).defer("payload").last()
+
+    @cached_property
+    def is_outdated(self) -> bool:
+        return redoing.is_outdated(self.item)
+
     @property
     def stamp(self) -> str:
         """Changes whenever the page would have to."""
@@ -85,6 +98,7 @@ class Progress:
                 item.escalated,
                 item.stage,
                 item.with_guest,
+                bool(self.refused_message),
                 detail,
             )
         )

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from reviews.models import Item, Membership, State
+from reviews.core.event_types import EventType
+from reviews.models import Item, Membership, State, WebhookDelivery
 from reviews.models.review import UnsentEdit
 
 from .unsent import comments_as_text
@@ -17,6 +18,7 @@ class Earlier(NamedTuple):
     approved: str
     typed: str
     """What this person had typed on it, and did not send."""
+    is_undelivered: bool
 
 
 def earlier_items(member: Membership, item: Item) -> list[Earlier]:
@@ -27,12 +29,15 @@ def earlier_items(member: Membership, item: Item) -> list[Earlier]:
         Item.objects.in_thread(item.pipeline_id, item.thread).filter(pk__lt=item.pk).select_related("shown")[:SHOWN]
     )
     edits = {each.item_id: each for each in UnsentEdit.objects.filter(item__in=found, user=member.user_id)}
+    unsent = WebhookDelivery.objects.filter(event__item__in=found, event__type=EventType.ITEM_APPROVED)
+    undelivered = set(unsent.exclude(state=WebhookDelivery.State.DELIVERED).values_list("event__item", flat=True))
     return [
         Earlier(
             each,
             {name: value for name, value in each.inputs.items() if value != item.inputs.get(name)},
             each.shown.content.labelled_text if each.shown and each.state == State.APPROVED else "",
             _typed(each, edits[each.pk]) if each.pk in edits else "",
+            each.pk in undelivered,
         )
         for each in found
     ]

@@ -17,6 +17,7 @@ _WORDS: dict[str, str] = {
     EventType.ITEM_APPROVED: "Approval became final",
     EventType.ITEM_UNDONE: "Decision undone",
     EventType.ITEM_RETRIED: "Tried again",
+    EventType.ITEM_REDONE: "Redone on version {version}",
     EventType.ITEM_UNDELIVERED: "A delivery to {host} needs an admin",
     EventType.ITEM_STAGE_PASSED: "Passed the stage {stage}",
     EventType.ITEM_STAGE_REOPENED: "Sent back to {stage} with an edit",

@@ -29,6 +29,12 @@ def echoed(pipeline: Pipeline, submission: Submission, last: Item | None) -> Ite
     return next((item for item in approved if not new.isdisjoint(_replies(item) - set(_messages(item.inputs)))), None)
 
 
+def has_moved_on(payload: Any, last: Item) -> bool:
+    """Whether the payload has the reply to the thread's newest item, with another message after it."""
+    replies = _replies(last) - {""} if last.state == State.APPROVED else set()
+    return not replies.isdisjoint(map(_words, leaves(payload))) and replies.isdisjoint(_messages(payload))
+
+
 def _messages(value: Any) -> Iterator[str]:
     """Each text in it. Of a list only the ends count, since one of those is the newest message."""
     if isinstance(value, dict | list):
@@ -54,4 +60,4 @@ def _decoded(body: str) -> Any:
 
 def _words(text: str) -> str:
     """Help desks turn text into HTML and back, and change its spacing and its Markdown."""
-    return "".join(filter(str.isalnum, html.unescape(_TAG.sub("", text)))).casefold()
+    return "".join(each for each in html.unescape(_TAG.sub("", text)) if each.isalnum() or each == "?").casefold()

@@ -57,8 +57,11 @@ def _handle(request: SourceRequest, payload: Any, member: Membership | None) -> 
     spec = request.source.spec
     request.thread, request.detail = mapping.thread_of(spec, payload), ""
     try:
-        if mapping.is_wanted(spec, payload):
-            _submit(request, mapping.submission_for(spec, payload), member)
+        if request.source.requests.filter(digest=request.digest, outcome=Outcome.ERASED).exists():
+            request.payload, request.thread = "null", ""
+            _settle(request, Outcome.ERASED)
+        elif mapping.is_wanted(spec, payload):
+            _submit(request, mapping.submission_for(spec, payload), payload, member)
         else:
             _settle(request, Outcome.SKIPPED)
     except Refused as refusal:
@@ -67,7 +70,7 @@ def _handle(request: SourceRequest, payload: Any, member: Membership | None) -> 
         raise
 
 
-def _submit(request: SourceRequest, submission: workflow.Submission, member: Membership | None) -> None:
+def _submit(request: SourceRequest, submission: workflow.Submission, payload: Any, member: Membership | None) -> None:
     pipeline = request.source.pipeline
     in_thread = Item.objects.in_thread(pipeline.pk, submission.thread or "")
     request.fingerprint = submission.fingerprint
@@ -75,14 +78,15 @@ def _submit(request: SourceRequest, submission: workflow.Submission, member: Mem
     with transaction.atomic():
         lock_pipeline(pipeline)
         last = in_thread.first()
-        if first := _repeated(request, submission, last):
+        is_anew = last is not None and echoes.has_moved_on(payload, last)
+        if first := _repeated(request, submission, None if is_anew else last):
             _settle(request, Outcome.REPEAT, first)
         elif echoed:
             _settle(request, Outcome.ECHO, echoed)
         elif request.pk and last and _arrival(last) > request.created_at:
             _settle(request, Outcome.OUTDATED, last)
         else:
-            (result,) = workflow.submit_all(member, pipeline, [submission])
+            (result,) = workflow.submit_all(member, pipeline, [submission], anew=is_anew)
             if isinstance(result, Refused):
                 raise result
             _settle(request, Outcome.CREATED if result.created else Outcome.REPEAT, result.item)

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 
 from reviews.core.connection_specs import RequestShape
-from reviews.core.errors import Refused
+from reviews.core.errors import Invalid, Refused
 from reviews.core.event_types import WEBHOOK_EVENTS, EventType
 from reviews.models import Team, User, WebhookEndpoint
 from reviews.web.forms import PlainForm
@@ -44,6 +44,11 @@ class EndpointForm(PlainForm):
         self.endpoint = endpoint
         pipelines = [(pipeline.slug, pipeline.name) for pipeline in team.pipelines.all()]
         self.fields["pipeline"].choices = [("", "The whole team"), *pipelines]  # type: ignore[attr-defined]
+        self.from_recipe = bool(recipe)
+        if recipe:
+            # For the whole team, it would post every other pipeline's drafts to this service too.
+            self.fields["pipeline"].choices = [("", "Choose a pipeline"), *pipelines]  # type: ignore[attr-defined]
+            self.fields["pipeline"].required = True
         self.stored_shape = {key: value for key, value in recipe.items() if key in RequestShape.model_fields}
         if endpoint:
             slug = endpoint.pipeline.slug if endpoint.pipeline else ""
@@ -69,6 +74,8 @@ class EndpointForm(PlainForm):
         if not self.is_valid():
             return None
         try:
+            if self.from_recipe and not self.config().get("auth_secret"):
+                raise Invalid("This service needs a secret. Add one under Settings, Secrets.", field="auth_secret")
             if self.endpoint is None:
                 return endpoints.add(self.team, self.config(), actor=actor)
             endpoints.change(self.endpoint, self.config(), actor=actor)

@@ -19,6 +19,7 @@ from reviews.core.outbound import outbound
 from reviews.engine import events
 from reviews.engine.events import webhooks
 from reviews.engine.providers.secrets import Keyring
+from reviews.engine.steps.connections import release_connection
 from reviews.engine.steps.job import Job, Later
 from reviews.models import DeliveryAttempt, WebhookDelivery, WebhookEndpoint
 
@@ -33,6 +34,7 @@ JUDGED_BYTES = 1_000_000
 MINUTE, HOUR = 60, 3600
 GAPS = (5, 10, 20, 40, 2 * MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, *[8 * HOUR] * 8)
 """Seconds between attempts; about three days in all."""
+OVERTAKEN = "A newer reply in its thread has been delivered. Send this one by itself if it should still go."
 
 
 class DeliverJob(Job):
@@ -52,7 +54,9 @@ class DeliverJob(Job):
         self.attempt, self.shape = DeliveryAttempt(delivery=delivery), delivery.endpoint.shape
         self.keyring = Keyring(delivery.endpoint.team) if self.shape.auth_secret else None
         # The mark is stored before anything is sent, so that whoever finds it knows that an attempt was cut short.
-        if not (self.shape.may_repeat or deliveries.filter(pk=delivery.pk, in_flight=False).update(in_flight=True)):
+        if self.shape.body is not None and not self.step.args.get("insist") and webhooks.is_overtaken(delivery):
+            self.attempt.error, self.verdict = OVERTAKEN, State.FAILED
+        elif not (self.shape.may_repeat or deliveries.filter(pk=delivery.pk, in_flight=False).update(in_flight=True)):
             self.attempt.error, self.verdict = "A worker stopped while it was sending this.", State.UNSURE
 
     def call(self) -> None:
@@ -73,6 +77,10 @@ class DeliverJob(Job):
         shape = self.shape
         request = shaping.request_for(delivery.endpoint.url, shape, delivery.body)
         delivery.shaped = str(request) if delivery.endpoint.needs_item else ""
+        if delivery.shaped:
+            # The receiver may report the message to a source before it answers, and the source must know it then.
+            WebhookDelivery.objects.filter(pk=delivery.pk).update(shaped=delivery.shaped)
+            release_connection()
         headers = request.headers | signed_headers(delivery, request.body)
         if self.keyring:
             headers |= secret_header(shape.auth_header, self.keyring.named(shape.auth_secret), shape.auth_scheme)

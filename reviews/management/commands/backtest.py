@@ -9,7 +9,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress
 from reviews.core.errors import Invalid, NotFound
 from reviews.core.formatting import money
 from reviews.core.statistics import Rate
+from reviews.engine.studies import batches
 from reviews.features.learning import backtests, examples
+from reviews.features.learning.checking import BacktestBatch
 from reviews.features.learning.results import Results
 from reviews.features.learning.samples import samples_of
 from reviews.management.base import TeamCommand
@@ -46,7 +48,7 @@ class Command(TeamCommand):
         results = Results(backtest)
         self.stdout.write(json.dumps(results.as_json()) if options["json"] else _table(results))
         if backtest.calls:
-            self.stderr.write(f"Model calls made: {backtest.calls:,} ({money(results.cost)}).")
+            self.stderr.write(f"Model calls made: {backtest.calls:,} ({money(backtest.cost)}).")
         if results.decided:
             self.stderr.write(
                 "People mostly see drafts that critics passed, so this understates catches and false alarms."
@@ -72,7 +74,7 @@ class Command(TeamCommand):
         columns = ("Checking", BarColumn(), MofNCompleteColumn())
         with Progress(*columns, console=Console(stderr=True), transient=True, disable=not self.stderr.isatty()) as bar:
             task, done = bar.add_task("", total=total), backtest.verdicts.filter(done=True)
-            backtests.run_here(backtest, lambda: bar.update(task, completed=done.count()))
+            batches.run_here(backtest, BacktestBatch, lambda: bar.update(task, completed=done.count()))
 
 
 def _table(results: Results) -> str:

@@ -11,7 +11,7 @@ from reviews.core.tables.table import Options
 from reviews.engine import workflow
 from reviews.engine.workflow.column_mapping import Mapping, expected_names
 from reviews.engine.workflow.rows import RowReader
-from reviews.features.editors.comparing import Attempt, run_all, summary
+from reviews.features.experiments.comparing import Attempt, run_all, summary
 from reviews.features.imports.checking import explain
 from reviews.management.base import TeamCommand
 from reviews.management.lookups import pipeline_named

@@ -31,9 +31,10 @@ LEAST = {
     "submitter": """item_act item_autosave item_bulk item_new item_import item_people router_send
         send_to_source submit_item submit_batch submit_revision cancel_item retry_item send_events""",
     "reviewer": """review review_act review_pulse item_assignees item_bulk_undo notifications email_test decide
-        blind_review""",
+        blind_review redo redo_plan redo_item experiment_vote""",
     "admin": """people member_change invitation_withdraw audit_log team_add team_rename start trial
         pipelines pipeline pipeline_new pipeline_preview pipeline_pause pipeline_history pipeline_restore
+        pipeline_try experiments experiment experiment_of_version live_trial
         pipeline_archive critics critic critic_new critic_advice critic_try critic_history critic_restore critic_archive
         providers provider provider_new provider_test provider_resume provider_delete
         secrets secret_delete signing_secret_reveal signing_secret_rotate
@@ -57,6 +58,7 @@ API_POSTS = {
     "send_to_source": ticket("x"),
     "cancel_item": {},
     "retry_item": {},
+    "redo_item": {},
     "send_events": {"events": [{"text": "x"}]},
 }
 

@@ -43,6 +43,10 @@ FORMS = {
     "channel_new": {"name": "Chat", "url": "json://127.0.0.1:9/chat"},
     "critic": {"prompt": "Is it kind?"},
     "critic_new": {"name": "Kind", "prompt": "Is it kind?"},
+    "experiment": {"do": "start"},
+    "experiment_of_version": {},
+    "redo": {},
+    "redo_plan": {},
     "examples": {"file": EXAMPLES},
     "import_detail": {"action": "start"},
     "item_act": {"do": "decline", "comment": "Not needed"},
@@ -131,7 +135,7 @@ def find_forms(client, things):
                 address = urljoin(page, button.get("formaction") or form.attributes.get("action"))
                 pressed = {button["name"]: button.get("value", "")} if "name" in button else {}
                 # An editor's own buttons save nothing, and a critic that is in use cannot be archived.
-                if not pressed.keys() & {"_edit", "_test"} and not address.endswith("tone/archive/"):
+                if not pressed.keys() & {"_edit", "_test", "_experiment"} and not address.endswith("tone/archive/"):
                     found[resolve(urlsplit(address).path).url_name] = address, form.values | pressed
     return found
 

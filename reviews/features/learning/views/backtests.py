@@ -11,9 +11,9 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.core.errors import Invalid
-from reviews.engine.steps.workers import live_workers
+from reviews.engine.steps import bulk_runs
 from reviews.engine.workflow.labels import counted
-from reviews.features.learning import backtests, examples
+from reviews.features.learning import examples
 from reviews.features.learning.forms import DraftsForm, ExamplesForm, SavedCriticForm
 from reviews.features.learning.results import Results
 from reviews.models import Comment, Role
@@ -120,19 +120,18 @@ def results_context(request: MemberRequest, backtest: Backtest) -> dict[str, Any
 
 
 def _progress(backtest: Backtest) -> dict[str, Any]:
-    unattended = backtest.state == Backtest.State.RUNNING and backtests.awaits_worker(backtest)
     return {
         "backtest": backtest,
         "results": Results(backtest),
-        "unattended": unattended and not live_workers().exists(),
+        "unattended": bulk_runs.is_unattended(backtest),
     }
 
 
 def _act(request: MemberRequest, backtest: Backtest) -> None:
     if request.POST.get("backtest-action") == "start":
-        backtests.start(backtest)
+        bulk_runs.start(backtest)
     elif request.POST.get("backtest-action") == "cancel":
-        backtests.cancel(backtest)
+        bulk_runs.cancel(backtest)
 
 
 def _find(request: MemberRequest, public_id: str) -> Backtest:

@@ -47,6 +47,7 @@ HANDLERS: dict[str, Handler] = {
     "assign": handling.assign,
     "escalate": handling.escalate,
     "retry": handling.retry,
+    "redo": handling.redo,
     "take_unchecked": handling.take_unchecked,
     "cancel": handling.cancel,
     "note": people.note,

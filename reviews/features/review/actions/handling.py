@@ -44,6 +44,10 @@ def retry(command: ReviewCommand) -> None:
     workflow.retry(command.member, command.item, revision=command.revision)
 
 
+def redo(command: ReviewCommand) -> None:
+    workflow.redo(command.member, command.item, revision=command.revision)
+
+
 def take_unchecked(command: ReviewCommand) -> None:
     workflow.take_unchecked(command.member, command.item, revision=command.revision)
 

@@ -122,7 +122,7 @@ def machine_for(world, pipelines, endings):
                 if action == "approve" and decision:
                     self.approved_texts[decision.pk] = text or shown.text
 
-        @rule(by=person, move=st.sampled_from(["undo", "undo", "retry", "edit", "restore", "cancel"]))
+        @rule(by=person, move=st.sampled_from(["undo", "undo", "retry", "edit", "restore", "cancel", "redo"]))
         def handle(self, by, move):
             item = self.item
             with suppress(Refused):
@@ -133,6 +133,9 @@ def machine_for(world, pipelines, endings):
                     workflow.edit(by, item, revision=item.shown.number, text="Written by hand.")
                 elif move == "restore":
                     workflow.restore(by, item, revision=item.shown.number, number=1)
+                elif move == "redo":
+                    workflow.redo(by, item)
+                    self.closed_as = None
                 elif move in ("retry", "cancel"):
                     getattr(workflow, move)(by, item)
 

@@ -9,9 +9,10 @@ from django.core.management import CommandError, call_command
 
 from agents.critics import parse_critic
 from reviews.core.statistics import Confusion
-from reviews.engine.steps import execution
+from reviews.engine.steps import bulk_runs, execution
 from reviews.engine.steps.job import Lane
-from reviews.features.learning import backtests, checking
+from reviews.engine.studies import batches
+from reviews.features.learning import backtests
 from reviews.features.learning.forms import SavedCriticForm
 from reviews.features.learning.results import Results
 from reviews.features.learning.samples import samples_of
@@ -120,8 +121,8 @@ def test_an_error_is_counted_apart_and_never_as_a_pass(world, reply):
     decided(world, ASSURING[0], "decline")
     world.models.script("judge", reply)
     backtest = planned(world, TONE)
-    backtests.start(backtest)
-    for _ in range(checking.ATTEMPTS):
+    bulk_runs.start(backtest)
+    for _ in range(batches.ATTEMPTS):
         world.work(hurry=True)
     assert (results(backtest).backtest.state, results(backtest).tested) == ("done", Confusion(errors=2))
 
@@ -136,7 +137,7 @@ def test_a_passing_fault_is_waited_out(world):
     decided(world, PLAIN[0])
     world.models.script("judge", Status(429), passes())
     backtest = planned(world, TONE)
-    backtests.start(backtest)
+    bulk_runs.start(backtest)
     world.work()
     assert results(backtest).backtest.detail.startswith("Trying again")
     world.work(hurry=True)
@@ -150,7 +151,7 @@ def test_a_paused_provider_holds_the_worker_and_stops_the_command(world):
         figures("tone")
     backtest = Backtest.objects.get()
     assert backtest.state == "cancelled"
-    backtests.start(backtest)
+    bulk_runs.start(backtest)
     world.work()
     assert "is paused" in results(backtest).backtest.detail
     world.models.script("judge", passes())
@@ -168,13 +169,13 @@ def test_an_unsaved_version_stands_beside_what_the_current_one_said_without_payi
     estimate = results(backtest).estimate
     assert (estimate.least_calls, estimate.most_calls, world.models.requests) == (7, 14, [])
     assert Decimal("0.004") < estimate.least_cost < Decimal("0.006")
-    backtests.start(backtest)
+    bulk_runs.start(backtest)
     world.work()
     found = results(backtest)
     assert (found.current, found.tested) == (Confusion(missed=3, agreed=4), Confusion(caught=3, agreed=4))
     assert {verdict.text for verdict in found.verdicts("changed")} == set(ASSURING[:3])
     assert found.comparison == "Compared with version 1, it catches 3 more bad drafts, with no new false alarm."
-    assert (len(world.models.requests), found.cost) == (7, Decimal("0.00098"))
+    assert (len(world.models.requests), found.backtest.cost) == (7, Decimal("0.00098"))
 
 
 def test_the_current_version_is_run_again_when_the_pipelines_model_has_changed(world):
@@ -186,7 +187,7 @@ def test_the_current_version_is_run_again_when_the_pipelines_model_has_changed(w
 def test_drafts_are_checked_side_by_side(world):
     for draft in PLAIN:
         decided(world, draft)
-    together = threading.Barrier(checking.AT_ONCE, timeout=20)
+    together = threading.Barrier(batches.AT_ONCE, timeout=20)
     world.models.script("judge", lambda body: (together.wait(), passes())[1])
     assert figures("tone")["agreed"] == 4
 
@@ -194,17 +195,17 @@ def test_drafts_are_checked_side_by_side(world):
 def test_cancelling_stops_the_calls_keeps_their_cost_and_can_be_resumed(world):
     history(world)
     backtest = planned(world, TONE)
-    backtests.start(backtest)
-    backtests.start(backtest)
+    bulk_runs.start(backtest)
+    bulk_runs.start(backtest)
     execution.run(job_for(claim_next(Lane.BULK, "a worker")))
     overtaken = job_for(claim_next(Lane.BULK, "a worker"))
     overtaken.prepare()
     overtaken.call()
-    backtests.cancel(backtest)
+    bulk_runs.cancel(backtest)
     execution.conclude(overtaken)
     found = results(backtest)
     assert (found.backtest.state, found.done, found.backtest.calls, Step.objects.count()) == ("cancelled", 4, 7, 0)
-    backtests.start(backtest)
+    bulk_runs.start(backtest)
     world.work()
     assert (results(backtest).backtest.state, results(backtest).done) == ("done", 7)
 

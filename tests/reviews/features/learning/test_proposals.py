@@ -7,7 +7,8 @@ from django.core import serializers
 from agents.templates import render
 from reviews.core.errors import Conflict, Forbidden
 from reviews.core.statistics import Confusion
-from reviews.features.learning import backtests, proposals, searching
+from reviews.engine.steps import bulk_runs
+from reviews.features.learning import proposals, searching
 from reviews.features.learning.results import Results
 from reviews.models import Item, ModelCall
 from reviews.models.learning import Proposal, Search
@@ -30,7 +31,7 @@ def pipeline(world):
 
 def accept(world, proposal):
     if proposal.backtest.state == "ready":
-        backtests.start(proposal.backtest)
+        bulk_runs.start(proposal.backtest)
         world.work()
     return proposals.accept(world.admin, proposal, backtest=proposal.backtest.public_id)
 
@@ -255,7 +256,7 @@ def test_deleting_an_item_leaves_none_of_its_words_behind(world, place):
         decided(world, f"Sorry {secret}.", "reject", f"Apologise only once to {secret}.")
     world.models.script("judge", lambda body: fails("Grovels", quote="Zebulon" * ("Sorry Zebulon" in str(body))))
     for proposal in search(world):
-        backtests.start(proposal.backtest)
+        bulk_runs.start(proposal.backtest)
     world.work()
 
     def traces():

@@ -15,7 +15,7 @@ from django.utils import timezone
 from agents.critics import parse_critic
 from agents.passages import Region
 from agents.transcript import Content
-from reviews.engine.steps import execution
+from reviews.engine.steps import bulk_runs, execution
 from reviews.engine.steps.job import Lane
 from reviews.engine.workflow import rewrites
 from reviews.features.editors import trials, try_form
@@ -81,7 +81,7 @@ def through_learning(world, item):
     critic = parse_critic({"slug": "strict", "kind": "llm", "model": "strict", "prompt": "Is it right?"})
     world.models.script("strict", lambda body: fails(f"{MARKER} is rude") if MARKER in str(body) else passes())
     trials.try_critic(world.admin, critic, try_form._subject_of(item))
-    backtests.start(backtests.plan(pipeline, critic, samples_of(pipeline, 100)))
+    bulk_runs.start(backtests.plan(pipeline, critic, samples_of(pipeline, 100)))
     searching.start(pipeline, ask_model=True)
     world.work()
 

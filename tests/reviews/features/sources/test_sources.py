@@ -143,7 +143,7 @@ def test_erasure_and_retention_reach_stored_payloads(world, command, settings):
     send(ticket("Another", id=8, status="closed"))
     command("erase", Item.objects.get().public_id)
     assert "Zebediah" not in str([list(model._base_manager.values_list()) for model in apps.get_models()])
-    assert outcomes() == ["skipped"]
+    assert outcomes() == ["erased", "erased", "skipped"]
     settings.REDRAFT_RETENTION_DAYS = 1
     with time_machine.travel(timezone.now() + timedelta(days=2)):
         receiving.forget_old_requests()
@@ -197,3 +197,38 @@ def test_a_recipe_takes_only_what_people_outside_write(world, name, payload, sta
     source = recipes()[name].source
     world.apply(sources=[{"slug": "desk", "pipeline": "support", "secret": SECRET, **source}])
     assert send(payload, source["auth"]).status_code == status
+
+
+def test_the_same_words_after_the_reply_are_a_new_message(world):
+    world.apply(sources=[SOURCE])
+    send(ticket("Yes"))
+    world.work()
+    reply = world.work(world.decide(Item.objects.get())).shown.text
+    assert [send(ticket("Yes", *more, seen=1)).status_code for more in ([], [reply], [reply, "Yes"])] == [200, 204, 202]
+
+
+def test_an_answer_to_a_question_is_no_echo_of_it(world):
+    world.apply(sources=[SOURCE])
+    world.models.script("writer", "The blue one?")
+    send(ticket("I want a lamp"))
+    world.work()
+    world.work(world.decide(Item.objects.get()))
+    assert send(ticket("The blue one!")).status_code == 202
+
+
+def test_a_retry_of_an_erased_message_brings_nothing_back(world, command):
+    world.apply(sources=[SOURCE])
+    first, second = (send(ticket(text)).json()["id"] for text in ("I am Zebediah", "Hello again"))
+    command("erase", first)
+    assert send(ticket("I am Zebediah")).status_code == 204
+    assert list(Item.objects.values_list("public_id", "state")) == [(second, "drafting")]
+    assert "Zebediah" not in str(list(SourceRequest.objects.values()))
+
+
+def test_an_item_warns_of_a_later_message_that_was_refused(world, admin):
+    world.apply(sources=[SOURCE])
+    address = f"/items/{send(ticket('Ship it')).json()['id']}/"
+    world.work()
+    assert "could not be taken in" not in admin.get(address).text
+    assert send(ticket("Ship it", "")).status_code == 422
+    assert "could not be taken in" in admin.get(address).text

@@ -19,6 +19,7 @@ from reviews.models import WebhookDelivery
 from reviews.models.notifications import Notification
 from reviews.tasks import job_for
 from tests.support.fields import WRITTEN, use_fields
+from tests.support.html_forms import forms_in
 from tests.support.processes import free_port
 from tests.support.steps import claim_next
 
@@ -195,3 +196,37 @@ def test_what_cannot_have_arrived_is_tried_again(world, receiver, fault):
     receiver.status = fault
     world.work(approve(world), hurry=True)
     assert (state(), WebhookDelivery.objects.get().attempts.count()) == ("pending", 2)
+
+
+def test_an_old_reply_does_not_follow_a_newer_one_unless_an_admin_insists(world, receiver, admin):
+    world.hook(receiver, body=BODY)
+    receiver.status = 503
+    approve(world, draft="Old")
+    receiver.status = 200
+    newer = approve(world, draft="New", ticket="Cancel it")
+    assert "Not delivered" in admin.get(f"/items/{newer.public_id}/").text
+    world.work(hurry=True)
+    webhooks.replay_failed(world.team)
+    world.work()
+    assert [request.verified()["reply"] for request in receiver.requests] == ["Old", "New"]
+    webhooks.redeliver(webhooks.failed(world.team).get())
+    world.work()
+    assert receiver.requests[-1].verified() == {"reply": "Old"}
+
+
+def test_what_is_sent_is_known_before_the_receiver_answers(world, receiver):
+    world.hook(receiver, body={"reply": "{{ text }} The Lamp team"})
+    world.decide(world.drafted())
+    job = job_for(claim_next(Lane.DELIVERY))
+    job.prepare()
+    job.call()
+    assert "The Lamp team" in WebhookDelivery.objects.get().shaped
+
+
+def test_a_recipe_needs_its_pipeline_and_its_secret(world, admin):
+    address = "/settings/webhooks/new/?recipe=zendesk"
+    form = next(each for each in forms_in(admin.get(address).text) if "url" in each.values)
+    values = form.values | {"url": "http://127.0.0.1:9/{{ thread }}"}
+    assert "This field is required" in admin.post(address, values).text
+    assert "This service needs a secret" in admin.post(address, values | {"pipeline": "support"}).text
+    assert not world.team.endpoints.exists()

@@ -1,37 +1,52 @@
-"""What an import is likely to cost, before anything is spent."""
+"""What drafting many items is likely to cost, before anything is spent."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from statistics import fmean
+from typing import Any
+
+from django.db.models import QuerySet
 
 from agents.actions import Write
 from agents.critics.base import CriticSpec
 from agents.faults import Fault
 from agents.loop import worst_case_calls
 from agents.models.tokens import estimate_tokens
+from agents.recipe import Recipe
 from agents.transcript import Transcript
-from reviews.core.specs import SAMPLE_PROVIDER
+from reviews.core.specs import SAMPLE_PROVIDER, PipelineSpec
 from reviews.core.values import canonical_text
 from reviews.engine.providers.estimates import CRITIC_PROMPT_TOKENS, CRITIQUE_TOKENS, Estimate
 from reviews.engine.providers.pricing import PriceList
-from reviews.engine.workflow import Submission, prepare
-from reviews.engine.workflow.transcripts import inputs_of
 from reviews.models import Item, Pipeline, Revision
 
+from .transcripts import inputs_for
+
+SAMPLE = 20
 DRAFT_TOKENS = 300
 """Assumed until the pipeline has drafts to measure."""
 
 
-def estimate(pipeline: Pipeline, sample: Sequence[Submission], *, items: int, drafts: Sequence[int]) -> Estimate:
-    """`sample` holds some of the `items`. `drafts` has the tokens of each draft that the file brings."""
-    recipe = pipeline.version.recipe
-    prices = PriceList(pipeline.team, pipeline.version.spec)
+def estimate(
+    pipeline: Pipeline,
+    sample: Sequence[dict[str, Any]],
+    *,
+    items: int,
+    drafts: Sequence[int] = (),
+    candidate: tuple[PipelineSpec, Recipe] | None = None,
+) -> Estimate:
+    """`sample` has the inputs of some of the `items`, and `drafts` the tokens of each draft that they bring along.
+
+    A `candidate` stands in for the pipeline's current version.
+    """
+    spec, recipe = candidate or (pipeline.version.spec, pipeline.version.recipe)
+    prices = PriceList(pipeline.team, spec)
 
     def cost(critic: CriticSpec | None, input_tokens: int, output_tokens: int) -> Decimal:
         return prices.cost(critic, input_tokens, output_tokens) or Decimal(0)
 
-    prompt = round(fmean(_prompt_tokens(prepare(pipeline, submission)) for submission in sample))
+    prompt = round(fmean(_prompt_tokens(recipe, inputs) for inputs in sample))
     draft = round(fmean(drafts)) if drafts else _draft_tokens(pipeline)
 
     # What it takes to check one draft with every critic.
@@ -74,13 +89,17 @@ def estimate(pipeline: Pipeline, sample: Sequence[Submission], *, items: int, dr
     )
 
 
-def _prompt_tokens(item: Item) -> int:
-    recipe = item.pinned.recipe
+def estimate_redo(pipeline: Pipeline, items: QuerySet[Item]) -> Estimate:
+    sample = list(items.order_by().values_list("inputs", flat=True)[:SAMPLE])
+    return estimate(pipeline, sample, items=items.count()) if sample else Estimate()
+
+
+def _prompt_tokens(recipe: Recipe, inputs: dict[str, Any]) -> int:
     if recipe.writer:
         with suppress(Fault):
-            assignment = recipe.assignment(Transcript(inputs=inputs_of(item)), Write("first"))
+            assignment = recipe.assignment(Transcript(inputs=inputs_for(recipe, inputs)), Write("first"))
             return estimate_tokens(assignment.system + assignment.prompt)
-    return estimate_tokens(canonical_text(item.inputs))
+    return estimate_tokens(canonical_text(inputs))
 
 
 def _draft_tokens(pipeline: Pipeline) -> int:

@@ -1,0 +1,1 @@
+"""Trying a candidate on past items and on live work, and `redraft compare`."""
