@@ -52,7 +52,7 @@ def main() -> None:
         site.apply(pipelines=[pipeline | {"paused": False}])
         server, api = site.serve(), site.api()
         idle = statistics.median(seconds_for_urgent_item(api) for _ in range(9))
-        print(f"Idle: an urgent item takes {idle:.2f} s; the server has {megabytes(server.process.pid):.0f} MB")
+        print(f"Idle: an urgent item takes {idle:.2f} s; the server has {megabytes(server.popen.pid):.0f} MB")
         started, urgent = time.monotonic(), []
         site.run("shell", "--command", PLAN)
         while ask(site, "SELECT count(*) FROM reviews_step"):
@@ -60,10 +60,10 @@ def main() -> None:
             time.sleep(5)
         redone = ask(site, "SELECT count(*) FROM reviews_redorow r JOIN reviews_revision d ON d.item_id = r.item_id")
         print(
-            f"{redone:,} items redone in {time.monotonic() - started:.0f} s; peak {megabytes(server.process.pid):.0f} MB"
+            f"{redone:,} items redone in {time.monotonic() - started:.0f} s; peak {megabytes(server.popen.pid):.0f} MB"
         )
         print(
-            f"Meanwhile an urgent item took {statistics.median(urgent):.2f} s, at worst {max(urgent):.2f} s of {len(urgent)}"
+            f"An urgent item: {statistics.median(urgent):.2f} s, at worst {max(urgent):.2f} s of {len(urgent)}"
         )
 
 

@@ -56,8 +56,9 @@ class Import(Public):
 
     def items(self) -> models.QuerySet[Item]:
         """Those of its rows. Before it has begun, only the cancelled ones are known."""
-        is_checked = self.stage == self.Stage.READY
-        return Item.objects.filter(pk__in=self.report.get("cancelled", ()) if is_checked else self.rows.values("item"))
+        if self.stage == self.Stage.READY:
+            return Item.objects.filter(pk__in=self.report.get("cancelled", ()))
+        return Item.objects.filter(pk__in=self.rows.values("item"))
 
 
 class ImportPart(models.Model):

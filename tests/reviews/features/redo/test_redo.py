@@ -13,6 +13,7 @@ from reviews.features.insights import tallies
 from reviews.features.redo import batches
 from reviews.models import Comment, Item, Step
 from reviews.models.bulk_runs import Redo
+from reviews.models.imports import Import
 from reviews.models.insights import DayTally
 from reviews.tasks import job_for
 from tests.support.fields import use_fields
@@ -189,7 +190,7 @@ def test_importing_cancelled_rows_again_offers_to_redo_them(world, admin):
         world.work()
         return found.public_id
 
-    admin.post(f"/items/import/{upload()}/", {"action": "start"})
+    uploads.start(Import.objects.get(public_id=upload()), skip_bad_rows=False)
     world.work()
     workflow.cancel(world.admin, Item.objects.get(title="A"))
     again = upload()
