@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from .transcript import Comment, Finding
+if TYPE_CHECKING:
+    from .transcript import Comment, Finding
 
 DELETE = "[delete]"
 """What a model says for a passage that is to go, since an empty reply means that something went wrong."""
@@ -27,11 +29,11 @@ def about(field: str, quote: str) -> str:
     return f"In the field {field}: " if field else quote and f"On “{quote}”: "
 
 
-def list_comments(comments: Iterable[Comment]) -> str:
+def list_comments(comments: Iterable["Comment"]) -> str:
     return "\n".join(f"- {about(each.field, each.quote)}{each.text}" for each in comments)
 
 
-def list_findings(findings: Iterable[Finding]) -> str:
+def list_findings(findings: Iterable["Finding"]) -> str:
     lines = []
     for finding in findings:
         place = about(finding.field, finding.quote if finding.quote_found else "")

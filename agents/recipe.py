@@ -6,14 +6,16 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from .actions import Write
+from .background import LONGEST_QUESTION, question_in
 from .critics import parse_critic
 from .critics.base import Case, CriticSpec
+from .critics.copying import CopyingCritic
 from .critics.fields import FieldsCritic
 from .fields import FieldSpecs, Shape
 from .findings import merge
 from .prompts import enclosed, paragraphs
 from .reading import Format
-from .references import Document, References
+from .references import BUDGET, Document, References
 from .scope import kept_fields
 from .templates import Template, as_text, render, requirements, variables
 from .templates.mistakes import in_single_braces
@@ -56,7 +58,14 @@ class Brief(Value):
         None, gt=0, title="Cost budget", description="An item goes to a person once it has cost this many US dollars."
     )
     references: tuple[Document, ...] = Field(
-        (), title="References", description="Documents whose relevant passages go to the writer and the critics."
+        (), title="References", description="Documents for the writer and the critics."
+    )
+    reference_budget: int = Field(
+        BUDGET,
+        ge=200,
+        le=1_000_000,
+        title="Budget for references",
+        description="In tokens. References that fit are given whole; longer ones are searched.",
     )
     max_passages: int = Field(4, ge=1, le=20, title="Most passages", description="How many one search returns.")
     findings_language: str = Field(
@@ -76,6 +85,7 @@ class Brief(Value):
 class Recipe(Brief):
     critics: tuple[Annotated[SerializeAsAny[CriticSpec], BeforeValidator(parse_critic)], ...] = ()
     format: Format = "text"
+    shows_examples: bool = False
 
     @model_validator(mode="after")
     def _critics_differ(self) -> Self:
@@ -91,8 +101,10 @@ class Recipe(Brief):
 
     @property
     def checks(self) -> tuple[CriticSpec, ...]:
-        """The critics, after the built-in check of the fields."""
-        return (FieldsCritic.model_construct(), *self.critics) if self.fields else self.critics
+        """The critics, after the built-in checks."""
+        fields = [FieldsCritic.model_construct()] if self.fields else []
+        copying = [CopyingCritic.model_construct()] if self.shows_examples else []
+        return (*fields, *copying, *self.critics)
 
     @property
     def inputs(self) -> dict[str, bool]:
@@ -113,7 +125,22 @@ class Recipe(Brief):
         unplaced = "\n".join(f"{name}: {as_text(inputs[name])}" for name in self._unplaced(inputs))
         return paragraphs(render(self.task, inputs), unplaced and enclosed("inputs", unplaced))
 
+    def for_writer(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        """Without those that only critics may see."""
+        shown = {*variables(self.task), *variables(self.system), *self._unplaced(inputs)}
+        is_remote = isinstance(self.writer, RemoteWriter)
+        return {name: value for name, value in inputs.items() if name in shown or is_remote or not self.writer}
+
+    def question(self, inputs: dict[str, Any]) -> str:
+        """What is searched for. The task's own words count only where there is no input."""
+        return question_in(self.for_writer(inputs)) or self.task[:LONGEST_QUESTION]
+
+    def shelved(self, budget: int | None = None) -> References:
+        budget = min(budget or self.reference_budget, self.reference_budget)
+        return References.model_construct(documents=self.references, limit=self.max_passages, budget=budget)
+
     def case(self, transcript: Transcript, draft: Draft) -> Case:
+        references = self.shelved(transcript.background.budget)
         return Case(
             task=self.task_for(transcript.inputs),
             inputs=transcript.inputs,
@@ -121,7 +148,9 @@ class Recipe(Brief):
             comments=transcript.comments,
             in_task=(*variables(self.task), *self._unplaced(transcript.inputs)),
             system=render(self.system, transcript.inputs),
-            references=self._references,
+            references=references,
+            found=self._found(transcript, references),
+            examples=transcript.background.examples,
             format="json" if draft.has_fields else self.format,
             shape=self.shape.of(draft.fields),
             language=self.findings_language,
@@ -139,7 +168,9 @@ class Recipe(Brief):
         if action.scope:
             findings = tuple(dict.fromkeys(finding for passage in action.scope for finding in passage.findings))
         task = self.task_for(transcript.inputs)
-        query = "\n".join((task, *(comment.text for comment in transcript.comments)))
+        references = self.shelved(transcript.background.budget)
+        asked = "\n".join(comment.text for comment in transcript.comments)
+        found = self._found(transcript, references) + (references.search(asked) if asked and not references.fit else ())
         return Assignment(
             system=render(self.system, transcript.inputs),
             task=task,
@@ -154,8 +185,9 @@ class Recipe(Brief):
             max_tokens=self.max_tokens,
             temperature=temperature,
             budget=self.budget(transcript),
-            references=self._references,
-            passages=self._references.search(query),
+            references=references,
+            passages=references.beside_whole(found),
+            examples=transcript.background.examples,
         )
 
     def _unplaced(self, inputs: dict[str, Any]) -> list[str]:
@@ -167,6 +199,7 @@ class Recipe(Brief):
         placed = {*requirements(self.task, self.system), *(self.inputs.keys() - meant_for_writer)}
         return [name for name, value in inputs.items() if name not in placed and not is_empty(value)]
 
-    @property
-    def _references(self) -> References:
-        return References(documents=self.references, limit=self.max_passages)
+    def _found(self, transcript: Transcript, references: References) -> tuple[Document, ...]:
+        if transcript.background.passages is not None:
+            return transcript.background.passages
+        return () if references.fit else references.search(self.question(transcript.inputs))

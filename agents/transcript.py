@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from .background import Background
 from .fields import is_same, text_of, with_text
 from .passages import Region
 from .values import Value
@@ -218,6 +219,7 @@ class Transcript(Value):
     drafts: tuple[Draft, ...] = ()
     rejections: tuple[Rejection, ...] = ()
     usage: Usage = Usage()
+    background: Background = Field(Background(), exclude=True)
     redone_after: int = Field(0, exclude_if=lambda number: not number)
     """Drafts up to this number were written under other settings. Only the comments on them still count."""
 

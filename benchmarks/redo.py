@@ -62,9 +62,7 @@ def main() -> None:
         print(
             f"{redone:,} items redone in {time.monotonic() - started:.0f} s; peak {megabytes(server.popen.pid):.0f} MB"
         )
-        print(
-            f"An urgent item: {statistics.median(urgent):.2f} s, at worst {max(urgent):.2f} s of {len(urgent)}"
-        )
+        print(f"An urgent item: {statistics.median(urgent):.2f} s, at worst {max(urgent):.2f} s of {len(urgent)}")
 
 
 if __name__ == "__main__":

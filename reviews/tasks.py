@@ -8,6 +8,7 @@ from celery import shared_task
 from reviews.api import idempotency
 from reviews.engine import workflow
 from reviews.engine.events import notifications, webhooks
+from reviews.engine.knowledge import indexing
 from reviews.engine.providers import pausing, throttle
 from reviews.engine.steps.bulk_runs import kind_of
 from reviews.engine.steps.job import Job, Lane
@@ -31,6 +32,7 @@ from reviews.features.maintenance import erasure
 from reviews.features.notifications import digests
 from reviews.features.notifications.sending import NotifyJob
 from reviews.features.redo import batches as redo_batches
+from reviews.features.references import drops
 from reviews.features.routers import actions, pruning, receiving
 from reviews.features.routers.jobs import TriageJob
 from reviews.features.sources.receiving import forget_old_requests
@@ -54,6 +56,8 @@ JOBS: dict[str, Callable[[Step], Job]] = {
     kind_of(Backtest).name: partial(StudyJob, batches=BacktestBatch),
     kind_of(Experiment).name: partial(StudyJob, batches=ExperimentBatch),
     kind_of(Redo).name: redo_batches.RedoJob,
+    indexing.INDEX.name: indexing.IndexJob,
+    drops.READ.name: drops.ReadJob,
     searching.PROPOSE.name: ProposeJob,
 }
 
@@ -78,6 +82,7 @@ CHORES: Schedule = {
     idempotency.forget_old_answers: 600,
     once.forget_old_forms: 60,
     trials.forget_old: 3600,
+    drops.forget_old: 3600,
     redo_batches.forget_old: 3600,
     uploads.discard_old: 600,
 }

@@ -9,6 +9,7 @@ urlpatterns = [
     path("api/v1/", include("reviews.api.urls")),
     path("", include("reviews.features.redo.urls")),
     path("", include("reviews.features.review.urls")),
+    path("", include("reviews.features.references.urls")),
     path("", include("reviews.features.experiments.urls")),
     path("", include("reviews.features.signoff.urls")),
     path("", include("reviews.features.items.urls")),

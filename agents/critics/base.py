@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
+from ..background import Example
 from ..context import Context
 from ..faults import LastingFault
 from ..fields import FieldName, Shape, text_of
@@ -28,6 +29,10 @@ class Case(Value):
     system: str = ""
     """The writer's system prompt: a source of facts, but not shown to a model that judges."""
     references: References = References()
+    found: tuple[Document, ...] = ()
+    """The passages that bear on what was asked."""
+    examples: tuple[Example, ...] = ()
+    """Those that the writer was shown. No model that judges sees them."""
     format: Format = "text"
     shape: Shape = Shape()
     field: str = ""
@@ -59,8 +64,9 @@ class Case(Value):
 
     @property
     def passages(self) -> tuple[Document, ...]:
-        """The parts of the references that bear on the task, and then those that bear on the draft."""
-        return tuple(dict.fromkeys(self.references.search(self.task) + self.references.search(self.draft.plain_text)))
+        """Of references too long to be given whole: what bears on the question, and then what bears on the draft."""
+        references = self.references
+        return () if references.fit else references.beside_whole(self.found + references.search(self.draft.plain_text))
 
     @property
     def values(self) -> dict[str, Any]:

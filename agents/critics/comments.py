@@ -4,6 +4,7 @@ from typing import Any
 
 from ..context import Context
 from ..prompts import about
+from ..references import References
 from ..scope import Passage
 from ..transcript import Comment, Content, Critique, Draft, Finding
 from .base import Case
@@ -32,7 +33,8 @@ class CommentsCritic(LlmCritic):
         open_points = tuple(point(each).replace("{", '{{ "{" }}') for each in self.comments if each not in unchanged)
         critique = self.critique(())
         if open_points:
-            critique = LlmCritic.check(self.model_copy(update={"checklist": open_points}), case, context)
+            alone = case.model_copy(update={"references": References()})
+            critique = LlmCritic.check(self.model_copy(update={"checklist": open_points}), alone, context)
         if critique.outcome == "error":
             return critique
         answers: list[dict[str, Any]] = [{"point": point(each), "met": False, "note": UNCHANGED} for each in unchanged]

@@ -12,7 +12,7 @@ from ..facts.numbers import NUMBER, read_number
 from ..faults import LastingFault
 from ..models.base import Model, Request
 from ..prompts import enclosed, list_comments, paragraphs
-from ..references import quote_passages
+from ..references import quote_passages, quote_whole
 from ..templates import Template, as_text, render
 from ..transcript import Critique, Finding
 from .base import Case
@@ -50,8 +50,9 @@ class ConsensusCritic(ModelCritic):
 
     def check(self, case: Case, context: Context) -> Critique:
         model = context.model(self.provider, self.model)
-        passages = case.references.search(case.task or as_text(case.inputs))
+        passages = case.references.beside_whole(case.found)
         question = paragraphs(
+            quote_whole(case.references.whole),
             case.system,
             case.task or as_text(case.inputs),
             quote_passages(passages),

@@ -18,6 +18,9 @@ class HttpCritic(Endpoint, CriticSpec):
     kind: Literal["http"] = "http"
 
     def check(self, case: Case, context: Context) -> Critique:
+        references = case.references
+        whole = references.whole or references.shelf.rules
+        passages = [each for each in case.passages if not each.rules]
         data = {
             "critic": self.slug,
             "task": case.task,
@@ -26,13 +29,13 @@ class HttpCritic(Endpoint, CriticSpec):
             | ({"fields": case.draft.fields} if case.draft.has_fields else {})
             | ({"field": case.field} if case.field else {}),
             "comments": [comment.model_dump() for comment in case.comments],
-            "passages": [passage.model_dump() for passage in case.passages],
+            "passages": [passage.model_dump() for passage in (*whole, *passages)],
         }
         answer = self.ask("draft.check", data, context)
         reading = read_object(answer)
         if reading is None or not (reading.approved or reading.blocks):
             raise LastingFault(f"{self.host} gave neither the verdict “pass” nor a blocking finding.")
-        evidence = {"host": self.host, "details": answer.get("evidence"), "passages": data["passages"]}
+        evidence = {"host": self.host, "details": answer.get("evidence"), **references.coverage(passages)}
         critique = self.critique(
             reading.findings, score=reading.score, evidence={key: value for key, value in evidence.items() if value}
         )

@@ -8,7 +8,7 @@ from ..context import Context
 from ..models.base import Reply, Request
 from ..models.reasoning import mentions_markers
 from ..prompts import DELETE, enclosed, list_comments, paragraphs
-from ..references import quote_passages
+from ..references import Document, quote_passages, quote_whole
 from ..schemas import strict_object
 from ..templates import Template, as_text, render, variables
 from ..transcript import Critique, Finding
@@ -80,6 +80,17 @@ class LlmCritic(ModelCritic):
         return self.min_improvements > 0
 
     def check(self, case: Case, context: Context) -> Critique:
+        """Rules that are too long for one prompt take several, and the draft must pass in each."""
+        critiques = [self._check_with(part, case, context) for part in case.references.parts()]
+        worst = min(critiques, key=lambda each: ("fail", "error", "pass").index(each.outcome))
+        if worst.outcome == "error":
+            return worst
+        findings = tuple(dict.fromkeys(finding for critique in critiques for finding in critique.findings))
+        seen = case.references.coverage(each for each in case.passages if not each.rules)
+        evidence = worst.evidence | {key: value for key, value in seen.items() if value}
+        return worst.model_copy(update={"findings": findings, "evidence": evidence})
+
+    def _check_with(self, whole: tuple[Document, ...], case: Case, context: Context) -> Critique:
         model = context.model(self.provider, self.model)
         points = [render(point, case.values) for point in self.checklist]
         question = self._question(case, points)
@@ -88,7 +99,7 @@ class LlmCritic(ModelCritic):
         for last_try in (False, True):
             reminder = f"Your last reply could not be used. {cause} Answer briefly, in the format asked for."
             messages = [
-                {"role": "system", "content": self._system(case)},
+                {"role": "system", "content": paragraphs(quote_whole(whole), self._system(case))},
                 {"role": "user", "content": paragraphs(question, reminder if last_try else "")},
             ]
             reply = model.complete(
@@ -147,7 +158,7 @@ class LlmCritic(ModelCritic):
             f"Find at least {wanted} ways to improve the draft, and list them as suggestions." if wanted else "",
             enclosed("task", case.task) if case.task and "task" not in placed else "",
             inputs and enclosed("inputs", inputs),
-            quote_passages(case.passages),
+            quote_passages(each for each in case.passages if not each.rules),
             f"A reviewer asked for these changes, which outrank the task:\n{list_comments(case.comments)}"
             if case.comments
             else "",
@@ -174,8 +185,7 @@ class LlmCritic(ModelCritic):
         if self.min_score is not None and reading.score is not None and reading.score < self.min_score:
             problem = f"It scores {reading.score:g} out of 10 and needs {self.min_score:g}. {reading.weakest_point}"
             findings.append(Finding(severity="blocking", problem=problem.strip()))
-        passages = [passage.model_dump() for passage in case.passages]
-        evidence = {"checklist": answers, "why_not_blocking": reading.why_not_blocking, "passages": passages}
+        evidence = {"checklist": answers, "why_not_blocking": reading.why_not_blocking}
         critique = self.critique(
             findings,
             weakest_point=reading.weakest_point,

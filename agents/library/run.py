@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import edits
 from ..actions import AskHuman, Criticise, Write
+from ..background import Background
 from ..context import Context
 from ..critics import parse_critic, run_critic
 from ..critics.base import CriticSpec
@@ -122,6 +123,7 @@ class Run:
         self.traces: dict[int, list[dict[str, Any]]] = {}
         self.rejections: list[Rejection] = []
         self.calls: list[Call] = []
+        self.background = Background()
 
     @property
     def transcript(self) -> Transcript:
@@ -129,7 +131,9 @@ class Run:
         for call in self.calls:
             usage = usage.plus(call.input_tokens, call.output_tokens, call.cost)
         drafts, rejections = tuple(self.drafts.values()), tuple(self.rejections)
-        return Transcript(inputs=self.inputs, drafts=drafts, rejections=rejections, usage=usage)
+        return Transcript(
+            inputs=self.inputs, drafts=drafts, rejections=rejections, usage=usage, background=self.background
+        )
 
     def add(self, content: Content, **fields: Any) -> Draft:
         draft = Draft(number=len(self.drafts) + 1, **dict(content), **fields)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
+from pydantic import BaseModel, Field, FiniteFloat
 
 from ..faults import Fault, LastingFault, PassingFault, ProviderFault, Stopped
 from ..outbound import Outbound, deadline
@@ -41,6 +42,15 @@ class _Answer(NamedTuple):
     status: int
     data: Any
     headers: Mapping[str, str]
+
+
+class _Embedding(BaseModel):
+    index: int = 0
+    embedding: list[FiniteFloat] = Field(min_length=1)
+
+
+class _Embeddings(BaseModel):
+    data: list[_Embedding]
 
 
 class _BrokeOff(Exception):
@@ -104,6 +114,23 @@ class OpenAIModel:
         # Gemini lists "models/NAME", and its price list knows only NAME.
         prefix = "models/" if self._quirks.price_list == "google" else ""
         return sorted((name.removeprefix(prefix) for name in names if name), key=str.casefold)
+
+    def embed(self, texts: list[str]) -> tuple[list[list[float]], int]:
+        """A vector for each text, and an estimate of their tokens; or a `Fault`."""
+        client = self._client()
+        create = client.embeddings.with_streaming_response.create
+        with deadline(self.settings.timeout):
+            answer = self._fetch(client, partial(create, model=self.name, input=texts, encoding_format="float"))
+        if answer.status >= 300:
+            raise self._error(answer).fault(self.name)
+        try:
+            read = _Embeddings.model_validate(answer.data)
+        except ValueError:
+            read = _Embeddings(data=[])
+        vectors = [each.embedding for each in sorted(read.data, key=lambda each: each.index)]
+        if len(vectors) != len(texts) or len(set(map(len, vectors))) != 1:
+            raise LastingFault("The provider's answer does not have a vector for each text.")
+        return vectors, estimate_tokens(" ".join(texts))
 
     def _reply_limit(self, request: Request, size: int) -> int | None:
         limit, context_size = request.max_tokens, self.settings.context_size

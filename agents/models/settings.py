@@ -106,6 +106,12 @@ class ProviderSettings(Value):
         None, title="Preset", description="The kind of server; guessed from the address when empty."
     )
     model: str = Field("", title="Default model", description="Used where a pipeline or critic names no model.")
+    embedding_model: str = Field(
+        "",
+        max_length=200,
+        title="Embedding model",
+        description="With one, references and examples are found by meaning too.",
+    )
     token_parameter: TokenParameter | None = Field(
         None, title="Token parameter", description="The request field that limits a reply; the preset's when empty."
     )

@@ -4,6 +4,9 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from pydantic import Field
+
+from ..background import Example, quote_examples
 from ..changes import counterparts
 from ..context import Context
 from ..faults import LastingFault
@@ -12,7 +15,7 @@ from ..models.base import Reply
 from ..passages import Region, Span, splice
 from ..prompts import about, enclosed, list_comments, list_findings, paragraphs
 from ..reading import is_json
-from ..references import Document, References, quote_passages
+from ..references import Document, References, quote_passages, quote_whole, titles_of
 from ..schemas import json_object
 from ..scope import Passage
 from ..transcript import Budget, Comment, Content, Draft, Finding, Purpose, Usage
@@ -49,7 +52,8 @@ class Assignment(Value):
     """What the item has left. A writer that makes several calls wraps up when it is spent."""
     references: References = References()
     passages: tuple[Document, ...] = ()
-    """The parts of the references that fit the task."""
+    """The parts of the references that fit the task, besides those that it is given whole."""
+    examples: tuple[Example, ...] = Field((), exclude_if=lambda examples: not examples)
 
     @property
     def wanted(self) -> tuple[FieldSpec, ...]:
@@ -81,6 +85,7 @@ class Assignment(Value):
         return paragraphs(
             self.task,
             quote_passages(self.passages),
+            quote_examples(self.examples),
             f"The current draft:\n{enclosed('draft', self.base.text)}" if self.base else "",
             *(enclosed("file", f"{path}\n{content}") for path, content in files.items()),
             comments and f"The reviewer's comments, oldest first. They outrank all other feedback:\n{comments}",
@@ -144,14 +149,16 @@ class Assignment(Value):
 
     def messages(self, *more: str) -> list[dict[str, Any]]:
         """The prompt as chat messages, with any further paragraphs after it."""
-        system = [{"role": "system", "content": self.system}] if self.system else []
+        opening = paragraphs(quote_whole(self.references.whole), self.system)
+        system = [{"role": "system", "content": opening}] if opening else []
         return [*system, {"role": "user", "content": paragraphs(self.prompt, *more)}]
 
     def opening_trace(self) -> list[dict[str, Any]]:
-        """The step that shows which passages the writer was given, if any."""
-        titles = ", ".join(dict.fromkeys(passage.title for passage in self.passages))
+        """The step that shows which references the writer was given, if any."""
+        whole = titles_of(self.references.whole)
+        titles = ", ".join(dict.fromkeys([*whole, *titles_of(self.passages)]))
         passages = [passage.model_dump() for passage in self.passages]
-        return [{"kind": "references", "title": "References", "text": titles, "passages": passages}] if passages else []
+        return [{"kind": "references", "title": "References", "text": titles, "passages": passages}] if titles else []
 
 
 class Written(Content):

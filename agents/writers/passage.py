@@ -7,7 +7,7 @@ from ..fields import text_of
 from ..models.base import Request
 from ..passages import splice
 from ..prompts import DELETE, enclosed, paragraphs
-from ..references import quote_passages
+from ..references import quote_passages, quote_whole
 from ..schemas import json_object
 from ..scope import Passage
 from .base import Assignment
@@ -60,6 +60,7 @@ def _background(assignment: Assignment) -> str:
     """The same for all of a draft's passages, for providers' caches."""
     assert assignment.base
     return paragraphs(
+        quote_whole(assignment.references.whole),
         assignment.system,
         assignment.task and f"The draft was written for this task:\n{enclosed('task', assignment.task)}",
         quote_passages(assignment.passages),

@@ -9,6 +9,8 @@ from pydantic import BaseModel, Field, ValidationError
 from ..context import Context
 from ..endpoint import Endpoint
 from ..faults import LastingFault
+from ..prompts import paragraphs
+from ..references import quote_whole
 from ..transcript import Content, Usage
 from .base import Assignment, WriterSpec, Written
 
@@ -54,7 +56,8 @@ class RemoteWriter(Endpoint, WriterSpec):
                 for each in assignment.scope
                 if each.is_due
             ],
-            "prompt": assignment.prompt,
+            "passages": [each.model_dump() for each in (*assignment.references.whole, *assignment.passages)],
+            "prompt": paragraphs(quote_whole(assignment.references.whole), assignment.prompt),
         }
         if assignment.shape.fields:
             data["fields"] = [field.model_dump(mode="json") for field in assignment.wanted]

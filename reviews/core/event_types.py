@@ -44,6 +44,11 @@ class EventType(StrEnum):
     CRITIC_ARCHIVED = "critic.archived"
     CRITIC_UNARCHIVED = "critic.unarchived"
 
+    REFERENCE_ADDED = "reference.added"
+    REFERENCE_CHANGED = "reference.changed"
+    REFERENCE_ARCHIVED = "reference.archived"
+    REFERENCE_UNARCHIVED = "reference.unarchived"
+
     ROUTER_ADDED = "router.added"
     ROUTER_CHANGED = "router.changed"
     ROUTER_ARCHIVED = "router.archived"

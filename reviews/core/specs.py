@@ -5,12 +5,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from agents.critics import copying
 from agents.critics import fields as fields_check
 from agents.fields import Shape
 from agents.models.headers import check_headers
 from agents.models.settings import ProviderSettings
 from agents.reading import Format
 from agents.recipe import Brief
+from agents.references import Document
 from agents.templates import Condition, paths_in
 from agents.values import Slug, Value, invalid
 
@@ -27,7 +29,7 @@ COMMENTS_CRITIC = "reviewer-comments"
 """Built in: checks that a redraft follows the comments."""
 FIELDS_CRITIC = fields_check.SLUG
 STAGE_NAME = 60
-BUILT_IN_CRITICS = {COMMENTS_CRITIC: "Follows the comments", FIELDS_CRITIC: "Fields"}
+BUILT_IN_CRITICS = {COMMENTS_CRITIC: "Follows the comments", FIELDS_CRITIC: "Fields", copying.SLUG: "Nothing copied"}
 
 
 Name = Annotated[str, StringConstraints(max_length=100, strip_whitespace=True)]
@@ -100,6 +102,29 @@ class SecretSpec(Value):
         return value
 
 
+class ReferenceSpec(Value):
+    slug: Slug = Field(title="Slug", description="The short name by which pipelines refer to it.")
+    title: str = Field(
+        "", max_length=200, title="Title", description="What people and models see; the slug when empty."
+    )
+    rules: bool = Field(
+        False, title="Rules", description="Model critics check every draft against all of it, however long it is."
+    )
+    documents: tuple[Document, ...] = Field(
+        min_length=1, title="Documents", description="Each with a title and a text, in place of one `text` or `file`."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_text_is_one_document(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or "documents" in data:
+            return data
+        if not (isinstance(text := data.get("text"), str) and text.strip()):
+            raise invalid(("text",), "Give its text, or a file.")
+        document = {"title": data.get("title") or data.get("slug") or "Reference", "text": text}
+        return {key: value for key, value in data.items() if key != "text"} | {"documents": [document]}
+
+
 class InputSpec(Value):
     """How one input is asked for and shown. Inputs that the prompts use need no entry."""
 
@@ -156,6 +181,16 @@ class PipelineSpec(Brief):
     critics: tuple[Slug, ...] = Field((), title="Critics", description="Each checks every draft. None is fine too.")
     inputs: tuple[InputSpec, ...] = Field(
         (), title="Inputs", description="Labels and help. An input that a prompt uses needs no entry."
+    )
+    team_references: tuple[Slug, ...] = Field(
+        (), title="The team’s references", description="Their slugs, which may also stand in `references`."
+    )
+    examples: int = Field(
+        0,
+        ge=0,
+        le=10,
+        title="Examples",
+        description="How many similar approved items the writer sees. It puts one customer’s text in another’s prompt.",
     )
     title_input: Name = Field(
         "",
@@ -245,7 +280,16 @@ class PipelineSpec(Brief):
         asks_for_writing = not isinstance(data, dict) or {"task", "system", "writer"} & data.keys()
         return data if asks_for_writing else {**data, "writer": None}
 
-    @field_validator("critics", "reviewers")
+    @model_validator(mode="before")
+    @classmethod
+    def _slugs_name_the_teams_references(cls, data: Any) -> Any:
+        if not (isinstance(data, dict) and isinstance(given := data.get("references"), list)):
+            return data
+        slugs = [each for each in given if isinstance(each, str)]
+        own = [each for each in given if not isinstance(each, str)]
+        return data | {"references": own, "team_references": [*(data.get("team_references") or ()), *slugs]}
+
+    @field_validator("critics", "reviewers", "team_references")
     @classmethod
     def _no_repeats(cls, values: tuple[str, ...]) -> tuple[str, ...]:
         if repeated := next((value for value in values if values.count(value) > 1), None):
@@ -256,4 +300,7 @@ class PipelineSpec(Brief):
 def as_config(spec: Value) -> dict[str, Any]:
     """A spec as the config file writes it: without secrets or defaults, its identifying keys first."""
     head = {key: getattr(spec, key) for key in ("slug", "name", "kind") if getattr(spec, key, None)}
-    return head | spec.model_dump(mode="json", exclude_defaults=True)
+    config = head | spec.model_dump(mode="json", exclude_defaults=True)
+    if slugs := config.pop("team_references", None):
+        config["references"] = [*slugs, *config.get("references", ())]
+    return config

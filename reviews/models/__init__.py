@@ -1,4 +1,17 @@
-from . import bulk_runs, experiments, imports, insights, learning, notifications, requests, review, routers, trials
+from . import (
+    bulk_runs,
+    experiments,
+    imports,
+    insights,
+    knowledge,
+    learning,
+    notifications,
+    references,
+    requests,
+    review,
+    routers,
+    trials,
+)
 from .decisions import Action, Comment, Decision, Undo
 from .events import Event
 from .guests import GuestLink

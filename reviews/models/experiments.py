@@ -12,7 +12,7 @@ from reviews.core.specs import PipelineSpec
 from .base import Public
 from .bulk_runs import Study
 from .items import Item
-from .pipelines import PipelineVersion, recipe_of
+from .pipelines import PipelineVersion, newest_references, recipe_of
 from .teams import User
 
 
@@ -33,7 +33,11 @@ class Experiment(Study):
 
     @cached_property
     def recipe(self) -> Recipe:
-        return recipe_of(self.spec, [parse_critic(config) for config in self.critics])
+        return recipe_of(
+            self.spec,
+            [parse_critic(config) for config in self.critics],
+            newest_references(self.version.pipeline.team_id, self.spec),
+        )
 
 
 class Pairing(models.Model):

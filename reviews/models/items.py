@@ -160,6 +160,7 @@ class Item(Public):
                 condition=Q(state=State.IN_REVIEW),
             ),
             models.Index(fields=["due_at"], name="item_due", condition=Q(overdue=False, closed_at=None)),
+            models.Index(fields=["pipeline", "closed_at"], name="item_approved", condition=Q(state=State.APPROVED)),
             models.Index(fields=["id"], name="item_with_guest", condition=Q(with_guest=True)),
             # These are empty in most rows, which then cost the index nothing.
             *(

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,24 +10,14 @@ from agents.critics.base import CriticSpec
 from agents.recipe import Brief, Recipe
 from reviews.core.specs import InputSpec, PipelineSpec
 
-from .base import Record
-from .teams import Team, User
+from .references import Reference, ReferenceVersion
+from .teams import Team
+from .versions import Version
 
 if TYPE_CHECKING:
     from .experiments import LiveTrial
 
 T = TypeVar("T")
-
-
-class Version(Record):
-    number = models.PositiveIntegerField()
-    config = models.JSONField()
-    """Every key, defaults too, so that a later change of a default does not change this version."""
-    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    note = models.TextField(blank=True)
-
-    class Meta:
-        abstract = True
 
 
 class Critic(models.Model):
@@ -96,6 +86,7 @@ class Pipeline(models.Model):
 class PipelineVersion(Version):
     pipeline = models.ForeignKey(Pipeline, models.CASCADE, related_name="versions")
     critics = models.ManyToManyField(CriticVersion, related_name="pipeline_versions")
+    references = models.ManyToManyField(ReferenceVersion, related_name="pipeline_versions")
     same_as = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)
     """The earlier version from which it differs only in names and descriptions."""
 
@@ -119,10 +110,16 @@ class PipelineVersion(Version):
         return self._once("critics", lambda: {each.config["slug"]: each for each in pinned(pipeline_versions=self.pk)})
 
     @property
+    def reference_versions(self) -> list[ReferenceVersion]:
+        if not self.spec.team_references:
+            return []
+        pinned = ReferenceVersion.objects.filter(pipeline_versions=self.pk).defer("config").order_by("reference")
+        return self._once("references", lambda: list(pinned))
+
+    @property
     def recipe(self) -> Recipe:
-        return self._once(
-            "recipe", lambda: recipe_of(self.spec, [self.critic_versions[slug].spec for slug in self.spec.critics])
-        )
+        critics = (self.critic_versions[slug].spec for slug in self.spec.critics)
+        return self._once("recipe", lambda: recipe_of(self.spec, list(critics), self.reference_versions))
 
     @property
     def providers(self) -> list[str]:
@@ -157,10 +154,20 @@ def inputs_of(spec: PipelineSpec, recipe: Recipe) -> list[InputSpec]:
     ]
 
 
-def recipe_of(spec: PipelineSpec, critics: list[CriticSpec]) -> Recipe:
-    """What the loop needs of a pipeline. Both parts are valid already."""
+def recipe_of(spec: PipelineSpec, critics: list[CriticSpec], references: Iterable[ReferenceVersion] = ()) -> Recipe:
+    """What the loop needs of a pipeline. Its parts are valid already."""
     brief = {name: getattr(spec, name) for name in Brief.model_fields}
-    return Recipe.model_construct(**brief, critics=tuple(critics), format=spec.format)
+    brief["references"] = (*(document for version in references for document in version.documents), *spec.references)
+    shows_examples = bool(spec.examples and spec.writer)
+    return Recipe.model_construct(**brief, critics=tuple(critics), format=spec.format, shows_examples=shows_examples)
+
+
+def newest_references(team: Team | int, spec: PipelineSpec) -> list[ReferenceVersion]:
+    """What a pipeline would pin if it were saved now."""
+    if not spec.team_references:
+        return []
+    current = Reference.objects.filter(team=team, slug__in=spec.team_references).values("current")
+    return list(ReferenceVersion.objects.filter(pk__in=current).defer("config").order_by("reference"))
 
 
 @lru_cache(maxsize=128)

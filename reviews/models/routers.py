@@ -10,8 +10,8 @@ from django.utils import timezone
 from reviews.core.router_specs import RouterSpec
 
 from .items import Item
-from .pipelines import Version
 from .teams import Team, User
+from .versions import Version
 
 
 class Router(models.Model):

@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from .base import Record
+from .base import ERASED, Record
 from .items import Item
 from .pipelines import Pipeline
 from .teams import Team
@@ -87,3 +89,29 @@ class ModelCall(Record):
             models.Index(fields=["team", "created_at"], name="call_by_team"),
             models.Index(fields=["pipeline", "created_at"], name="call_by_pipeline"),
         ]
+
+    @property
+    def prompt(self) -> list[dict[str, Any]]:
+        """The messages as they were sent."""
+        keys = [key for message in self.messages for _, key in message.get("parts", ())]
+        texts = (
+            dict(PromptPart.objects.filter(team=self.team_id, key__in=keys).values_list("key", "text")) if keys else {}
+        )
+        messages = [dict(message) for message in self.messages]
+        for message in messages:
+            for place, key in reversed(message.pop("parts", ())):
+                message["content"] = message["content"][:place] + texts.get(key, ERASED) + message["content"][place:]
+        return messages
+
+
+class PromptPart(models.Model):
+    """Text that many prompts have, stored once. A logged message lists where each of its parts belongs."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=24)
+    item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="+")
+    """For an example: the item that it quotes. Erasing that takes it out of every other item's log."""
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "key"], name="prompt_part_is_stored_once")]

@@ -9,7 +9,7 @@ from django import template
 from django.utils.safestring import SafeString
 
 from agents.fields import FieldSpec
-from reviews.core.text import unseen
+from reviews.core.text import drafts, unseen
 from reviews.core.text.readable import readable
 from reviews.models import Item
 
@@ -43,3 +43,8 @@ def field_title(name: str, item: Item) -> SafeString:
 def said(form: Mapping[str, str], name: str) -> str:
     """What a refused form held in one of its boxes for other people."""
     return form.get(f"say_{name}", "")
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return drafts.render(text, "markdown")

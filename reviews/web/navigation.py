@@ -13,6 +13,7 @@ MENUS = {
         "items": "Items",
         "pipelines": "Pipelines",
         "critics": "Critics",
+        "references": "References",
         "routers": "Routers",
         "insights": "Insights",
         "settings": "Settings",

@@ -30,9 +30,8 @@ def test_the_best_passage_is_found_in_any_script(query, title):
 
 
 @pytest.mark.parametrize("query", ["", "?!", "the zebra"])
-def test_an_unrelated_query_finds_nothing_unless_everything_fits(query):
+def test_an_unrelated_query_finds_nothing(query):
     assert References(documents=DOCUMENTS, limit=4).search(query) == ()
-    assert len(References(documents=DOCUMENTS, limit=5).search(query)) == 5
 
 
 @pytest.mark.parametrize("filler", ["Some words here. ", "word ", "字", "A line.\r\n\r\n"])
@@ -46,7 +45,14 @@ def test_a_long_document_is_cut_into_short_passages(filler):
 def test_writer_and_critic_get_the_relevant_passages_and_say_which(server, model):
     server.script("writer", "Your parcel is on its way.", passes())
     critics = [{"kind": "llm", "prompt": "Is it true?"}]
-    result = reflect("My lamp is broken.", writer=model(), critics=critics, references=DOCUMENTS, max_passages=1)
+    result = reflect(
+        "My lamp is broken.",
+        writer=model(),
+        critics=critics,
+        references=[*DOCUMENTS, {"title": "Long", "text": "filler " * 200}],
+        max_passages=1,
+        reference_budget=200,
+    )
     written, judged = server.prompts("writer")
     assert ("14 days" in written, "weekdays" in written) == (True, False)
     assert ("14 days" in judged, "weekdays" in judged) == (True, True)

@@ -15,6 +15,7 @@ from reviews.models import ApiKey, Invitation, WebhookDelivery
 from reviews.models.imports import Import
 from reviews.models.learning import Backtest, ExampleFile, Proposal
 from reviews.models.notifications import Channel
+from reviews.models.references import Drop
 from reviews.models.trials import Trial
 from tests.support.routing import Logs, line
 from tests.support.sources import SOURCE, send, ticket
@@ -37,7 +38,7 @@ def make_things(world, receiver):
     endpoint, receiver.status = world.hook(receiver), 500
     world.work(world.decide(world.drafted()))
     world.apply(secrets=[{"name": "crm", "value": "x"}])
-    world.apply(sources=[SOURCE])
+    world.apply(sources=[SOURCE], references=[{"slug": "guide", "text": PRIVATE}])
     send(ticket(PRIVATE, status="closed"))
     Logs(world).send(line(path=f"/{PRIVATE}"))
     keys.add_key(world.viewer)
@@ -53,6 +54,8 @@ def make_things(world, receiver):
     candidate = pipeline.version.spec.model_copy(update={"system": PRIVATE})
     experiment = experiments.plan(pipeline, candidate, pipeline.version.recipe.critics, name=PRIVATE, author=admin.user)
     return {
+        "references": "guide",
+        "uploads": Drop.objects.create(team=team, author=admin.user).public_id,
         "experiments": experiment.public_id,
         "live-trials": adopting.put_on_trial(experiment, 10, actor=admin.user).public_id,
         "redo": batches.plan(admin, team.items.all()).public_id,

@@ -62,16 +62,15 @@ class Grounded(Rule):
                 yield self.finding(problem, "Use only what the sources give, or leave it out.", mention.text)
 
     def _known(self, case: Case) -> frozenset[Hashable]:
-        given = [
-            case.system,
-            case.task,
-            *_leaves(case.inputs),
-            *(comment.text for comment in case.comments),
-            *phrases(self.allow, case),
-        ]
-        # The result of a sum that the draft shows, and that is right, needs no other source.
-        results = [equation.right for equation in _equations(case) if equation.holds]
-        return _facts_in_references(case.references.documents) | _facts_in_item(tuple(given)) | _facts_in(results)
+        return known_facts(case, *phrases(self.allow, case))
+
+
+def known_facts(case: Case, *more: str) -> frozenset[Hashable]:
+    """What the item's own sources give. Examples are never among those."""
+    given = [case.system, case.task, *leaves(case.inputs), *(comment.text for comment in case.comments), *more]
+    # The result of a sum that the draft shows, and that is right, needs no other source.
+    results = [equation.right for equation in _equations(case) if equation.holds]
+    return _facts_in_references(case.references.documents) | _facts_in_item(tuple(given)) | _facts_in(results)
 
 
 def _facts_in(sources: Iterable[str]) -> frozenset[Hashable]:
@@ -86,7 +85,7 @@ _facts_in_item = lru_cache(maxsize=8)(_facts_in)
 @lru_cache(maxsize=32)
 def _facts_in_references(documents: tuple[Document, ...]) -> frozenset[Hashable]:
     """One entry for all of a pipeline's references, so that no number of them can overflow the cache."""
-    return _facts_in(text for document in documents for text in (document.title, *_leaves(document.text)))
+    return _facts_in(text for document in documents for text in (document.title, *leaves(document.text)))
 
 
 def _equations(case: Case) -> Iterator[Equation]:
@@ -94,9 +93,9 @@ def _equations(case: Case) -> Iterator[Equation]:
     return equations("\n".join(case.reading.values))
 
 
-def _leaves(value: Any) -> Iterator[str]:
+def leaves(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list | tuple):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(each)
+            yield from leaves(each)
     else:
         yield from Reading(as_text(value), "text").values

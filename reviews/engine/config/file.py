@@ -12,7 +12,7 @@ from reviews.core.errors import Conflict, Invalid, path
 from reviews.core.specs import ProviderSpec, as_config
 from reviews.models import Team, User
 
-from . import lifecycle, store, variables
+from . import lifecycle, references, store, variables
 from .routers import save_router
 from .sources import save_source
 
@@ -49,6 +49,7 @@ SECTIONS = {
     "secrets": Section(store.save_secret, None, identity=("name",)),
     "providers": Section(partial(store.save_provider, check_users=False), _providers),
     "critics": Section(partial(store.save_critic, repin=False), partial(_current, "critics"), switches=("archived",)),
+    "references": Section(partial(references.save_reference, repin=False), references.dumped),
     "pipelines": Section(store.save_pipeline, partial(_current, "pipelines"), switches=("paused", "archived")),
     "routers": Section(save_router, partial(_current, "routers"), switches=("archived",)),
     "sources": Section(save_source, lambda team: [as_config(each.spec) for each in team.sources.all()]),

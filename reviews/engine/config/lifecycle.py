@@ -10,6 +10,7 @@ from reviews.engine import events
 from reviews.engine.providers import budgets
 from reviews.engine.steps import queue
 from reviews.models import OPEN, Critic, Pipeline, PipelineVersion, Provider, User
+from reviews.models.experiments import LiveTrial
 from reviews.models.providers import Secret
 from reviews.models.routers import Router
 
@@ -61,6 +62,9 @@ def delete_provider(provider: Provider, *, actor: User) -> None:
         raise Conflict("The server's environment defines this provider, so it cannot be deleted here.")
     _refuse_if_used(provider, users_of(provider))
     pinned = PipelineVersion.objects.filter(pk__in=provider.team.items.filter(state__in=OPEN).values("version"))
+    for trial in LiveTrial.objects.filter(candidate__pipeline__team=provider.team, state=LiveTrial.State.RUNNING):
+        if provider.slug in trial.candidate.providers:
+            raise Conflict(f"A live trial in “{trial.candidate.pipeline}” uses this provider. Stop that first.")
     for version in pinned:
         if provider.slug in version.providers:
             raise Conflict(f"Open items of “{version.pipeline}” still use this provider. Redo or finish them first.")

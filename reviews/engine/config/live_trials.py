@@ -14,7 +14,17 @@ from . import store
 
 MOST_PERCENT = 50
 """As many items again go to the version in use, for comparison."""
-REVIEW_SETTINGS = ("stages", "several_stages", "approvals", "reviewers", "self_review", "max_rejections")
+REVIEW_SETTINGS = (
+    "stages",
+    "several_stages",
+    "approvals",
+    "reviewers",
+    "self_review",
+    "max_rejections",
+    "review_guide",
+    "rejection_reasons",
+    "undo_seconds",
+)
 
 
 @transaction.atomic
@@ -30,7 +40,7 @@ def start(
     if not (spec.writer and current.spec.writer):
         raise Conflict("A live trial compares two writers, so both versions need one.")
     if any(getattr(spec, name) != getattr(current.spec, name) for name in REVIEW_SETTINGS):
-        raise Conflict("The candidate changes who approves, so the two sides would not be reviewed alike.")
+        raise Conflict("The candidate changes who approves or how, so the two sides would not be reviewed alike.")
     candidate = store.new_version(pipeline, spec, critics, actor=actor, note=note)
     if candidate.substance_id == current.substance_id:
         raise Conflict("The candidate writes and checks exactly as the version in use does.")
@@ -46,6 +56,7 @@ def promote(trial: LiveTrial, *, actor: User) -> None:
     pipeline = _running(trial)
     require_newest(list(trial.candidate.critic_versions.values()))
     store.make_current(pipeline, trial.candidate, actor=actor)
+    store.repin_pipelines(pipeline.team, actor=actor)
 
 
 @transaction.atomic

@@ -41,8 +41,8 @@ _PATTERNS = {
 }
 
 
-def parse(parser: Callable[[Any], S], data: Any) -> S:
-    limits.check(data, field="")
+def parse(parser: Callable[[Any], S], data: Any, *, limit: int = limits.TEXT) -> S:
+    limits.check(data, field="", limit=limit)
     if not isinstance(data, dict):
         raise Invalid("Expected keys and values here.")
     try:

@@ -44,6 +44,7 @@ from reviews.models import (
     User,
     WebhookEndpoint,
 )
+from reviews.models.pipelines import newest_references
 from reviews.models.providers import Secret
 from reviews.models.routers import Router
 
@@ -192,7 +193,8 @@ def save_pipeline(team: Team, data: Any, *, actor: User | None = None, note: str
     if spec.reviewers and len(spec.reviewers) < spec.approvals:
         raise Invalid(f"{spec.approvals} approvals need at least as many reviewers.", field="reviewers")
     pipeline, created = Pipeline.objects.get_or_create(team=team, slug=spec.slug)
-    if not created and pipeline.version.spec == spec and set(pipeline.version.critics.all()) == set(critics):
+    _require_references(team, spec)
+    if not created and pipeline.version.spec == spec and _pins_are_newest(pipeline, critics):
         return Saved(pipeline, "unchanged", notice)
     inputs.check(spec, critic_specs)
     _refuse_archived_critics(pipeline, spec)
@@ -204,6 +206,18 @@ def save_pipeline(team: Team, data: Any, *, actor: User | None = None, note: str
     return Saved(pipeline, "added" if created else "changed", notice)
 
 
+def _require_references(team: Team, spec: PipelineSpec) -> None:
+    known = team.references.filter(slug__in=spec.team_references, archived=False).values_list("slug", flat=True)
+    if unknown := set(spec.team_references).difference(known):
+        raise Invalid(f"There is no reference “{min(unknown)}”, or it is archived.", field="references")
+
+
+def _pins_are_newest(pipeline: Pipeline, critics: list[CriticVersion]) -> bool:
+    version = pipeline.version
+    is_same = set(version.critics.all()) == set(critics)
+    return is_same and version.reference_versions == newest_references(pipeline.team_id, version.spec)
+
+
 def _refuse_archived_critics(pipeline: Pipeline, spec: PipelineSpec) -> None:
     used = pipeline.current.spec.critics if pipeline.current else ()
     archived = pipeline.team.critics.filter(slug__in=spec.critics, archived=True).exclude(slug__in=used).first()
@@ -213,12 +227,18 @@ def _refuse_archived_critics(pipeline: Pipeline, spec: PipelineSpec) -> None:
 
 
 def repin_pipelines(team: Team, *, actor: User | None = None) -> None:
-    """Give each pipeline whose critics have newer versions a version that pins those."""
+    """Give each pipeline whose critics or references have newer versions a version that pins those."""
     for pipeline in team.pipelines.select_related("current"):
-        critics = _find_critics(team, pipeline.version.spec.critics)
-        if newer := [version for version in critics if version not in pipeline.version.critic_versions.values()]:
-            note = "; ".join(f"{version.spec.name or version.spec.slug} version {version.number}" for version in newer)
-            _add_version(pipeline, pipeline.version.spec, critics, actor=actor, note=f"Now uses {note}.")
+        current = pipeline.version
+        critics = _find_critics(team, current.spec.critics)
+        newer = [
+            (each.spec.name or each.spec.slug, each) for each in critics if each not in current.critic_versions.values()
+        ]
+        references = set(newest_references(team, current.spec)).difference(current.reference_versions)
+        names = [f"{name} version {each.number}" for name, each in newer]
+        names += sorted(f"{each.reference} version {each.number}" for each in references)
+        if names:
+            _add_version(pipeline, current.spec, critics, actor=actor, note=f"Now uses {'; '.join(names)}.")
 
 
 @transaction.atomic
@@ -278,6 +298,8 @@ def new_version(
     is_renaming = before and _substance(before.spec, before.recipe.critics) == _substance(
         spec, [c.spec for c in critics]
     )
+    references = newest_references(pipeline.team_id, spec)
+    is_renaming = before and is_renaming and before.reference_versions == references
     version = pipeline.versions.create(
         number=pipeline.versions.count() + 1,
         config=spec.model_dump(mode="json"),
@@ -286,6 +308,7 @@ def new_version(
         same_as_id=before.substance_id if before and is_renaming else None,
     )
     version.critics.set(critics)
+    version.references.set(references)
     return version
 
 

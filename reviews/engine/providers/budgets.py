@@ -76,7 +76,9 @@ def admit(item: Item, step: Step) -> Hold | None:
     if budget is None or step.reserved is not None:
         return None
     inputs = estimate_tokens(canonical_text(item.inputs))
-    most = worst_case(item.team, item.spec, item.pinned.recipe.critics, inputs).budget_cost
+    most = worst_case(
+        item.team, item.spec, item.pinned.recipe.critics, inputs, item.pinned.reference_versions
+    ).budget_cost
     with transaction.atomic():
         Pipeline.objects.select_for_update(no_key=True).filter(pk=pipeline.pk).exists()
         # An item that has cost something goes on, so that the money is not wasted.

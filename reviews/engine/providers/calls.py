@@ -21,6 +21,7 @@ from reviews.core.specs import DEFAULT_PROVIDER, SAMPLE_PROVIDER
 from reviews.models import Item, ModelCall, Provider, Team
 
 from . import outages, pausing, throttle
+from .prompt_parts import PromptParts
 from .sample.model import SampleModel
 from .secrets import Keyring
 
@@ -67,7 +68,7 @@ class Calls:
             if default.from_environment:
                 self.providers[DEFAULT_PROVIDER] = team.providers.get_or_create(slug=DEFAULT_PROVIDER)[0]
         self.gate = pausing.Gate(self.providers.values())
-        self.keyring = Keyring(team)
+        self.keyring, self.parts = Keyring(team), PromptParts(team)
         self.log: list[ModelCall] = []
 
     def next_turn(self) -> None:
@@ -133,6 +134,7 @@ class Calls:
     def save(self) -> None:
         for call in self.log:
             call.pk = None  # An id from a transaction that was rolled back may be taken by now.
+        self.parts.take_from(self.log)
         ModelCall.objects.bulk_create(self.log)
         self.gate.save(answered=[call for call in self.log if not call.error])
 

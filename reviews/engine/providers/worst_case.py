@@ -11,7 +11,8 @@ from agents.references import PASSAGE_CHARACTERS
 from agents.transcript import budget_cost
 from reviews.core.specs import PipelineSpec
 from reviews.models import Team
-from reviews.models.pipelines import recipe_of
+from reviews.models.pipelines import newest_references, recipe_of
+from reviews.models.references import ReferenceVersion
 
 from .pricing import PriceList
 
@@ -52,7 +53,11 @@ class Estimate(NamedTuple):
 
 
 def worst_case(
-    team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec], input_tokens: int = INPUT_TOKENS
+    team: Team,
+    spec: PipelineSpec,
+    critics: Sequence[CriticSpec],
+    input_tokens: int = INPUT_TOKENS,
+    pinned: Sequence[ReferenceVersion] | None = None,
 ) -> Estimate:
     """Every rewrite is used, every critic is asked twice, and every reply is as long as allowed."""
     prices = PriceList(team, spec)
@@ -60,8 +65,10 @@ def worst_case(
     a_draft = writing + sum(critic.max_calls() for critic in critics)
     drafts = worst_case_calls(recipe_of(spec, list(critics))) // max(a_draft, 1)
     draft = spec.max_tokens or DRAFT_TOKENS
-    references = sum(estimate_tokens(document.text) for document in spec.references)
-    passages = min(references, spec.max_passages * PASSAGE_CHARACTERS // 4)
+    references = recipe_of(spec, [], newest_references(team, spec) if pinned is None else pinned).shelved()
+    whole = min(references.shelf.tokens if references.fit else references.shelf.rule_tokens, references.budget)
+    passages = 0 if references.fit else spec.max_passages * PASSAGE_CHARACTERS // 4
+    examples = spec.examples * (input_tokens + draft)
     shared = estimate_tokens(spec.task) + input_tokens + FRAME_TOKENS + draft
 
     def line(who: str, critic: CriticSpec | None, calls: int, prompt: int, reply: int) -> Line:
@@ -71,9 +78,19 @@ def worst_case(
 
     # Each call of a writer with tools also reads what the earlier ones gave.
     history = (writing - 1) * draft // 2
-    lines = [line("Writer", None, writing, shared + passages + estimate_tokens(spec.system) + history, draft)]
+    lines = [
+        line(
+            "Writer",
+            None,
+            writing,
+            shared + whole + passages + examples + estimate_tokens(spec.system) + history,
+            draft,
+        )
+    ]
     for critic in critics:
-        prompt = shared + min(references, 2 * passages) + estimate_tokens(" ".join(critic.templates()))
+        prompt = shared + whole + 2 * passages + estimate_tokens(" ".join(critic.templates()))
         reply = getattr(critic, "max_tokens", None) or CRITIQUE_TOKENS
-        lines.append(line(critic.name or critic.slug, critic, critic.max_calls(), prompt, reply))
+        lines.append(
+            line(critic.name or critic.slug, critic, critic.max_calls() * len(references.parts()), prompt, reply)
+        )
     return Estimate([each for each in lines if each.calls], draft, input_tokens)

@@ -12,11 +12,13 @@ from agents.models.base import Model, Reply, Request
 from agents.recipe import Recipe
 from agents.transcript import Content, Draft
 from agents.writers.base import Assignment
+from reviews.core.specs import PipelineSpec
+from reviews.engine.knowledge.looking_up import Search
 from reviews.engine.providers import throttle
 from reviews.engine.providers.calls import Calls
 from reviews.engine.workflow.previews import Preview
 from reviews.engine.workflow.transcripts import inputs_for
-from reviews.models import ModelCall
+from reviews.models import Item, ModelCall, Pipeline
 
 RETRIES = Retries(limit=3, backoff=1)
 
@@ -37,6 +39,10 @@ class Rehearsal(Run):
     ) -> None:
         super().__init__(recipe, inputs_for(recipe, inputs), waiting_context(calls, purpose), retries)
         self.logged, self.purpose = calls, purpose
+
+    def look_up(self, spec: PipelineSpec, pipeline: Pipeline | None, item: Item | None = None) -> None:
+        """Find its passages and examples as for a real item. `item` is the past one whose inputs these are."""
+        self.background = Search(self.logged, spec, self.recipe, pipeline).for_inputs(self.inputs, item).background
 
     def play(self) -> None:
         """A provider that is paused or missing raises its `Hold`."""

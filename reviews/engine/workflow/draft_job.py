@@ -16,6 +16,8 @@ from agents.loop import Action, Criticise, Write
 from agents.transcript import Critique
 from agents.words import storable
 from agents.writers.base import Written
+from reviews.engine.knowledge import looking_up
+from reviews.engine.knowledge.looking_up import Found
 from reviews.engine.providers import budgets, outages
 from reviews.engine.providers.calls import Calls
 from reviews.engine.providers.outages import Blame, ServerFailed
@@ -47,6 +49,8 @@ class DraftJob(ItemJob):
     action: Action | None = None
     calls: Calls | None = None
     writing: Preview | None = None
+    looked_up: Found | None = None
+    """What this job has found, until that is stored."""
     checking: frozenset[str] | set[str] = frozenset()
 
     def __init__(self, step: Step, *, false_claim_rate: FalseClaimRate) -> None:
@@ -85,6 +89,7 @@ class DraftJob(ItemJob):
         assert self.calls
         if self.waits:
             return
+        self._look_up(self.calls)
         if isinstance(self.action, Write):
             self._write(self.action, self.calls)
         elif isinstance(self.action, Criticise):
@@ -101,6 +106,9 @@ class DraftJob(ItemJob):
 
     def finish(self) -> Later | None:
         assert self.action
+        if self.looked_up and not self.waits:
+            self.looked_up.save(self.locked)
+            self.looked_up = None
         if pending := self.locked.pending:
             self.step.args = {"written": self.written, "preview": self.preview()}
             return Later(max(pending.effective_at, timezone.now()) + UNDO_RECHECK, held_by=undo_key(self.locked))
@@ -119,6 +127,20 @@ class DraftJob(ItemJob):
         if not self.locked.pending_id:
             drafting.fail(self.locked, cause)
 
+    def _look_up(self, calls: Calls) -> None:
+        item, round = self.round.item, self.round
+        if (
+            round.found is None
+            and looking_up.is_needed(item.spec)
+            and self.action
+            and drafting.needs_worker(self.action)
+        ):
+            search = looking_up.Search(calls, item.spec, round.recipe, item.pipeline)
+            self.looked_up = search.for_inputs(item.inputs, item, with_examples=isinstance(self.action, Write))
+            round.take(self.looked_up)
+        if round.found:
+            round.found.tell(calls, round.recipe)
+
     def _write(self, action: Write, calls: Calls) -> None:
         recipe, transcript = self.round.recipe, self.round.transcript
         assert recipe.writer
@@ -134,7 +156,7 @@ class DraftJob(ItemJob):
             except (Hold, ServerFailed, Fault) as setback:
                 self.failure = self._give_up_or_wait(setback)
                 return
-            by = calls.resolve("", "") if calls.log else ("", "")
+            by = calls.resolve("", "") if any(call.purpose == "write" for call in calls.log) else ("", "")
             self.written = {"number": number, "draft": answer.model_dump(mode="json"), "by": by}
         written, (provider, model) = Written.model_validate(self.written["draft"]), self.written["by"]
         self.round.add_draft(action, written, provider=provider, model=model)

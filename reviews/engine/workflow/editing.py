@@ -53,6 +53,8 @@ def restore(member: Membership, item: Item, *, revision: int, number: int) -> It
         raise Invalid(f"This item has no draft {number}.", field="number")
     if item.spec.fields and not source.has_fields:
         raise Invalid(f"Draft {number} is one text, and the pipeline now has fields. Copy from it instead.")
+    if source.has_fields and item.spec.writer and not item.spec.fields and source.number <= item.redone_after:
+        raise Invalid(f"Draft {number} has fields, and the pipeline now writes one text. Copy from it instead.")
     show(member, item, add_copy(item, member.user, source))
     return item
 

@@ -98,7 +98,7 @@ def _prompt_tokens(recipe: Recipe, inputs: dict[str, Any]) -> int:
     if recipe.writer:
         with suppress(Fault):
             assignment = recipe.assignment(Transcript(inputs=inputs_for(recipe, inputs)), Write("first"))
-            return estimate_tokens(assignment.system + assignment.prompt)
+            return estimate_tokens("".join(message["content"] for message in assignment.messages()))
     return estimate_tokens(canonical_text(inputs))
 
 

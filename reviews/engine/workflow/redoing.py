@@ -12,18 +12,19 @@ from reviews.core.errors import Conflict, Missing, Problem, Refused, path
 from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.engine.steps import queue
-from reviews.models import OPEN, Item, Membership, PipelineVersion, Revision, Role, State
+from reviews.models import OPEN, Action, Decision, GuestLink, Item, Membership, PipelineVersion, Revision, Role, State
 from reviews.models.insights import Candidate
+from reviews.models.knowledge import Lookup
 from reviews.models.review import UnsentEdit
 
 from . import item_steps, threads
-from .eligibility import require
+from .eligibility import require, require_reviewer
 from .formats import submitted_draft
 from .moves import LockedItem, add_revision, expect, lock_for, move, read_for
 from .submitting import lock_pipeline, missing_inputs
 
 REDOABLE = (*OPEN, State.CANCELLED)
-TOUCHED = "A person has edited it or has it open."
+TOUCHED = "A person has edited or approved it, or has it open."
 
 
 class Touched(Conflict):
@@ -49,6 +50,8 @@ def redo(
     if seen.thread and seen.pipeline:
         lock_pipeline(seen.pipeline)
     item = lock_for(member, item)
+    if not member.is_admin:
+        require_reviewer(member, item)
     expect(item, *(REDOABLE if revive else OPEN), revision=revision)
     version = require_redoable(item)
     if spare_touched and Item.objects.filter(is_touched(), pk=item.pk).exists():
@@ -57,13 +60,14 @@ def redo(
 
     item.steps.all().delete()
     Candidate.objects.filter(item=item, missed=None).delete()
+    Lookup.objects.filter(item=item).delete()
     changes = _new_start(item, version)
     item.spec = version.spec
     is_waiting = not (handed_in or version.spec.writer)
     move(item, State.CHECKING if handed_in else State.AWAITING_REVISION if is_waiting else State.DRAFTING, **changes)
     if handed_in:
-        content, author_id = handed_in
-        add_revision(item, content, origin=Revision.Origin.SUBMITTED, author_id=author_id)
+        content, maker = handed_in
+        add_revision(item, content, **maker)
     events.record(EventType.ITEM_REDONE, item, actor=member.user, version=version.number)
     if not is_waiting:
         queue.enqueue_all([item_steps.build(item_steps.DRAFT, item, group=group)])
@@ -86,26 +90,35 @@ def require_redoable(item: Item) -> PipelineVersion:
 
 
 def is_touched() -> Q:
-    """For items that a person has edited, has typed something on, or has open."""
+    """For items that a person has edited, typed on, approved or sent to a guest, or has open."""
     by_hand = Revision.objects.filter(origin__in=(Revision.Origin.HUMAN, Revision.Origin.RESTORED))
     edits = by_hand.filter(item=OuterRef("pk"), number__gt=F("item__redone_after"))
     typed = UnsentEdit.objects.filter(item=OuterRef("pk"))
-    return Q(Exists(edits)) | Q(Exists(typed)) | Q(claimed_until__gt=timezone.now())
+    signed = Decision.objects.approvals().filter(item=OuterRef("pk"))
+    sent = GuestLink.objects.live().filter(item=OuterRef("pk"), sent_for=OuterRef("shown"))
+    return (
+        Q(Exists(edits)) | Q(Exists(typed)) | Q(Exists(signed)) | Q(Exists(sent)) | Q(claimed_until__gt=timezone.now())
+    )
 
 
 def is_outdated(item: Item) -> bool:
     return Item.objects.outdated().filter(pk=item.pk).exists()
 
 
-def _handed_in(item: LockedItem, version: PipelineVersion) -> tuple[Content, int | None] | None:
-    """The submitter's newest draft and its author, unless that was rejected and only they can write the next."""
-    sent = item.revisions.filter(origin=Revision.Origin.SUBMITTED).last()
-    if sent is None and not version.spec.writer:
-        raise Conflict("The current version has no writer, and this item came with no draft.")
-    if sent is None or (item.state == State.AWAITING_REVISION and not version.spec.writer):
+def _handed_in(item: LockedItem, version: PipelineVersion) -> tuple[Content, dict[str, Any]] | None:
+    """For an item that came with a draft: that, or the newest made from it, unless it has been rejected."""
+    if not item.revisions.filter(origin=Revision.Origin.SUBMITTED).exists():
+        if not version.spec.writer:
+            raise Conflict("The current version has no writer, and this item came with no draft.")
         return None
+    rejection = item.decisions.standing().filter(action=Action.REJECT).last()
+    since = item.revisions.filter(number__gt=rejection.latest if rejection else 0)
+    sent = since.filter(origin__in=(Revision.Origin.SUBMITTED, Revision.Origin.MODEL)).last()
+    if sent is None:
+        return None
+    maker = {name: getattr(sent, name) for name in ("origin", "author_id", "provider", "model")}
     try:
-        return submitted_draft(version.spec, sent.content, None, name="draft"), sent.author_id
+        return submitted_draft(version.spec, sent.content, None, name="draft"), maker
     except Refused as refusal:
         raise Conflict(f"The draft that it came with does not fit the current version. {refusal.message}") from None
 

@@ -12,6 +12,7 @@ from agents.transcript import Content, Critique, Draft, Transcript
 from agents.writers.base import Written
 from reviews.core.event_types import EventType
 from reviews.engine import events
+from reviews.engine.knowledge.looking_up import Found
 from reviews.models import Item, ModelCall, Revision
 
 from .moves import LockedItem, store_critiques
@@ -30,7 +31,10 @@ class Round:
     def __init__(self, item: Item) -> None:
         self.item = item
         self.revisions = {revision.number: revision for revision in item.revisions.defer("trace")}
-        self.transcript = transcript_of(item, self.revisions.values())
+        self.transcript = transcript_of(item, self.revisions.values(), with_background=False)
+        self.found: Found | None = None
+        if found := Found.of(item):
+            self.take(found)
         self.recipe = recipe_for(item, self.transcript)
         self._new_revisions: list[Revision] = []
         self._new_critiques: list[tuple[Revision, list[Critique]]] = []
@@ -42,6 +46,10 @@ class Round:
             if not (isinstance(action, Criticise) and action.critics[0].free and is_short(action.draft)):
                 return action
             self.add_critiques(action.draft, check_for_free(self.item, self.transcript, action.draft, action.critics))
+
+    def take(self, found: Found) -> None:
+        self.found = found
+        self._change(background=found.background)
 
     def add_draft(self, action: Write, written: Written, *, provider: str, model: str) -> None:
         parent = self.revisions[action.base.number] if action.base else None

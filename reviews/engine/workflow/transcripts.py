@@ -4,14 +4,18 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from agents import transcript as values
+from agents.background import Background
 from agents.recipe import Recipe
+from reviews.engine.knowledge.looking_up import Found
 from reviews.models import Action, Comment, Critique, Decision, Item, Revision
 from reviews.models.review import FindingMark
 
 from . import comment_checks
 
 
-def transcript_of(item: Item, revisions: Collection[Revision] | None = None) -> values.Transcript:
+def transcript_of(
+    item: Item, revisions: Collection[Revision] | None = None, *, with_background: bool = True
+) -> values.Transcript:
     """`revisions` are all of the item's, for a caller that has read them already."""
     if revisions is None:
         revisions = list(item.revisions.defer("trace"))
@@ -22,6 +26,7 @@ def transcript_of(item: Item, revisions: Collection[Revision] | None = None) -> 
     rejections = list(item.decisions.standing().filter(action=Action.REJECT)) if may_have_any else []
     comments = Comment.objects.by_decision(item) if rejections else {}
     dismissed = _dismissed(rejections) if rejections else set()
+    found = Found.of(item) if with_background else None
     return values.Transcript(
         inputs=inputs_of(item),
         drafts=tuple(
@@ -40,6 +45,7 @@ def transcript_of(item: Item, revisions: Collection[Revision] | None = None) -> 
         ),
         usage=item.spending.since(values.Usage(**item.spent_before)) if item.spent_before else item.spending,
         redone_after=item.redone_after,
+        background=found.background if found else Background(),
     )
 
 

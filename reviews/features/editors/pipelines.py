@@ -41,7 +41,12 @@ LAYOUT = [
         ["review_guide", "rejection_reasons", "rewrite_instructions", "findings_language", "format", "language"],
     ),
     Section("Inputs", ["inputs", "title_input"], "How submitters are asked for them.", folded=True),
-    Section("References", ["references", "max_passages"], "Documents to write from and check against.", folded=True),
+    Section(
+        "References and examples",
+        ["team_references", "references", "examples", "reference_budget", "max_passages"],
+        "What to write from and check against.",
+        folded=True,
+    ),
     Section(
         "Stages",
         ["stages", "several_stages"],
@@ -97,7 +102,11 @@ class PipelineEditor(Editor):
             ),
             "StageSpec.review_guide": Hint(rows=2, folded=True),
             "StageSpec.due_minutes": Hint(folded=True),
-            "references": Hint(noun="Document"),
+            "references": Hint(noun="Document", help="Short texts for this pipeline alone."),
+            "team_references": Hint(
+                [Choice(each.slug, each.name) for each in self.team.references.filter(archived=False)],
+                help="Upload more under References, in the top menu.",
+            ),
         }
         return SpecForm(PipelineSpec, self.config, LAYOUT, hints, without=without)
 

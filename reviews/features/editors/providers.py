@@ -26,7 +26,7 @@ from reviews.web.spec_forms import Choice, Hint, Section, SpecForm
 from . import trials
 
 LAYOUT = [
-    Section("", ["name", "slug", "base_url", "api_key", "model"]),
+    Section("", ["name", "slug", "base_url", "api_key", "model", "embedding_model"]),
     Section("Limits", ["max_concurrency", "requests_per_minute", "timeout", "context_size"], "Work waits its turn."),
     Section("Prices", ["prices"], "For models with no list price, or your own rates.", folded=True),
     Section("Compatibility", ["preset", "token_parameter", "json_mode"], "The preset sets these.", folded=True),

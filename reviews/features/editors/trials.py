@@ -28,7 +28,7 @@ from reviews.engine.steps import queue, watching
 from reviews.engine.steps.job import Hold, Job, Lane, Later, StepKind
 from reviews.engine.studies.rehearsal import Rehearsal
 from reviews.models import Item, Membership, Provider, Reason, Step
-from reviews.models.pipelines import recipe_of
+from reviews.models.pipelines import newest_references, recipe_of
 from reviews.models.trials import Trial
 
 TRIAL = StepKind("trial", Lane.MODEL)
@@ -166,10 +166,10 @@ class TrialJob(Job):
 
     def _try_pipeline(self, calls: Calls) -> None:
         request = self.trial.request
-        recipe = recipe_of(
-            PipelineSpec.model_validate(request["pipeline"]), list(map(parse_critic, request["critics"]))
-        )
+        spec, team = PipelineSpec.model_validate(request["pipeline"]), calls.team
+        recipe = recipe_of(spec, list(map(parse_critic, request["critics"])), newest_references(team, spec))
         run = self.rehearsal = Rehearsal(recipe, request["inputs"], calls, "trial", Retries(limit=0, backoff=0))
+        run.look_up(spec, team.pipelines.filter(slug=spec.slug).first(), self.trial.item)
         run.play()
         self.result["rounds"] = _rounds(run)
         if run.draft:

@@ -8,7 +8,6 @@ from django.http import QueryDict
 
 from agents.critics.base import Case, CriticSpec
 from agents.faults import LastingFault
-from agents.references import References
 from agents.transcript import Content, Draft
 from reviews.core import limits
 from reviews.core.errors import Invalid
@@ -94,8 +93,9 @@ class TryForm(forms.Form):
         what, _, slug = given["try_using"].partition(":")
         if what != "pipeline":
             return Subject(case, slug, "")
-        spec = self.pipelines[slug].version.spec
-        references = References(documents=spec.references, limit=spec.max_passages)
+        version = self.pipelines[slug].version
+        spec, references = version.spec, version.recipe.shelved()
+        case = case.model_copy(update={"found": () if references.fit else references.search(case.task)})
         case = case.model_copy(update={"references": references, "format": spec.format, "shape": spec.shape})
         return Subject(case, spec.provider, spec.model)
 

@@ -67,6 +67,7 @@ def _run(attempt: Attempt) -> None:
     if submission.has_draft:
         run.add(submission.content(item.spec), origin="submitted")
     try:
+        run.look_up(item.spec, item.pipeline)
         run.play()
     except Hold as hold:
         raise Conflict(f"The comparison stopped. {hold.cause}") from None

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
+from operator import itemgetter
 from statistics import fmean
 from typing import Any
 
@@ -120,31 +122,35 @@ class Arm:
 
 
 def arms_of(trial: LiveTrial) -> tuple[Arm, Arm]:
-    """The version in use, and the candidate. An item counts once a person has judged its draft, or it has failed.
+    """The version in use, and the candidate. What first happens to an item settles whether it counts as approved.
 
-    One that was redone while the trial ran counts as not approved, or redoing the bad drafts would hide them.
+    A failure counts against its side, and so does a redo while the trial runs, or redoing would hide the bad drafts.
     """
-    entered = trial.entrants.values("item")
-    decisions: defaultdict[int, list[Any]] = defaultdict(list)
+    entered, end = trial.entrants.values("item"), trial.ended_at or timezone.now()
+    happened: defaultdict[int, list[tuple[datetime, bool | None]]] = defaultdict(list)
+    seconds: defaultdict[int, list[float]] = defaultdict(list)
+    redone = set()
     judged: Any = labels.counted().filter(item__in=entered)
-    for row in judged.values_list("item", "label", "seen__origin", "latest", "review_seconds", named=True):
-        decisions[row.item].append(row)
-    redos = Event.objects.filter(item__in=entered, type=EventType.ITEM_REDONE)
-    redone_early = set(redos.filter(created_at__lt=trial.ended_at or timezone.now()).values_list("item", flat=True))
-    redone = set(redos.values_list("item", flat=True))
+    for item, at, label, origin, took in judged.values_list(
+        "item", "created_at", "label", "seen__origin", "review_seconds"
+    ):
+        happened[item].append((at, label == labels.GOOD and origin == Revision.Origin.MODEL))
+        seconds[item] += [] if took is None else [took]
+    setbacks = Event.objects.filter(item__in=entered, type__in=(EventType.ITEM_REDONE, EventType.ITEM_FAILED))
+    for item, at, type in setbacks.values_list("item", "created_at", "type"):
+        happened[item].append((at, None if type == EventType.ITEM_REDONE and at > end else False))
+        redone |= {item} if type == EventType.ITEM_REDONE else set()
     arms = Arm(), Arm()
-    facts = ("item", "with_candidate", "item__state", "item__redone_after", "item__known_cost", "item__unpriced_calls")
-    for item, with_candidate, state, redone_after, cost, unpriced in trial.entrants.values_list(*facts):
+    facts = ("item", "with_candidate", "item__state", "item__known_cost", "item__unpriced_calls")
+    for item, with_candidate, state, cost, unpriced in trial.entrants.values_list(*facts):
         arm = arms[with_candidate]
         arm.items += 1
-        own = [each for each in decisions[item] if item not in redone or each.latest <= redone_after]
-        if own:
-            arm.approved.append(own[0].label == labels.GOOD and own[0].seen__origin == Revision.Origin.MODEL)
-        elif item in redone_early or (state == State.FAILED and item not in redone):
-            arm.approved.append(False)
+        _, is_approved = min(happened[item], key=itemgetter(0), default=(None, None))
+        if is_approved is not None:
+            arm.approved.append(is_approved)
         if state in (State.APPROVED, State.DECLINED) and item not in redone:
-            if timed := [each.review_seconds for each in own if each.review_seconds is not None]:
-                arm.review_seconds.append(min(sum(timed), LONGEST_REVIEW))
+            if seconds[item]:
+                arm.review_seconds.append(min(sum(seconds[item]), LONGEST_REVIEW))
             if not unpriced:
                 arm.costs.append(float(cost or 0))
     return arms

@@ -1,5 +1,6 @@
 """One batch of an experiment: the candidate drafts a few items, and the same critics judge old and new."""
 
+from agents.background import Background
 from agents.context import Context
 from agents.critics import run_critic
 from agents.critics.base import CriticSpec
@@ -9,6 +10,7 @@ from agents.recipe import Recipe
 from agents.transcript import Critique, Draft, Transcript
 from agents.words import storable_json
 from reviews.core.specs import PipelineSpec
+from reviews.engine.knowledge.looking_up import budget_within
 from reviews.engine.providers.calls import Calls
 from reviews.engine.studies.batches import AT_ONCE, Batch, Task
 from reviews.engine.studies.rehearsal import RETRIES, Rehearsal, waiting_context
@@ -42,8 +44,14 @@ class ExperimentBatch(Batch):
         """The candidate is given the item's inputs, and nothing else of it."""
         pairing, past, (writing, judging) = task.row, self.pasts[task.row], task.calls
         run = Rehearsal(self.experiment.recipe, pairing.item.inputs, writing, PURPOSE)
+        run.look_up(self.experiment.spec, self.version.pipeline, pairing.item)
         run.play()
-        judge = Judge(self.version.recipe, pairing.item.inputs, waiting_context(judging, PURPOSE))
+        judge = Judge(
+            self.version.recipe,
+            pairing.item.inputs,
+            waiting_context(judging, PURPOSE),
+            budget_within(map(judging.providers.get, self.version.providers)),
+        )
         old = past.side(past.shown, past.calls, **judge.verdicts(past.first, past.shown, self.old_critics[pairing]))
         verdicts = judge.verdicts(run.drafts[1], run.draft, self.new_critics) if run.draft else {}
         comments = self._comments_met(judge, past, run.draft)
@@ -58,8 +66,10 @@ class ExperimentBatch(Batch):
     def _shared(self, spec: PipelineSpec, recipe: Recipe) -> set[str]:
         """The judging critics that this recipe runs in the very same way, whose answers need not be paid for again."""
         own = self.version.recipe
-        parts = ("provider", "model", "task", "system", "references", "fields", "format")
-        is_alike = all(getattr(spec, name) == getattr(self.version.spec, name) for name in parts)
+        parts = ("provider", "model", "task", "system", "fields", "format", "reference_budget")
+        is_alike = recipe.references == own.references and all(
+            getattr(spec, name) == getattr(self.version.spec, name) for name in parts
+        )
         return {critic.slug for critic in own.critics if is_alike and critic in recipe.critics}
 
     def _comments_met(self, judge: "Judge", past: Past, draft: Draft | None) -> list[tuple[str, bool]]:
@@ -82,9 +92,9 @@ class ExperimentBatch(Batch):
 class Judge:
     """The critics of the version in use, with its task. A critic that cannot run has not passed the draft."""
 
-    def __init__(self, recipe: Recipe, inputs: dict[str, object], context: Context) -> None:
+    def __init__(self, recipe: Recipe, inputs: dict[str, object], context: Context, budget: int | None) -> None:
         self.recipe, self.context = recipe, context
-        self.transcript = Transcript(inputs=inputs_for(recipe, inputs))
+        self.transcript = Transcript(inputs=inputs_for(recipe, inputs), background=Background(budget=budget))
         self.passed: dict[str, bool] = {}
         """By content, so that equal drafts get equal verdicts."""
 

@@ -160,7 +160,7 @@ def _differs(critic: Any, version: PipelineVersion) -> bool:
 
 
 def _row(experiment: Experiment, pairing: Pairing) -> dict[str, Any]:
-    item, spec = pairing.item, experiment.version.spec
+    item, spec = pairing.item, pairing.item.spec
     old, new = Side.model_validate(pairing.old), Side.model_validate(pairing.new)
     approved = item.shown.content if item.shown and item.state == State.APPROVED else None
     sides = [("Old draft", old, rendered(old.draft, spec)), ("New draft", new, rendered(new.draft, experiment.spec))]

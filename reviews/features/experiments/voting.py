@@ -34,8 +34,9 @@ def vote(request: MemberRequest, public_id: str) -> HttpResponse:
     remaining = offered.exclude(votes__user=member.user)
     context = {"experiment": experiment, "remaining": remaining.count(), "pairing": remaining.order_by("id").first()}
     if isinstance(pairing := context["pairing"], Pairing):
-        sides = (pairing.new, pairing.old) if _new_is_left(member, pairing) else (pairing.old, pairing.new)
-        context["drafts"] = [rendered(Side.model_validate(side).draft, experiment.version.spec) for side in sides]
+        sides = [(pairing.new, experiment.spec), (pairing.old, pairing.item.spec)]
+        drafts = [rendered(Side.model_validate(side).draft, spec) for side, spec in sides]
+        context["drafts"] = drafts if _new_is_left(member, pairing) else drafts[::-1]
     return render(request, "experiments/vote.html", context)
 
 

@@ -66,7 +66,7 @@ def _examples(items: QuerySet[Item]) -> Iterator[Example]:
 def _passed_over(item: Item, revisions: dict[int, Revision]) -> Iterator[Revision]:
     """The drafts that a person rejected, and the one that they edited into the approved text."""
     for decision in item.decisions.all():
-        if decision.action == Action.REJECT:
+        if decision.action == Action.REJECT and decision.latest > item.redone_after:
             yield revisions[decision.seen_id]
             yield revisions[decision.result_id]
     revision = revisions[item.shown_id or 0]

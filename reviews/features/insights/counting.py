@@ -14,6 +14,7 @@ from reviews.core.statistics import cell
 from reviews.engine.workflow import labels
 from reviews.engine.workflow.labels import Label
 from reviews.models import CLOSED, Comment, Critique, Event, Item, ModelCall, PipelineVersion, Revision, State
+from reviews.models.knowledge import Lookup
 
 from . import durations
 
@@ -34,6 +35,7 @@ class ItemHistory:
     decisions: list[Any] = field(default_factory=list)
     calls: list[Any] = field(default_factory=list)
     queuings: list[Any] = field(default_factory=list)
+    had_examples: bool = False
     fields: dict[str, set[str]] = field(default_factory=dict)
     """Each field that its pipeline declares, with what people did to it: "edited", "commented"."""
 
@@ -76,6 +78,8 @@ def histories(ids: Collection[int]) -> Iterator[ItemHistory]:
         for row in rows:
             getattr(found[row[0]], name).append(row)
     _add_fields(found)
+    for pk in Lookup.objects.filter(item__in=found, shown_examples__gt=0).values_list("item", flat=True):
+        found[pk].had_examples = True
     return iter(found.values())
 
 
@@ -98,6 +102,8 @@ def _add_fields(found: dict[int, ItemHistory]) -> None:
 def count(history: ItemHistory) -> Counter[str]:
     counts = Counter({"items": 1, "sample": int(history.item.metadata__sample in (True, 1))})
     _outcome(history, counts)
+    if history.had_examples:
+        counts.update({f"examples|{key}": 1 for key in counts if key.startswith("first|")})
     _times(history, counts)
     _cost(history.item, counts)
     _drafts(history, counts)

@@ -180,6 +180,12 @@ class Figures:
         """By label, what people did with the first draft that they judged."""
         return {label: Rate(self.count(f"first|{label}"), self.decided) for label in Label.values}
 
+    @property
+    def with_and_without_examples(self) -> tuple[Rate, Rate]:
+        """First drafts that were approved unedited."""
+        shown = Rate(self.count("examples|first|approved"), sum(self.count(f"examples|first|{each}") for each in Label))
+        return shown, Rate(self.count("first|approved") - shown.hits, self.decided - shown.total)
+
     @cached_property
     def waiting(self) -> Durations:
         return self._durations("waiting")

@@ -47,6 +47,6 @@ def _tokens(backtest: Backtest, verdicts: Sequence[Verdict]) -> int:
     for build in cases_of(verdicts, backtest.version):
         with suppress(LastingFault):
             case = build()
-            parts = [case.task, case.draft.full_text, *(each.text for each in case.passages)]
+            parts = [case.task, case.draft.full_text, *(each.text for each in (*case.references.whole, *case.passages))]
             sizes.append(estimate_tokens(" ".join(parts)))
     return round(fmean(sizes or [0]))

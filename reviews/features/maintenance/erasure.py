@@ -35,6 +35,8 @@ def erase(item: Item, *, actor: User | None = None) -> list[str]:
         related = routed_text.erase(reaction) if reaction else []
         with workflow.removing(item) as locked:
             StoredAnswer.objects.filter(items=locked).update(body="")
+            # A pipeline's Try it may have had it as an example.
+            locked.team.trials.filter(kind="pipeline", request__pipeline__examples__gt=0).delete()
             emptied = {"item": None, "payload": "null", "thread": "", "fingerprint": "", "detail": ""}
             locked.source_requests.update(outcome=SourceRequest.Outcome.ERASED, **emptied)
             # These are the other messages of its conversation.

@@ -7,14 +7,15 @@ from django.db import transaction
 from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.utils import timezone
 
-from reviews.core.errors import Invalid, Refused
+from reviews.core.errors import Conflict, Invalid, Refused
+from reviews.core.event_types import EventType
 from reviews.engine.providers.estimates import Estimate
 from reviews.engine.steps import bulk_runs
 from reviews.engine.steps.job import Job, Lane, Later
 from reviews.engine.workflow import redoing
 from reviews.engine.workflow.estimate import estimate_redo
 from reviews.engine.workflow.pipeline_cache import PipelineCache
-from reviews.models import Item, Membership, State, Step
+from reviews.models import Event, Item, Membership, State, Step
 from reviews.models.bulk_runs import Redo, RedoRow
 
 Outcome = RedoRow.Outcome
@@ -107,6 +108,8 @@ class RedoJob(Job):
         item = Item(pk=row.item_id, team_id=redo.member.team_id)
         options = {"spare_touched": not redo.with_touched, "revive": row.was_cancelled}
         try:
+            if Event.objects.filter(item=item.pk, type=EventType.ITEM_REDONE, created_at__gt=redo.created_at).exists():
+                raise Conflict("It has been redone since.")
             redoing.redo(redo.member, item, revision=None, group=bulk_runs.group_of(redo), **options)
         except Refused as refusal:
             outcome = Outcome.TOUCHED if isinstance(refusal, redoing.Touched) else Outcome.REFUSED

@@ -12,12 +12,13 @@ class Controls:
         item = eligibility.item
         can_change = item.is_open and not item.pending_id
         is_draft = item.kind == Item.Kind.DRAFT
+        may_redo = eligibility.member.is_admin or not eligibility.refusal
 
         self.decide = eligibility.may_decide_now
         self.comment = self.decide and is_draft
         self.edit = can_change and is_draft and not eligibility.refusal
         self.handle = can_change and eligibility.may_handle
-        self.redo = is_draft and item.state in REDOABLE and not item.pending_id and eligibility.member.can_review
+        self.redo = is_draft and item.state in REDOABLE and not item.pending_id and may_redo
         self.assign = can_change and eligibility.may_assign
         self.revise = self.handle and item.state == State.AWAITING_REVISION
         self.use_editor = self.edit or self.revise

@@ -10,6 +10,7 @@ from agents.transcript import Content, Transcript
 from reviews.core import limits
 from reviews.core.specs import FIELDS_CRITIC
 from reviews.engine import workflow
+from reviews.engine.knowledge import looking_up
 from reviews.engine.workflow import claims, comment_checks, notes, rewrites
 from reviews.engine.workflow.eligibility import Eligibility
 from reviews.engine.workflow.formats import blank_draft, format_problem
@@ -38,6 +39,7 @@ from .path import Path
 from .progress import Progress
 from .rendering import RenderedDraft, render_draft
 from .rounds import Round, comment_rounds
+from .sources import Sources
 from .thread import Earlier, earlier_items
 from .visits import record_visit
 
@@ -74,6 +76,10 @@ class Screen:
     @cached_property
     def inputs(self) -> InputGroups:
         return group_inputs(self.item)
+
+    @cached_property
+    def sources(self) -> Sources | None:
+        return Sources(self.item, self.draft) if looking_up.is_needed(self.item.spec) else None
 
     @cached_property
     def earlier(self) -> list[Earlier]:

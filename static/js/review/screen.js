@@ -1,5 +1,6 @@
 // The review screen's life: arriving at an item, staying current, sending a command, leaving.
 
+import "./closest.js";
 import { clearError } from "../app.js";
 import { KNOWN, changed, handOver, markEdited, recover, save } from "./autosave.js";
 import { caretBeforeReload, findCaret, restoreCaret } from "./caret.js";

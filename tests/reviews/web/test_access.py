@@ -25,7 +25,7 @@ LEAST = {
         mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
         mfa_download_recovery_codes""",
     "viewer": """home review_item item item_pulse item_leave item_changes item_history item_prompt items item_counts
-        item_writing item_record get_record import_detail import_download
+        item_source item_closest reference item_writing item_record get_record import_detail import_download
         item_export settings api_keys api_key_revoke teams team_switch routers router_live router_event insights
         list_items get_item list_pipelines get_pipeline list_events list_routers get_router list_router_events""",
     "submitter": """item_act item_autosave item_bulk item_new item_import item_people router_send
@@ -34,7 +34,7 @@ LEAST = {
         blind_review redo redo_plan redo_item experiment_vote""",
     "admin": """people member_change invitation_withdraw audit_log team_add team_rename start trial
         pipelines pipeline pipeline_new pipeline_preview pipeline_pause pipeline_history pipeline_restore
-        pipeline_try experiments experiment experiment_of_version live_trial
+        references reference_drop pipeline_ask pipeline_try experiments experiment experiment_of_version live_trial
         pipeline_archive critics critic critic_new critic_advice critic_try critic_history critic_restore critic_archive
         providers provider provider_new provider_test provider_resume provider_delete
         secrets secret_delete signing_secret_reveal signing_secret_rotate

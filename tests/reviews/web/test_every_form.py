@@ -45,6 +45,8 @@ FORMS = {
     "critic_new": {"name": "Kind", "prompt": "Is it kind?"},
     "experiment": {"do": "start"},
     "experiment_of_version": {},
+    "reference": {},
+    "references": {"files": TICKETS},
     "redo": {},
     "redo_plan": {},
     "examples": {"file": EXAMPLES},
@@ -78,7 +80,7 @@ FORMS = {
     "webhook_new": {"url": "http://127.0.0.1:9/new"},
 }
 # These change nothing in the state that `things` sets up, so only their answers are compared.
-WITHOUT_EFFECT = {"auto_approval_on": {}}
+WITHOUT_EFFECT = {"auto_approval_on": {}, "pipeline_ask": {}}
 # These belong to a person and to no team.
 PERSONAL = {
     "account": {"name": "Ada"},
@@ -143,8 +145,8 @@ def find_forms(client, things):
 def send(client, form, typed, things):
     address, values = form
     data = values | {name: value.format(**things) for name, value in typed.items()}
-    if "file" in typed:
-        data["file"] = SimpleUploadedFile("rows.csv", typed["file"].encode())
+    for name in typed.keys() & {"file", "files"}:
+        data[name] = SimpleUploadedFile("rows.csv", typed[name].encode())
     response = client.post(address, data)
     return response.status_code, response.get("location")
 

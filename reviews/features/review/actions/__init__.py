@@ -8,7 +8,7 @@ from django.db import transaction
 from reviews.core.errors import Invalid, Refused
 from reviews.features.review.command import Outcome, ReviewCommand
 
-from . import deciding, editing, fields, findings, handling, people, rewriting
+from . import deciding, editing, examples, fields, findings, handling, people, rewriting
 
 Handler = Callable[[ReviewCommand], Outcome | None]
 
@@ -50,6 +50,8 @@ HANDLERS: dict[str, Handler] = {
     "redo": handling.redo,
     "take_unchecked": handling.take_unchecked,
     "cancel": handling.cancel,
+    "pin_example": examples.pin,
+    "exclude_example": examples.exclude,
     "note": people.note,
     "resolve": people.resolve,
     "reopen": people.reopen,

@@ -18,7 +18,7 @@ from agents.writers.toolbox import TOOLS
 from reviews.core import yaml_text
 from reviews.core.connection_specs import SourceSpec, WebhookSpec
 from reviews.core.router_specs import GroupedAction, RouterSpec, RouteSpec, WindowSpec
-from reviews.core.specs import InputSpec, PipelineSpec, ProviderSpec, SecretSpec, StageSpec
+from reviews.core.specs import InputSpec, PipelineSpec, ProviderSpec, ReferenceSpec, SecretSpec, StageSpec
 from reviews.engine.config import file
 from reviews.models import Team
 from tests.support.environment import ROOT
@@ -52,7 +52,8 @@ TABLES = {
     "inputs": keys_of(InputSpec),
     "fields": keys_of(FieldSpec),
     "stages": keys_of(StageSpec),
-    "references": keys_of(Document),
+    "references": keys_of(ReferenceSpec),
+    "documents": keys_of(Document),
     **{f"{name} writer": keys_of(kind, Endpoint) for name, kind in writers.KINDS.items()},
     **{f"{name} tool": keys_of(kind, Endpoint) for name, kind in TOOLS.items()},
     "endpoint": keys_of(Endpoint),

@@ -6,7 +6,7 @@ import pytest
 
 from reviews.core.errors import Conflict
 from reviews.engine import workflow
-from reviews.engine.config import live_trials
+from reviews.engine.config import lifecycle, live_trials
 from reviews.engine.workflow import submitting
 from reviews.features.experiments.figures import arms_of, trial_figures
 from reviews.models import Item
@@ -71,7 +71,9 @@ def test_failing_and_redoing_count_against_a_side(world):
     trial = start(world)
     world.work(world.decide(world.work(workflow.redo(world.reviewer, on(trial, world)))))
     world.models.script("zebra-model", refuses())
-    on(trial, world)
+    failed = on(trial, world)
+    live_trials.stop(trial, actor=world.admin.user)
+    world.work(world.decide(world.work(workflow.redo(world.reviewer, failed))))
     assert arms_of(trial)[1].approved == [False, False]
 
 
@@ -95,3 +97,10 @@ def test_a_new_version_ends_it_and_an_unfair_one_does_not_start(world):
         start(world)
     world.apply(critics=[{"slug": "tone", "kind": "llm", "model": "judge", "prompt": "Is it kind?"}])
     assert LiveTrial.objects.get().state == "overtaken"
+
+
+def test_the_candidates_provider_cannot_be_deleted(world):
+    world.apply(providers=[{"slug": "second", "base_url": world.models.url}])
+    start(world, provider="second")
+    with pytest.raises(Conflict, match="live trial"):
+        lifecycle.delete_provider(world.team.providers.get(slug="second"), actor=world.admin.user)

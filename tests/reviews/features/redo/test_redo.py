@@ -12,7 +12,7 @@ from reviews.features.imports import uploads
 from reviews.features.insights import tallies
 from reviews.features.redo import batches
 from reviews.models import Comment, Item, Step
-from reviews.models.bulk_runs import Redo
+from reviews.models.bulk_runs import Redo, RedoRow
 from reviews.models.imports import Import
 from reviews.models.insights import DayTally
 from reviews.tasks import job_for
@@ -136,7 +136,7 @@ def test_a_saved_pipeline_offers_to_redo_and_passes_over_what_it_should(world, a
 
     address, _ = planned(admin, "pipeline=support&mark=outdated")
     page = admin.get(address).text
-    assert ("Redo 1 item" in page, "needs the input “order”" in page, "Include the 2 edited or open" in page) == (
+    assert ("Redo 1 item" in page, "needs the input “order”" in page, "Include the 2 that people" in page) == (
         True,
     ) * 3
     admin.post(address, {"do": "start"})
@@ -197,3 +197,32 @@ def test_importing_cancelled_rows_again_offers_to_redo_them(world, admin):
     assert "Redo it…" in admin.get(f"/items/import/{again}/").text
     _, redo = planned(admin, f"file={again}&state=cancelled")
     assert [row.item.title for row in redo.rows.all()] == ["A"]
+
+
+def test_a_handed_in_draft_that_was_rejected_does_not_come_back(world):
+    world.pipeline(check_comments=False)
+    item = world.work(world.decide(world.drafted(draft="The refund is 5000."), "reject", "It is 50."))
+    improve(world, check_comments=False)
+    assert redone(world, item).shown.text == DRAFT
+
+
+def test_only_an_admin_or_someone_who_may_decide_can_redo(world):
+    item = workflow.escalate(world.reviewer, world.drafted())
+    assert [
+        world.api(who).post(f"/items/{item.public_id}/redo").status_code for who in (world.colleague, world.admin)
+    ] == [403, 200]
+
+
+def test_half_approved_items_are_spared_and_two_plans_redo_once(world, admin):
+    world.pipeline(approvals=2)
+    world.decide(world.drafted()), world.drafted()
+    improve(world, approvals=2)
+    for _, redo in [planned(admin), planned(admin)]:
+        bulk_runs.start(redo)
+        world.work()
+    assert list(RedoRow.objects.order_by("redo", "item").values_list("outcome", flat=True)) == [
+        "touched",
+        "redone",
+        "touched",
+        "refused",
+    ]

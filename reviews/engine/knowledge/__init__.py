@@ -1,0 +1,1 @@
+"""Finding the passages and the approved items that bear on an item."""

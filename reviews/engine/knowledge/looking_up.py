@@ -1,0 +1,172 @@
+"""One search for an item: its passages and its examples, by meaning where that can be had, and otherwise by words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Q
+
+from agents.background import Background, Example
+from agents.faults import Fault, LastingFault
+from agents.recipe import Recipe
+from agents.references import Document, References, quote_whole
+from agents.search import Scores, with_meaning
+from agents.words import storable
+from reviews.core.specs import PipelineSpec
+from reviews.engine.providers.calls import Calls
+from reviews.engine.steps.connections import release_connection
+from reviews.engine.steps.job import Hold
+from reviews.models import Item, Pipeline, Provider
+from reviews.models.knowledge import Lookup
+
+from . import examples, indexing, passages
+from .meaning import BATCH, Embedder, cosines, space_of
+
+SMALL_CONTEXT = 4096
+"""Assumed of a server that cuts long prompts, when its context size is not set."""
+
+
+@dataclass
+class Found:
+    passages: tuple[Document, ...] = ()
+    examples: dict[int, Example] = field(default_factory=dict)
+    """By their items' ids."""
+    budget: int | None = None
+    by_meaning: bool = False
+    fallback: str = ""
+
+    @property
+    def background(self) -> Background:
+        return Background(passages=self.passages, examples=tuple(self.examples.values()), budget=self.budget)
+
+    @classmethod
+    def of(cls, item: Item) -> "Found | None":
+        """What was stored for it."""
+        lookup = Lookup.objects.filter(item=item).first() if is_needed(item.spec) else None
+        if lookup is None:
+            return None
+        shown = examples.with_text(lookup.examples.order_by("pk")) if lookup.shown_examples else []
+        return cls(
+            tuple(map(Document.model_validate, lookup.passages)),
+            examples.examples_from(shown, item.pinned.recipe),
+            lookup.budget,
+            lookup.by_meaning,
+            lookup.fallback,
+        )
+
+    def save(self, item: Item) -> None:
+        lookup = Lookup.objects.create(
+            item=item,
+            passages=[passage.model_dump() for passage in self.passages],
+            budget=self.budget,
+            by_meaning=self.by_meaning,
+            fallback=self.fallback,
+            shown_examples=len(self.examples),
+        )
+        lookup.examples.add(*Item.objects.filter(pk__in=self.examples).values_list("pk", flat=True))
+
+    def tell(self, calls: Calls, recipe: Recipe) -> None:
+        """Which parts of the coming prompts are not this item's own, and so are logged apart."""
+        references = recipe.shelved(self.budget)
+        for whole in references.parts() if references.documents else ():
+            calls.parts.expect(quote_whole(whole))
+        for item_id, example in self.examples.items():
+            calls.parts.expect(example.quoted, item_id=item_id)
+
+
+def is_needed(spec: PipelineSpec) -> bool:
+    return bool(spec.references or spec.team_references or spec.examples)
+
+
+def budget_within(providers: Iterable[Provider | None]) -> int | None:
+    """Whole references take at most a third of the smallest context."""
+    specs = [provider.spec for provider in providers if provider and provider.spec]
+    sizes = [spec.context_size or (SMALL_CONTEXT if spec.quirks.cuts_prompts else 0) for spec in specs]
+    return min((max(200, size // 3) for size in sizes if size), default=None)
+
+
+@dataclass
+class Search:
+    calls: Calls
+    spec: PipelineSpec
+    recipe: Recipe
+    pipeline: Pipeline | None
+    """None for one that is not saved yet, and so has no examples."""
+
+    def for_inputs(self, inputs: dict[str, Any], item: Item | None = None, *, with_examples: bool = True) -> Found:
+        """Neither the `item` itself is an example, nor its thread, nor anything that was approved after it."""
+        if not is_needed(self.spec):
+            return Found()
+        return self.for_question(self.recipe.question(inputs), item, with_examples=with_examples)
+
+    def for_question(self, question: str, item: Item | None = None, *, with_examples: bool = True) -> Found:
+        slugs = {self.spec.provider, *(slug for critic in self.recipe.critics for slug in critic.providers())}
+        found = Found(budget=budget_within(map(self.calls.providers.get, slugs)))
+        references = self.recipe.shelved(found.budget)
+        index = self._example_index() if with_examples else None
+        provider = self.calls.providers.get(self.spec.provider)
+        embedder = Embedder(self.calls, provider) if provider and space_of(provider) else None
+        if index:
+            index.catch_up(embedder)
+        if embedder and (index or not references.fit):
+            try:
+                self._find(
+                    found, references, index, question, item, *self._vectors(embedder, references, index, question)
+                )
+                found.by_meaning = True
+            except (Fault, Hold) as setback:
+                found.fallback = storable(str(setback))
+        if not found.by_meaning:
+            self._find(found, references, index, question, item)
+        release_connection()
+        return found
+
+    def _example_index(self) -> examples.ExampleIndex | None:
+        if not (self.pipeline and self.recipe.shows_examples):
+            return None
+        return examples.index_of(self.calls.team.public_id, self.pipeline.pk)
+
+    def _vectors(
+        self, embedder: Embedder, references: References, index: examples.ExampleIndex | None, question: str
+    ) -> tuple[Scores, Scores | None]:
+        """The question's, and the passages'. A few that are missing are made now, and many by a job."""
+        asked = embedder.embed([question])[0]
+        if index and self.calls.item:
+            embedder.store({str(self.calls.item.pk): asked}, of_items=True)
+        shelved = (
+            None if references.fit else passages.vectors_of(references.shelf, self.calls.team.public_id, embedder.space)
+        )
+        if shelved:
+            shelved.catch_up(embedder)
+            embedder.add(shelved.missing)
+            shelved.catch_up(embedder)
+        if index and index.lacking:
+            embedder.add(index.unembedded(BATCH), of_items=True)
+            index.catch_up(embedder)
+        if (shelved and shelved.missing) or (index and index.lacking):
+            indexing.begin(self.pipeline)
+            raise LastingFault("Not everything has been indexed by meaning yet.")
+        return asked, shelved.matrix if shelved else None
+
+    def _find(
+        self,
+        found: Found,
+        references: References,
+        index: examples.ExampleIndex | None,
+        question: str,
+        item: Item | None,
+        asked: Scores | None = None,
+        matrix: Scores | None = None,
+    ) -> None:
+        if not references.fit:
+            scores = references.shelf.index.scores(question)
+            if asked is not None and matrix is not None:
+                scores = with_meaning(scores, cosines(matrix, asked))
+            found.passages = references.best_of(scores)
+        if index:
+            allowed = index.approved
+            if item:
+                allowed = allowed.exclude(Q(thread=item.thread) if item.thread else Q(pk=item.pk))
+                allowed = allowed.filter(closed_at__lt=item.closed_at) if item.closed_at else allowed
+            ranked = index.ranked(question, asked, self.spec.examples + examples.SPARE)
+            found.examples = examples.choose(allowed, ranked, self.recipe, self.spec.examples)
