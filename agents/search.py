@@ -23,7 +23,10 @@ _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 
 _UNSPACED = rf"[{CJK}\p{{Hangul}}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}]"
 _TERM = regex.compile(rf"(?V1)({_UNSPACED}+)|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+")
-_COMMON = regex.compile(r"an?|and|are|as|at|be|by|for|from|i|in|is|it|my|of|on|or|that|the|this|to|was|we|with|your?")
+_COMMON = regex.compile(
+    r"an?|am|and|are|as|at|be|been|but|by|can|could|do|does|for|from|has|have|how|i|if|in|is|it|just|m|me|my|of|on|or"
+    r"|please|s|so|t|that|the|there|this|to|ve|was|we|what|will|with|would|your?"
+)
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
 _LONGEST_WORD = 40
 
