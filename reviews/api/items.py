@@ -1,11 +1,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from ninja import Query, Router, Status
+from ninja import Path, Query, Router, Status
 
 from agents import transcript
 from agents.scope import with_place
@@ -27,6 +27,8 @@ from .waiting import LONGEST, wait_until
 router = Router(tags=["Items"])
 
 UNFINISHED = {"drafted": WORKING, "decided": (*WORKING, State.IN_REVIEW)}
+
+ItemId = Annotated[str, Path(description="The item's `id`, as submitting returned it; not your `external_id`.")]
 
 
 @router.post("/items", response={200: ItemOut, 202: ItemOut})
@@ -100,7 +102,7 @@ def list_items(
 def get_item(
     request: ApiRequest,
     response: HttpResponse,
-    id: str,
+    id: ItemId,
     wait: int = Query(0, ge=0, le=LONGEST, description="Seconds to wait for `until`."),
     until: Literal["drafted", "decided"] = Query("drafted", description="What to wait for."),
 ) -> ItemOut:
@@ -116,13 +118,13 @@ def get_item(
 
 
 @router.get("/items/{id}/record", response=Record)
-def get_record(request: ApiRequest, id: str) -> Record:
+def get_record(request: ApiRequest, id: ItemId) -> Record:
     """What was approved, its checks, who approved it and when, and its deliveries. 409 until the item is approved."""
     return Record.of(_find(_items(request), id))
 
 
 @router.post("/items/{id}/decisions", response={201: ItemOut})
-def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
+def decide(request: ApiRequest, id: ItemId, body: DecisionIn) -> Status[ItemOut]:
     """Approve, reject or decline. It takes effect at once, and needs the role reviewer."""
     item = _target(request, id)
     draft = _decided_on(request.auth, item, body)
@@ -143,7 +145,7 @@ def decide(request: ApiRequest, id: str, body: DecisionIn) -> Status[ItemOut]:
 
 
 @router.post("/items/{id}/revisions", response={201: ItemOut})
-def submit_revision(request: ApiRequest, id: str, body: RevisionIn) -> Status[ItemOut]:
+def submit_revision(request: ApiRequest, id: ItemId, body: RevisionIn) -> Status[ItemOut]:
     """Send the next draft of an item that is `awaiting_revision`. The critics check it before a person sees it."""
     content = Content.model_construct(text=body.text, files=body.files, report=body.report)
     item = workflow.revise(request.auth, _target(request, id), content, body.fields)
@@ -151,19 +153,19 @@ def submit_revision(request: ApiRequest, id: str, body: RevisionIn) -> Status[It
 
 
 @router.post("/items/{id}/cancel", response=ItemOut)
-def cancel_item(request: ApiRequest, id: str) -> ItemOut:
+def cancel_item(request: ApiRequest, id: ItemId) -> ItemOut:
     """Withdraw an item that is still open."""
     return ItemOut.of(workflow.cancel(request.auth, _target(request, id)))
 
 
 @router.post("/items/{id}/retry", response=ItemOut)
-def retry_item(request: ApiRequest, id: str) -> ItemOut:
+def retry_item(request: ApiRequest, id: ItemId) -> ItemOut:
     """Resume a failed item, or run again the critics that could not run."""
     return ItemOut.of(workflow.retry(request.auth, _target(request, id)))
 
 
 @router.post("/items/{id}/redo", response=ItemOut)
-def redo_item(request: ApiRequest, id: str) -> ItemOut:
+def redo_item(request: ApiRequest, id: ItemId) -> ItemOut:
     """Draft an undecided, failed or cancelled item again, on its pipeline's current version.
 
     It keeps its id, history and comments. Approvals of the old draft no longer count.

@@ -1,5 +1,7 @@
+from typing import Annotated
+
 from django.db.models import QuerySet
-from ninja import Router
+from ninja import Path, Router
 from pydantic import BaseModel, Field
 
 from agents.fields import FieldSpec
@@ -10,6 +12,8 @@ from reviews.models import Pipeline
 from .auth import ApiRequest
 
 router = Router(tags=["Pipelines"])
+
+PipelineSlug = Annotated[str, Path(description="The pipeline's slug, as `GET /pipelines` lists it.")]
 
 
 class InputOut(BaseModel):
@@ -61,7 +65,8 @@ def list_pipelines(request: ApiRequest) -> PipelineList:
 
 
 @router.get("/pipelines/{slug}", response=PipelineOut)
-def get_pipeline(request: ApiRequest, slug: str) -> PipelineOut:
+def get_pipeline(request: ApiRequest, slug: PipelineSlug) -> PipelineOut:
+    """One pipeline, with the inputs that it asks for. An archived one is not found."""
     pipeline = _pipelines(request).filter(slug=slug).first() if limits.is_storable(slug) else None
     if pipeline is None:
         raise NotFound("There is no such pipeline.", field="slug")

@@ -1,8 +1,8 @@
 from datetime import datetime
 from decimal import Decimal
-from typing import Self
+from typing import Annotated, Self
 
-from ninja import Query, Router, Schema, Status
+from ninja import Path, Query, Router, Schema, Status
 from pydantic import ConfigDict, Field
 
 from agents.values import Value
@@ -16,6 +16,8 @@ from reviews.models import Role, routers
 from .auth import ApiRequest
 
 router = Router(tags=["Routers"])
+
+RouterSlug = Annotated[str, Path(description="The router's slug, as `GET /routers` lists it.")]
 
 
 class RouterEventIn(Value):
@@ -126,13 +128,13 @@ def list_routers(request: ApiRequest) -> RouterList:
 
 
 @router.get("/routers/{slug}", response=RouterOut)
-def get_router(request: ApiRequest, slug: str) -> RouterOut:
+def get_router(request: ApiRequest, slug: RouterSlug) -> RouterOut:
     """`pending` and `counts` add up to every event ever accepted, pruned ones too."""
     return RouterOut.of(receiving.find_router(request.auth.team, slug))
 
 
 @router.post("/routers/{slug}/events", response={202: RouterReceipt})
-def send_events(request: ApiRequest, slug: str, body: RouterEventsIn) -> Status[RouterReceipt]:
+def send_events(request: ApiRequest, slug: RouterSlug, body: RouterEventsIn) -> Status[RouterReceipt]:
     """The whole batch is stored before the answer, or none of it."""
     require(request.auth, Role.SUBMITTER)
     batch = [receiving.Incoming(event.text, event.key or "", event.id or "") for event in body.events]
@@ -144,7 +146,7 @@ def send_events(request: ApiRequest, slug: str, body: RouterEventsIn) -> Status[
 @router.get("/routers/{slug}/events", response=RouterEventPage)
 def list_router_events(
     request: ApiRequest,
-    slug: str,
+    slug: RouterSlug,
     route: str = Query("", description="Only events with this route."),
     limit: int = Query(50, ge=1, le=200, description="The most results on a page."),
     cursor: str = Query("", description="The `next` of the page before."),

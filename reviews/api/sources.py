@@ -1,9 +1,10 @@
 from datetime import timedelta
+from typing import Annotated
 
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
-from ninja import Router, Status
+from ninja import Path, Router, Status
 
 from agents.words import storable
 from reviews.core.errors import NotFound, Refused
@@ -19,6 +20,8 @@ router = Router(tags=["Sources"])
 
 ANY_JSON = {"requestBody": {"required": True, "content": {"application/json": {"schema": {}}}}}
 
+SourceSlug = Annotated[str, Path(description="The source's slug.")]
+
 
 class TooLarge(Refused):
     status, code = 413, "too_large"
@@ -29,7 +32,7 @@ class Unproven(Refused):
 
 
 @router.post("/sources/{slug}", response={200: ItemOut, 202: ItemOut, 204: None}, auth=None, openapi_extra=ANY_JSON)
-def send_to_source(request: HttpRequest, slug: str) -> Status[ItemOut | None] | HttpResponse:
+def send_to_source(request: HttpRequest, slug: SourceSlug) -> Status[ItemOut | None] | HttpResponse:
     """Any JSON, with a submitter's key or the source's own signature or token.
 
     202 makes an item, and 200 returns the one that the same content made before. 204 means that the source's
