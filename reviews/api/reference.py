@@ -12,10 +12,11 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
 from .app import api
-from .examples import BODIES
+from .examples import ANSWERS, BODIES
 
 Schema = dict[str, Any]
 
+JSON = "application/json"
 BOUNDS = {
     "minimum": "at least {:,}",
     "maximum": "at most {:,}",
@@ -37,6 +38,12 @@ def _document() -> Schema:
     schema = api.get_openapi_schema()
     for name, body in BODIES.items():
         schema["components"]["schemas"][name]["examples"] = [body]
+    for operations in schema["paths"].values():
+        for operation in operations.values():
+            if sent := BODIES.get(_name(_content(operation.get("requestBody", {})))):
+                operation["requestBody"]["content"][JSON]["example"] = sent
+            if answer := ANSWERS.get(operation["operationId"]):
+                operation["responses"][answer.status]["content"][JSON]["example"] = answer.body
     return schema
 
 
@@ -66,6 +73,7 @@ def page(request: HttpRequest) -> HttpResponse:
 
 def _route(method: str, path: str, operation: Schema, named: Schema) -> dict[str, Any]:
     body = _content(operation.get("requestBody", {}))
+    answer = ANSWERS.get(operation["operationId"])
     return {
         "id": operation["operationId"],
         "tag": operation.get("tags", [""])[0],
@@ -76,19 +84,20 @@ def _route(method: str, path: str, operation: Schema, named: Schema) -> dict[str
         "parameters": [
             _row(each["name"], {"description": each.get("description", ""), **each["schema"]}, each["required"], named)
             for each in operation["parameters"]
-            if each["in"] == "query"
+            if each["in"] != "header"
         ],
         "body": _fields(named.get(_name(body), body), named),
         "example": json.dumps(BODIES[_name(body)], indent=2) if _name(body) else "",
+        "example_answer": json.dumps(answer.body, indent=2) if answer else "",
         "answers": [
-            ("Error" if status == "default" else f"{status} {HTTPStatus(status).phrase}", _name(_content(answer)))
-            for status, answer in operation["responses"].items()
+            ("Error" if status == "default" else f"{status} {HTTPStatus(status).phrase}", _name(_content(each)))
+            for status, each in operation["responses"].items()
         ],
     }
 
 
 def _content(message: Schema) -> Schema:
-    return message.get("content", {}).get("application/json", {}).get("schema", {})
+    return message.get("content", {}).get(JSON, {}).get("schema", {})
 
 
 def _name(schema: Schema) -> str:
