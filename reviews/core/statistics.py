@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple, Self
@@ -109,14 +109,7 @@ def wilson(hits: int, total: int, confidence: float = 0.95) -> Interval:
 
 def upper_bound(hits: int, total: int, confidence: float = 0.95) -> float:
     """The exact (Clopper-Pearson) one-sided upper bound of a rate. With no trials it is 1."""
-    _check(hits, total)
-    if hits == total:
-        return 1.0
-    low, high = hits / total, 1.0
-    for _ in range(50):
-        middle = (low + high) / 2
-        low, high = (middle, high) if _at_most(hits, total, middle) > 1 - confidence else (low, middle)
-    return high
+    return _lowest_ruled_out(hits, total, lambda rate: _at_most(hits, total, rate) <= 1 - confidence)
 
 
 def anytime_upper_bound(hits: int, total: int, confidence: float = 0.95) -> float:
@@ -125,16 +118,24 @@ def anytime_upper_bound(hits: int, total: int, confidence: float = 0.95) -> floa
     A rate is ruled out once the trials are 1 / (1 - confidence) times likelier under lower rates, mixed evenly, than
     under that rate. By Ville's inequality the true rate is ever ruled out with a chance of at most 1 - confidence.
     """
+
+    def is_ruled_out(rate: float) -> bool:
+        # The mixture's integral is a binomial tail.
+        mixture = (1 - _at_most(hits, total + 1, rate)) / ((total + 1) * rate)
+        return mixture * (1 - confidence) >= _exactly(hits, total, rate)
+
+    return _lowest_ruled_out(hits, total, is_ruled_out)
+
+
+def _lowest_ruled_out(hits: int, total: int, is_ruled_out: Callable[[float], bool]) -> float:
+    """Bisect between the observed rate and 1."""
     _check(hits, total)
     if hits == total:
         return 1.0
     low, high = hits / total, 1.0
     for _ in range(50):
         middle = (low + high) / 2
-        # The mixture's integral is a binomial tail.
-        mixture = (1 - _at_most(hits, total + 1, middle)) / ((total + 1) * middle)
-        is_ruled_out = mixture * (1 - confidence) >= _exactly(hits, total, middle)
-        low, high = (low, middle) if is_ruled_out else (middle, high)
+        low, high = (low, middle) if is_ruled_out(middle) else (middle, high)
     return high
 
 
