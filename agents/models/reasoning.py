@@ -54,7 +54,7 @@ def answer_in(text: str) -> str:
     answer = _without_end_tokens(text)
     if mentions_markers(answer):
         answer = _after_opening_block(answer)
-        if not _is_json(answer):
+        if not _is_json_container(answer):
             answer = _without_later_reasoning(answer)
         answer = _unwrapped(answer.strip()) if answer != text.rstrip() else answer
     for opener in _ANSWER_OPENERS:
@@ -145,7 +145,7 @@ def _goes_on(marker: re.Match[str]) -> bool:
     return bool(_SENTENCE_GOES_ON.match(marker.string, marker.end()))
 
 
-def _is_json(text: str) -> bool:
+def _is_json_container(text: str) -> bool:
     try:
         return isinstance(json.loads(text, strict=False), dict | list)
     except (ValueError, RecursionError):
