@@ -25,7 +25,7 @@ class Example(Value):
     @property
     def quoted(self) -> str:
         """As a part of a prompt. A long one is cut, so that examples never crowd out the task."""
-        inputs = "\n".join(f"{name}: {_cut(as_text(value), 1000)}" for name, value in self.inputs.items())
+        inputs = "\n".join(f"{name}: {_shown(value)}" for name, value in self.inputs.items())
         asked = "\n".join(f"- {_cut(comment, 500)}" for comment in self.comments[-5:])
         parts = _cut(inputs, 2000), asked and f"Its reviewer asked:\n{asked}", f"Approved:\n{_cut(self.approved, 4000)}"
         return enclosed("example", paragraphs(*parts))
@@ -35,6 +35,8 @@ class Background(Value):
     passages: tuple[Document, ...] | None = None
     """None where the loop is to search by words itself."""
     examples: tuple[Example, ...] = ()
+    erased_examples: int = 0
+    """How many more the writer was shown, which can no longer be compared with its drafts."""
     budget: int | None = None
     """For whole references, where a model's context allows less than the recipe does."""
 
@@ -63,6 +65,12 @@ def _newest_words(value: Any) -> Iterator[str]:
             yield from _newest_words(each)
     elif value is not None:
         yield as_text(value)
+
+
+def _shown(value: Any) -> str:
+    """Of a list, the end: the newest message is the one that was answered."""
+    text = as_text(value)
+    return f"…{text[-1000:]}" if isinstance(value, list) and len(text) > 1000 else _cut(text, 1000)
 
 
 def _cut(text: str, size: int) -> str:

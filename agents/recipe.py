@@ -151,6 +151,7 @@ class Recipe(Brief):
             references=references,
             found=self._found(transcript, references),
             examples=transcript.background.examples,
+            erased_examples=transcript.background.erased_examples,
             format="json" if draft.has_fields else self.format,
             shape=self.shape.of(draft.fields),
             language=self.findings_language,

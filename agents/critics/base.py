@@ -33,6 +33,7 @@ class Case(Value):
     """The passages that bear on what was asked."""
     examples: tuple[Example, ...] = ()
     """Those that the writer was shown. No model that judges sees them."""
+    erased_examples: int = 0
     format: Format = "text"
     shape: Shape = Shape()
     field: str = ""

@@ -15,14 +15,13 @@ from .rules.evidence import known_facts, leaves
 
 SLUG = "copied-from-examples"
 FEWEST_DIGITS = 3
-"""A shorter number that only an approved text has, such as "30 days", is a correction to learn, and nobody's own."""
+"""A shorter number, as in "30 days", is nobody's own, unless it is an amount or a house number."""
 
-_NAMING_KEY = regex.compile(r"(?i)name|customer|client|contact|company|requester|author|sender|recipient|^(from|to)$")
-_CAPITALISED = r"\p{Lu}[\p{L}\p{M}-]+|\p{Lo}{2,}"
-_INTRODUCED = regex.compile(
-    r"(?i:\b(?:hi|hello|hey|dear|hallo|liebe|lieber|bonjour|hola|ciao|olá|my name is|this is|i am|i['’]m|regards|thanks"
-    r"|mr|mrs|ms|dr|herr|frau)\b)[\s,.]+((?:\p{Lu}[\p{L}\p{M}-]+ ?){1,3})"
-)
+_NAMING_KEY = regex.compile(r"(?i)(\w*name|customer|client|contact|company|requester|author|sender|recipient|from|to)")
+_WORD = r"\p{Lu}[\p{L}\p{M}-]+"
+_NAME = rf"({_WORD}(?:\.? {_WORD}){{0,2}})"
+_GREETING = "hi|hello|hey|dear|hallo|liebe|lieber|bonjour|hola|ciao|olá|name is|mr|mrs|ms|dr|herr|frau"
+_GREETED_OR_SIGNED = regex.compile(rf"(?i:\b(?:{_GREETING})\b\.?) {_NAME}|,\s*\n\s*{_NAME}\s*\Z")
 _NO_NAME = regex.compile(r"(?i)the|mr|mrs|ms|dr|herr|frau|sir|madam|team|support|customer|agent|user|there|all")
 _FIX = "Use only what this item’s own inputs give, or leave it out."
 
@@ -35,20 +34,31 @@ class CopyingCritic(CriticSpec):
     slug: str = SLUG
 
     def check(self, case: Case, context: Context) -> Critique:
+        texts = [*case.draft.parts.items(), *(("", text) for text in case.draft.files.values())]
         problem = "“{}” is from an example, which is about someone else."
-        return self.critique(
+        findings = [
             Finding(severity="blocking", problem=problem.format(words), quote=words, field=field, fix=_FIX)
-            for field, text in (case.draft.parts.items() if case.examples else ())
+            for field, text in (texts if case.examples else ())
             for words in dict.fromkeys([*_copied_facts(text, case), *_copied_names(text, case)])
-        )
+        ]
+        if case.erased_examples and not findings:
+            return self.error(
+                "An example that the writer saw has been erased, so the draft cannot be compared with it."
+            )
+        return self.critique(findings)
 
 
 def _copied_facts(text: str, case: Case) -> Iterator[str]:
-    theirs = facts("\n".join(leaves([example.inputs for example in case.examples])))
-    approved = facts("\n".join(words for each in case.examples for words in (each.approved, *each.comments)))
+    inputs = "\n".join(leaves([example.inputs for example in case.examples]))
+    theirs = facts("\n".join([inputs, *(words for each in case.examples for words in (each.approved, *each.comments))]))
     for mention in mentions(text):
-        is_particular = mention.kind != "numbers" or sum(map(str.isdigit, mention.text)) >= FEWEST_DIGITS
-        is_theirs = mention.is_in(theirs) or (is_particular and mention.is_in(approved))
+        is_short = mention.kind == "numbers" and sum(map(str.isdigit, mention.text)) < FEWEST_DIGITS
+        if is_short:
+            is_amount = regex.search(r"\p{Sc}", mention.text) and mention.text in inputs
+            streets = regex.findall(rf"\b{regex.escape(mention.text)} {_WORD}", text)
+            is_theirs = bool(is_amount) or any(street in inputs for street in streets)
+        else:
+            is_theirs = mention.is_in(theirs)
         if is_theirs and not mention.is_in(known_facts(case)):
             yield mention.text
 
@@ -64,11 +74,12 @@ def _copied_names(text: str, case: Case) -> Iterator[str]:
 
 
 def _names(example: Example) -> Iterator[str]:
-    """Values whose key says that they are names, and words of the inputs that a greeting marks as one."""
-    inputs = "\n".join(leaves(example.inputs))
-    introduced = " ".join(_INTRODUCED.findall(f"{inputs}\n.\n{example.approved}"))
-    yield from (word for word in regex.findall(_CAPITALISED, introduced) if word.casefold() in inputs.casefold())
-    yield from regex.findall(_CAPITALISED, " ".join(_named_values(example.inputs)))
+    """Values whose key says that they are names, and words of the inputs that are greeted or that sign a message."""
+    texts = list(leaves(example.inputs))
+    marked = ("".join(found) for text in (*texts, example.approved) for found in _GREETED_OR_SIGNED.findall(text))
+    inputs = "\n".join(texts).casefold()
+    yield from (word for word in regex.findall(_WORD, " ".join(marked)) if word.casefold() in inputs)
+    yield from regex.findall(rf"{_WORD}|\p{{Lo}}{{2,}}", " ".join(_named_values(example.inputs)))
 
 
 def _named_values(value: Any, key: str = "") -> Iterator[str]:
@@ -78,5 +89,5 @@ def _named_values(value: Any, key: str = "") -> Iterator[str]:
     elif isinstance(value, list):
         for each in value:
             yield from _named_values(each, key)
-    elif _NAMING_KEY.search(key) and len(as_text(value).split()) <= 5:
+    elif _NAMING_KEY.fullmatch(key) and len(as_text(value).split()) <= 5:
         yield as_text(value)

@@ -115,6 +115,10 @@ class LlmCritic(ModelCritic):
             short, cause = critique, f"It has fewer than {self.min_improvements} improvements."
         return short or self.error(f"The critic was asked twice. {cause}", evidence={"reply": said[:2000]})
 
+    def standing_text(self, case: Case) -> list[str]:
+        """The parts of its prompts that are the same for every item."""
+        return [self._system(case), *([] if variables(self.prompt) else [self.prompt])]
+
     def _wanted(self, case: Case) -> int:
         return 0 if case.draft.purpose == "polish" else self.min_improvements
 

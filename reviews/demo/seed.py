@@ -96,12 +96,13 @@ def _add(team: Team, sample: SampleItem) -> None:
     item = _run_steps(result.item)
     for move in sample.decisions:
         if item.state == State.IN_REVIEW and item.shown and not workflow.review_refusal(_reviewer(team), item):
+            start = item.shown.text.index(move.quote) if move.quote else None
             item = workflow.decide(
                 _reviewer(team),
                 item,
                 revision=item.shown.number,
                 action=move.action,
-                comments=[Comment(text=text) for text in move.comments],
+                comments=[Comment(text=text, quote=move.quote, start=start) for text in move.comments],
                 text=move.text,
             )
             item = _run_steps(item)

@@ -110,7 +110,7 @@ class PromptPart(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=24)
     item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="+")
-    """For an example: the item that it quotes. Erasing that takes it out of every other item's log."""
+    """The item that it quotes. Erasing an example so takes it out of every other item's log."""
     text = models.TextField()
 
     class Meta:

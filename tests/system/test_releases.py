@@ -3,18 +3,23 @@
 import gzip
 import json
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from tests.system.releases.make import contents, rows
 
 RELEASES = Path(__file__).parent / "releases"
-RENAMED_TABLES = {
-    "reviews_source": "reviews_proposalsource",
-    "reviews_look": "reviews_itemvisit",
-    "reviews_scratch": "reviews_unsentedit",
+LAST_MIGRATIONS = {"0.1.0": "0002"}
+RENAMED_SINCE = {
+    "0.1.0": {
+        "reviews_source": "reviews_proposalsource",
+        "reviews_look": "reviews_itemvisit",
+        "reviews_scratch": "reviews_unsentedit",
+    }
 }
 
 
@@ -43,12 +48,61 @@ def test_a_feed_cursor_of_the_first_release_goes_on(embedded):
     assert statuses == [200, 200, 422]
 
 
-@pytest.mark.parametrize("version", ["0.1.0"])
-def test_a_released_database_opens_whole(embedded, version):
-    file = install(embedded, version)
+def stored_contents(version):
     expected = json.loads(gzip.decompress((RELEASES / f"{version}.json.gz").read_bytes()))
     assert expected["items"]
-    expected["rows"] = {RENAMED_TABLES.get(table, table): count for table, count in expected["rows"].items()}
+    return expected
+
+
+def copy_rows(file, url):
+    """Into a PostgreSQL database that has the same release's tables."""
+    with closing(sqlite3.connect(file)) as source, psycopg.connect(url) as target:
+        for table in rows(file):
+            found = source.execute(f"SELECT * FROM {table}")
+            columns = ", ".join(f'"{column[0]}"' for column in found.description)
+            target.execute(f"DELETE FROM {table}")
+            with target.cursor().copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
+                for row in found:
+                    copy.write_row(row)
+
+
+def schema(url):
+    """Without the names that PostgreSQL makes up, which a renamed table keeps."""
+    queries = (
+        "SELECT table_name, column_name, data_type, character_maximum_length, is_nullable, column_default, is_identity "
+        "FROM information_schema.columns WHERE table_schema = 'public' "
+        "AND table_name != 'auth_group_permissions'",  # Unused. Django's model and its migration disagree on its id.
+        "SELECT regexp_replace(indexdef, 'INDEX \\S+', 'INDEX') FROM pg_indexes WHERE schemaname = 'public'",
+        "SELECT conrelid::regclass::text, pg_get_constraintdef(oid) FROM pg_constraint "
+        "WHERE connamespace = 'public'::regnamespace",
+    )
+    with psycopg.connect(url) as database:
+        return Counter(row for query in queries for row in database.execute(query))
+
+
+@pytest.mark.parametrize("version", LAST_MIGRATIONS)
+def test_a_released_database_opens_in_postgresql_and_then_equals_a_new_one(production, postgres, version):
+    url, new = production.environment["DATABASE_URL"], postgres.new_database()
+    file = install(production, version)
+    production.run("migrate", "reviews", LAST_MIGRATIONS[version])
+    copy_rows(file, f"{url}?options=-ctimezone%3DUTC")
+    file.unlink()
+    production.run("migrate")
+    expected = stored_contents(version)
+    assert holds(contents(production), {name: expected[name] for name in ("items", "config")})
+    production.environment["DATABASE_URL"] = new
+    production.run("dump")
+    migrated, fresh = schema(url), schema(new)
+    assert migrated == fresh, [*(migrated - fresh), "against", *(fresh - migrated)]
+
+
+@pytest.mark.parametrize("version", LAST_MIGRATIONS)
+def test_a_released_database_opens_whole(embedded, version):
+    file = install(embedded, version)
+    expected = stored_contents(version)
+    expected["rows"] = {
+        RENAMED_SINCE.get(version, {}).get(table, table): count for table, count in expected["rows"].items()
+    }
     assert holds({**contents(embedded), "rows": rows(file)}, expected)
 
 

@@ -34,10 +34,16 @@ class Found:
     budget: int | None = None
     by_meaning: bool = False
     fallback: str = ""
+    erased_examples: int = 0
 
     @property
     def background(self) -> Background:
-        return Background(passages=self.passages, examples=tuple(self.examples.values()), budget=self.budget)
+        return Background(
+            passages=self.passages,
+            examples=tuple(self.examples.values()),
+            budget=self.budget,
+            erased_examples=self.erased_examples,
+        )
 
     @classmethod
     def of(cls, item: Item) -> "Found | None":
@@ -45,13 +51,14 @@ class Found:
         lookup = Lookup.objects.filter(item=item).first() if is_needed(item.spec) else None
         if lookup is None:
             return None
-        shown = examples.with_text(lookup.examples.order_by("pk")) if lookup.shown_examples else []
+        shown = list(examples.with_text(lookup.examples.order_by("pk"))) if lookup.shown_examples else []
         return cls(
             tuple(map(Document.model_validate, lookup.passages)),
             examples.examples_from(shown, item.pinned.recipe),
             lookup.budget,
             lookup.by_meaning,
             lookup.fallback,
+            lookup.shown_examples - len(shown),
         )
 
     def save(self, item: Item) -> None:
@@ -71,7 +78,13 @@ class Found:
         for whole in references.parts() if references.documents else ():
             calls.parts.expect(quote_whole(whole))
         for item_id, example in self.examples.items():
-            calls.parts.expect(example.quoted, item_id=item_id)
+            calls.parts.expect(example.quoted, item_id=item_id, shortest=1)
+
+
+def references_found(item: Item) -> Background:
+    """What its writer and critics were given, without the examples, which are other items' text."""
+    found = Found.of(item) if item.spec.references or item.spec.team_references else None
+    return Background(passages=found.passages, budget=found.budget) if found else Background()
 
 
 def is_needed(spec: PipelineSpec) -> bool:

@@ -1,4 +1,4 @@
-"""Keeping what prompts share out of each call's row: whole references, examples, and critics' instructions."""
+"""Keeping what prompts share out of each call's row: references, examples, instructions, task and draft."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,7 +8,7 @@ from reviews.models.base import derived_public_id
 from reviews.models.steps import PromptPart
 
 SHORTEST = 200
-"""A shorter text is cheaper where it is, unless it quotes another item."""
+"""A shorter text is cheaper where it is."""
 
 
 class PromptParts:
@@ -16,8 +16,9 @@ class PromptParts:
         self.team = team
         self.known: dict[str, PromptPart] = {}
 
-    def expect(self, text: str, *, item_id: int | None = None) -> None:
-        if text not in self.known and (item_id or len(text) >= SHORTEST):
+    def expect(self, text: str, *, item_id: int | None = None, shortest: int = SHORTEST) -> None:
+        """`item_id` is that of the item whose words it has, if any."""
+        if text not in self.known and len(text) >= shortest:
             self.known[text] = PromptPart(
                 team=self.team, key=derived_public_id(text, item_id), item_id=item_id, text=text
             )

@@ -10,7 +10,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from agents.critics import run_critic
-from agents.critics.base import CriticSpec
+from agents.critics.base import Case, CriticSpec
+from agents.critics.llm import LlmCritic
 from agents.faults import Fault, PassingFault
 from agents.loop import Action, Criticise, Write
 from agents.transcript import Critique
@@ -178,6 +179,7 @@ class DraftJob(ItemJob):
             context = calls.context("check", critic=critic.slug, revision_number=action.draft.number)
             try:
                 case = self.round.recipe.case(self.round.transcript, action.draft)
+                self._expect_repeats(calls, critic, case)
                 return run_critic(critic, case, replace(context, false_claim_rate=self.false_claim_rate))
             except (Hold, ServerFailed, Fault) as setback:
                 return setback
@@ -192,6 +194,14 @@ class DraftJob(ItemJob):
             elif cause := self._give_up_or_wait(answer):
                 critiques.append(critic.error(cause))
         self.round.add_critiques(action.draft, critiques)
+
+    def _expect_repeats(self, calls: Calls, critic: CriticSpec, case: Case) -> None:
+        """What many prompts would repeat is logged once."""
+        if isinstance(critic, LlmCritic):
+            for text in critic.standing_text(case):
+                calls.parts.expect(text)
+            for text in (case.task, case.draft.labelled_text):
+                calls.parts.expect(text, item_id=self.round.item.pk)
 
     def _give_up_or_wait(self, setback: Setback) -> str:
         """The cause to report if trying again is of no use. Otherwise the turn waits, and the cause is empty."""

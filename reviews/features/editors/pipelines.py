@@ -32,20 +32,40 @@ from .conditions import try_conditions
 from .try_form import InputsForm
 
 LAYOUT = [
-    Section("", ["name", "slug", "description"]),
-    Section("Writing", ["provider", "model", "system", "task", "writer"]),
-    Section("Fields", ["fields"]),
-    Section("Checking", ["critics", "max_rewrites", "polish", "check_comments"]),
+    Section("", ["name", "slug"]),
     Section(
-        "Reviewing",
-        ["review_guide", "rejection_reasons", "rewrite_instructions", "findings_language", "format", "language"],
+        "Inputs", ["description", "inputs", "title_input"], "How submitters are asked.", folded=True, step="It comes in"
     ),
-    Section("Inputs", ["inputs", "title_input"], "How submitters are asked for them.", folded=True),
+    Section("", ["task", "system", "provider", "model"], step="It is written"),
+    Section("Fields", ["fields"], "For a draft with parts, such as a subject and a reply.", folded=True),
     Section(
         "References and examples",
         ["team_references", "references", "examples", "reference_budget", "max_passages"],
         "What to write from and check against.",
         folded=True,
+    ),
+    Section(
+        "Writer", ["writer", "format", "language"], "Tools, plans or your own agent, and a draft's format.", folded=True
+    ),
+    Section(
+        "Limits",
+        ["daily_budget", "cost_budget", "token_budget", "max_tokens", "temperature"],
+        "Spending a day and an item, and a draft's length.",
+        folded=True,
+    ),
+    Section("", ["critics"], step="It is checked"),
+    Section(
+        "Rewrites",
+        ["max_rewrites", "polish", "check_comments", "findings_language"],
+        "What follows a failed check.",
+        folded=True,
+    ),
+    Section(
+        "Help for reviewers",
+        ["review_guide", "rejection_reasons", "rewrite_instructions"],
+        "What to check, and comments to pick from.",
+        folded=True,
+        step="It is signed off",
     ),
     Section(
         "Stages",
@@ -57,12 +77,6 @@ LAYOUT = [
         "Review policy",
         ["reviewers", "approvals", "max_rejections", "due_minutes", "undo_seconds", "self_review"],
         "Who decides, how many, and by when.",
-        folded=True,
-    ),
-    Section(
-        "Limits",
-        ["daily_budget", "cost_budget", "token_budget", "max_tokens", "temperature"],
-        "Spending a day and an item, and a draft's length.",
         folded=True,
     ),
 ]
@@ -149,6 +163,7 @@ class PipelineEditor(Editor):
         version, unused = self.entry.version, not self.team.items.exists()
         outdated = self.entry.items.filter(team=self.team).outdated()
         return {
+            "endpoints": self.team.endpoints.filter(Q(pipeline=None) | Q(pipeline=self.entry)),
             "outdated": (count := outdated.count()),
             "redo_estimate": estimate_redo(self.entry, outdated) if count else None,
             "over_budget": budgets.is_over_budget(self.entry),

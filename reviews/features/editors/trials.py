@@ -52,7 +52,10 @@ class Subject(NamedTuple):
 
 
 def try_critic(member: Membership, critic: CriticSpec, subject: Subject) -> Trial:
-    request = {"critic": critic.model_dump(mode="json"), "case": subject.case.model_dump(mode="json")}
+    request = {
+        "critic": critic.model_dump(mode="json"),
+        "case": subject.case.model_dump(mode="json", exclude={"examples"}),
+    }
     return _start(member, "critic", request | {"provider": subject.provider, "model": subject.model}, subject.item)
 
 

@@ -30,7 +30,7 @@ def _percent(share: float) -> str:
 
 
 def _seconds(seconds: float) -> str:
-    return f"{seconds:,.1f} s"
+    return f"{seconds:,.{3 if seconds < 0.1 else 1}f} s"
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from agents.background import Background
 from agents.context import Context
-from agents.critics import run_critic
+from agents.critics import copying, run_critic
 from agents.critics.base import CriticSpec
 from agents.critics.comments import CommentsCritic, point
 from agents.faults import LastingFault
@@ -99,7 +99,8 @@ class Judge:
         """By content, so that equal drafts get equal verdicts."""
 
     def verdicts(self, first: Draft, shown: Draft, shared: set[str]) -> dict[str, bool]:
-        return {"first_passes": self._passes(first, shared), "passes": self._passes(shown, shared)}
+        drafts = {"first_passes": first, "passes": shown}
+        return {name: not _has_copied(draft) and self._passes(draft, shared) for name, draft in drafts.items()}
 
     def ask(self, critic: CriticSpec, draft: Draft) -> Critique:
         try:
@@ -120,3 +121,8 @@ class Judge:
 
 def _is_paid(critic: CriticSpec) -> bool:
     return not critic.free
+
+
+def _has_copied(draft: Draft) -> bool:
+    """Only the loop that wrote it knew its examples."""
+    return any(each.critic == copying.SLUG and each.outcome != "pass" for each in draft.critiques)

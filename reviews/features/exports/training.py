@@ -10,6 +10,7 @@ from agents.faults import Fault
 from agents.transcript import Transcript
 from reviews.core.specs import SAMPLE_PROVIDER
 from reviews.core.values import canonical_text
+from reviews.engine.knowledge.looking_up import references_found
 from reviews.engine.workflow.transcripts import inputs_of
 from reviews.models import Action, Decision, Item, Revision, State
 
@@ -86,6 +87,8 @@ def _prompt(item: Item) -> list[dict[str, Any]]:
     if not recipe.task.strip():
         return [{"role": "user", "content": "\n\n".join(f"{k}: {canonical_text(v)}" for k, v in item.inputs.items())}]
     try:
-        return recipe.assignment(Transcript(inputs=inputs_of(item)), Write("first")).messages()
+        return recipe.assignment(
+            Transcript(inputs=inputs_of(item), background=references_found(item)), Write("first")
+        ).messages()
     except Fault:
         return []

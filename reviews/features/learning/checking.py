@@ -10,6 +10,7 @@ from agents.critics.base import Case, CriticSpec
 from agents.faults import LastingFault, PassingFault
 from agents.transcript import Critique
 from agents.words import storable
+from reviews.engine.knowledge.looking_up import references_found
 from reviews.engine.providers.calls import Calls
 from reviews.engine.studies.batches import AT_ONCE, ATTEMPTS, Batch, Task
 from reviews.models import PipelineVersion
@@ -32,7 +33,7 @@ def cases_of(verdicts: Sequence[Verdict], version: PipelineVersion) -> list[Call
     for each in {version, *(revision.item.pinned for revision in revisions)}:
         _ = each.recipe
     return [
-        partial(case_of, verdict.revision, comments[verdict.revision.pk])
+        partial(case_of, verdict.revision, comments[verdict.revision.pk], references_found(verdict.revision.item))
         if verdict.revision
         else partial(case_of_example, verdict.example, version)  # type: ignore[arg-type]
         for verdict in verdicts

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from agents import transcript as values
+from agents.background import Background
 from agents.critics.base import Case
 from agents.schemas import json_object
 from reviews.engine.workflow.labels import GOOD, label_of, labelled
@@ -66,13 +67,15 @@ def earlier_comments(revisions: Sequence[Revision]) -> dict[int, list[Comment]]:
     }
 
 
-def case_of(revision: Revision, comments: Sequence[Comment] = ()) -> Case:
+def case_of(revision: Revision, comments: Sequence[Comment] = (), background: Background | None = None) -> Case:
     """With the task and references that the draft was written from. It may raise `LastingFault`."""
     asked = tuple(comment.value for comment in comments)
     rejection = values.Rejection(draft=0, latest=0, comments=asked)
     origin = "human" if revision.origin == Revision.Origin.RESTORED else revision.origin
     facts = {name: getattr(revision, name) for name in ("number", "text", "has_fields", "purpose", "files", "report")}
-    transcript = values.Transcript(inputs=inputs_of(revision.item), rejections=(rejection,))
+    transcript = values.Transcript(
+        inputs=inputs_of(revision.item), rejections=(rejection,), background=background or Background()
+    )
     return revision.item.pinned.recipe.case(transcript, values.Draft.model_validate({"origin": origin, **facts}))
 
 

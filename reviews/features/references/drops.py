@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import slugify
 
@@ -74,7 +75,9 @@ class ReadJob(Job):
         self.file.content, self.file.outcome, self.file.detail = b"", "refused", self.read.refusal
         if not self.read.refusal:
             self.file.reference, self.file.outcome, _ = self._save(self.file.name)
-            self.file.detail = " ".join(self.read.notes)
+            users = references.users_of(self.file.reference) if self.file.reference else []
+            used = [f"It is used by {', '.join(map(str, users))}."] if users and self.file.outcome == "changed" else []
+            self.file.detail = " ".join([*used, *self.read.notes])
         self.file.save()
         return Later.at_once()
 
@@ -84,7 +87,7 @@ class ReadJob(Job):
 
     def _save(self, name: str) -> store.Saved:
         team, stem = self.drop.team, PurePosixPath(name).stem
-        known = self.drop.replaces or team.references.filter(file_name=name, archived=False).first()
+        known = self.drop.replaces or self._earlier(name)
         if known:
             given = {"slug": known.slug, "title": known.version.spec.title, "rules": known.version.rules}
         else:
@@ -99,6 +102,15 @@ class ReadJob(Job):
         saved = references.save_reference(team, entry, actor=self.drop.author, note=note, repin=False)
         Reference.objects.filter(pk=saved.entry.pk).update(file_name=name)
         return saved
+
+    def _earlier(self, name: str) -> Reference | None:
+        """The reference that this file is a new version of. A file for one pipeline never replaces only another's."""
+        named = Q(file_name=name) | Q(file_name="", slug=slugify(PurePosixPath(name).stem))
+        for reference in self.drop.team.references.filter(named, archived=False).order_by("-pk"):
+            users = references.users_of(reference)
+            if not (self.drop.pipeline and users) or self.drop.pipeline in users:
+                return reference
+        return None
 
     def _end(self) -> None:
         drop = self.drop

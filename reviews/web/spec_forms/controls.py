@@ -256,6 +256,13 @@ class Ticks(Single):
         self.explained = any(choice.help for choice in self.choices)
         super().__init__(setting)
 
+    @property
+    def shown_and_folded(self) -> tuple[list[Choice], list[Choice]]:
+        """Of a long list with explanations, only the first few and the ticked ones are in view."""
+        few = 4 if self.explained and len(self.choices) > 6 else len(self.choices)
+        folded = [choice for choice in self.choices[few:] if choice.key not in self.typed]
+        return [choice for choice in self.choices if choice not in folded], folded
+
     def show(self, value: Any) -> list[str]:
         everything = self.all_is_true and not isinstance(value, list)
         return [choice.key for choice in self.choices if everything or choice.value in (value or ())]

@@ -22,6 +22,8 @@ class Section(NamedTuple):
     fields: Sequence[str]
     help: str = ""
     folded: bool = False
+    step: str = ""
+    """A heading for this section and those that follow."""
 
 
 class Part(NamedTuple):
@@ -31,6 +33,11 @@ class Part(NamedTuple):
     @property
     def open(self) -> bool:
         return any(control.changed or control.needs_attention for control in self.controls)
+
+    @property
+    def listed(self) -> int:
+        """How many entries its lists have."""
+        return sum(len(control.rows) for control in self.controls if isinstance(control, Rows))
 
 
 class SpecForm:

@@ -48,3 +48,10 @@ def test_with_a_real_model_no_sample_decision_is_made(db, settings, models):
     seed()
     assert not Item.objects.filter(decisions__isnull=False).exists()
     assert sample(101).spec.provider == "default"
+
+
+def test_the_demo_opens_on_a_scoped_redraft(db, models):
+    seed()
+    world = World(models)
+    page = world.browser(world.admin).get("/review/", follow=True).text
+    assert ("Only one passage changed" in page, "Start here." in page) == (True, True)

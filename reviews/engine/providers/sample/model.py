@@ -72,7 +72,9 @@ def _write(prompt: str, draft: str, item: SampleItem | None) -> str:
         stock = (text for sample in samples() for cue, text in sample.stock_drafts.items() if cue in prompt)
         return script[0] if script else next(stock, NO_SCRIPT)
     last_question = prompt[prompt.rfind(ASKED) :]
-    if asked := re.search(rf"{ASKED}.*\n<passage>\n(.*)\n</passage>", last_question, re.DOTALL):
+    asked = re.search(rf"{ASKED}.*\n<passage>\n(.*)\n</passage>", last_question, re.DOTALL)
+    is_scripted = draft in script[:-1] and any(said in last_question for sample in samples() for said in sample.passages)
+    if asked and not is_scripted:
         return f"{asked[1]} (The sample model cannot rewrite a passage. Connect a real model to see it change.)"
     if draft in script[:-1]:
         return script[script.index(draft) + 1]
@@ -127,6 +129,9 @@ def _judge(prompt: str, draft: str, schema: dict[str, Any]) -> str:
 
 def _answer(comment: str, draft: str) -> dict[str, Any]:
     """Only a comment that the script foresees, with its passage in the draft, counts as followed."""
-    cue = next((sample.passages[comment] for sample in samples() if comment in sample.passages), None)
+    cues = (
+        cue for sample in samples() for said, cue in sample.passages.items() if comment.rpartition("”: ")[2] == said
+    )
+    cue = next(cues, None)
     passage = cue and re.search(rf"[^.\n]*{re.escape(cue)}[^.\n]*\.", draft)
     return {"note": passage[0].strip() if passage else "The sample model cannot follow comments.", "met": bool(passage)}

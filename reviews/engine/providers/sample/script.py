@@ -25,6 +25,8 @@ class Objection(Value):
 class Move(Value):
     action: Action
     comments: tuple[str, ...] = ()
+    quote: str = ""
+    """The passage that the comments are about, if not the whole draft."""
     text: str | None = None
 
 

@@ -8,11 +8,11 @@ from reviews.models import Role
 
 
 def pin(command: ReviewCommand) -> Outcome:
-    return Outcome(message=f"{_mark(command, pinned=True)} is now always shown as an example")
+    return Outcome(message=f"{_mark(command, pinned=True)} is an example for all new items")
 
 
 def exclude(command: ReviewCommand) -> Outcome:
-    return Outcome(message=f"{_mark(command, pinned=False)} is no longer shown as an example")
+    return Outcome(message=f"{_mark(command, pinned=False)} is no example for new items")
 
 
 def _mark(command: ReviewCommand, *, pinned: bool) -> str:

@@ -133,3 +133,26 @@ def test_an_experiment_shows_a_candidate_only_what_was_approved_before_the_item(
     world.work()
     seen = sorted(("The first." in prompt, "The second." in prompt) for prompt in world.models.prompts("candidate"))
     assert seen == [(False, False), (True, False)]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "draft", "copied"),
+    [
+        ({"ticket": "Hello,\n\nMy lamp broke. I bought 2."}, "My apologies. It ships in 2 days.", []),
+        ({"orders": 0, "customer_status": "Open"}, "Open: 0", []),
+        ({"ticket": "It cost $49.\n\nBest,\nZebediah Okafor"}, "Sorry Zebediah, here is $49.", ["$49", "Zebediah"]),
+    ],
+)
+def test_coincidences_pass_and_signatures_do_not(inputs, draft, copied):
+    examples = [Example(inputs=inputs, approved="Hello,\n\nYou get it.")]
+    for content in ({"text": draft}, {"text": "", "files": {"note.txt": draft}}):
+        case = Case(draft=Draft(number=1, **content), examples=examples)
+        assert [finding.quote for finding in CopyingCritic().check(case, None).findings] == copied
+
+
+def test_erasing_an_example_does_not_make_a_copy_of_it_pass(world):
+    first = approved(world)
+    world.models.script("writer", REPLY)
+    second = world.drafted("My lamp is broken")
+    erasure.erase(first)
+    assert world.work(world.decide(second, "reject", "Shorter.")).reason == "critic_error"

@@ -114,3 +114,16 @@ def test_a_large_set_is_indexed_by_a_job(world, admin, monkeypatch):
     assert "Not everything has been indexed" in page_of(admin, world.drafted("It came shattered"))
     world.drafted("It came shattered")
     assert articles_in(world.models.prompts("writer")[1]) == ["Damaged items"]
+
+
+def test_a_file_replaces_its_own_pipelines_reference_and_no_others(world, admin):
+    world.apply(references=[{"slug": "faq", "text": "Old", "rules": True}])
+    world.pipeline(references=["faq"]), world.pipeline("legal")
+    for pipeline in ("legal", "support"):
+        drop(admin, {"FAQ.md": f"For {pipeline}"}, pipeline=pipeline)
+        world.work()
+    used = [
+        [(each.text, each.rules) for each in one.version.recipe.references]
+        for one in world.team.pipelines.order_by("slug")
+    ]
+    assert used == [[("For legal", False)], [("For support", True)]]

@@ -34,7 +34,13 @@ config:
         - {name: readers, multiline: false}
       critics: [style-guide, post-format]
       format: markdown
-      review_guide: Would you put your name under it? Is every figure right?
+      review_guide: |-
+        Start here. A reviewer commented on one sentence, and only that was rewritten: press D to see it.
+
+        To do the same, select some words and press C. Press A to approve, and the next item follows.
+
+passages:
+  Nobody knows what a lumen is.: an old 40 W bulb
 
 stock_drafts:
   Write a blog post: |
@@ -60,6 +66,7 @@ items:
   - pipeline: blog
     submission:
       external_id: SAMPLE-201
+      priority: 2
       inputs:
         topic: How to light a desk for evening work
         readers: People who work from home
@@ -87,6 +94,29 @@ items:
         ## Try it today
 
         Move your lamp to the other side of the keyboard, and work there for an hour.
+      - |
+        # Light your desk for the evening
+
+        By eight o'clock your screen is the brightest thing in the room, and your eyes know it. Three changes help.
+
+        ## Put the lamp beside you
+
+        Stand it opposite your writing hand, about **40 cm** above the desk, so that your hand casts no shadow on the page.
+
+        ## Light the wall
+
+        - Aim a second lamp at the wall behind the screen.
+        - About 400 lumens, the light of an old 40 W bulb, is enough.
+
+        A warmer bulb is also recommended.
+
+        ## Try it today
+
+        Move your lamp to the other side of the keyboard, and work there for an hour.
+    decisions:
+      - action: reject
+        quote: About 400 lumens is enough.
+        comments: [Nobody knows what a lumen is.]
 
   - pipeline: blog
     submission:

@@ -9,6 +9,8 @@ config:
         - {max_words: 70, fields: [description]}
   pipelines:
     - slug: help-desk
+      references:
+        - {title: Damaged items, text: A lamp that arrives broken is refunded in full. It need not be sent back.}
       name: Help desk
       description: A subject, a reply and a refund for a conversation with a lamp shop's customer. Sample data.
       provider: sample
