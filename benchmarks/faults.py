@@ -62,7 +62,10 @@ class Run:
         self.site.apply(
             providers=[{"slug": "local", "base_url": self.models.url, "timeout": 2}],
             critics=[{"slug": "tone", "kind": "llm", "model": "judge", "prompt": "Is it courteous?"}],
-            pipelines=[{**pipeline, "critics": ["tone"]}],
+            references=[{"slug": "help", "text": "\n\n".join(f"# Ticket {n}\nBe courteous." for n in range(200))}],
+            pipelines=[
+                {**pipeline, "critics": ["tone"], "references": ["help"], "reference_budget": 200, "examples": 2}
+            ],
             webhooks=[{"url": self.receiver.url, "secret": SECRET}],
         )
         self.api = self.site.api()
@@ -185,6 +188,9 @@ class Run:
                     list(rivals.map(self._decide, [item] * racers))
 
     def _decide(self, item: dict[str, Any]) -> None:
+        if self.random.random() < 0.03:
+            self.faults["redo in review"] += bool(self._call("POST", f"/items/{item['id']}/redo"))
+            return
         choices = [
             {"action": "approve"},
             {"action": "approve", "text": f"Edit {next(self.serial)}\r\n "},
@@ -252,8 +258,10 @@ class Run:
 _DECISIONS = """SELECT i.public_id, r.number, d.action FROM reviews_decision d
     JOIN reviews_item i ON i.id = d.item_id JOIN reviews_revision r ON r.id = d.seen_id"""
 # Rejecting the best draft rather than the last gives it a second child, but with another purpose.
-_DOUBLED_REVISIONS = """SELECT 1 FROM reviews_revision WHERE origin = 'model'
-    GROUP BY item_id, parent_id, purpose HAVING count(*) > 1"""
+# Each redo allows one more first draft.
+_DOUBLED_REVISIONS = """SELECT 1 FROM reviews_revision r WHERE origin = 'model' GROUP BY item_id, parent_id, purpose
+    HAVING count(*) > 1 + (SELECT count(*) FROM reviews_event e
+        WHERE e.item_id = r.item_id AND e.type = 'item.redone' AND r.parent_id IS NULL)"""
 _DOUBLED_CRITIQUES = "SELECT 1 FROM reviews_critique GROUP BY revision_id, critic HAVING count(*) > 1"
 _DOUBLED_DECISIONS = "SELECT 1 FROM reviews_decision GROUP BY seen_id HAVING count(*) > 1"
 
