@@ -27,7 +27,8 @@ def test_the_example_settings_are_valid():
     entries = [yaml.safe_load(block) for block in blocks("critics.md", "yaml") + blocks("writers.md", "yaml")]
     specs = [critics.parse_critic(critic) for entry in entries for critic in entry.get("critics", ())]
     pipelines = [pipeline for entry in entries for pipeline in entry.get("pipelines", ())]
-    briefs = [Brief(**{key: value for key, value in each.items() if key != "slug"}) for each in pipelines]
+    names = ("slug", "critics")
+    briefs = [Brief(**{key: value for key, value in each.items() if key not in names}) for each in pipelines]
     assert {spec.kind for spec in specs} >= {"llm", "rules", "consensus", "http"}
     assert {brief.writer.kind for brief in briefs} == set(writers.KINDS)
 

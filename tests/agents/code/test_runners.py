@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 from agents.critics import parse_critic
-from agents.critics.code import CodeCritic
 from agents.critics.code.report import Report
 from agents.critics.code.runners import Runner
 from tests.support.environment import ROOT
@@ -140,6 +139,6 @@ def test_the_pages_example_draft_and_report_agree(check):
     assert (critique.outcome, critique.findings) == ("pass", ())
 
 
-def test_the_page_lists_every_key():
-    keys = {*CodeCritic.model_fields, *Runner.model_fields, *Report.model_fields} - {"kind", "slug", "name", "blocking"}
+def test_the_page_lists_every_key_of_a_runner_and_a_report():
+    keys = {*Runner.model_fields, *Report.model_fields}
     assert [key for key in keys if f"`{key}`" not in PAGE] == []

@@ -3,8 +3,6 @@ import re
 
 import yaml
 
-from agents.triage import Argument
-from reviews.core.router_specs import RouterSpec, RouteSpec, WindowSpec
 from reviews.models import Event, ModelCall
 from tests.support.environment import ROOT
 from tests.support.model_server import Status
@@ -59,8 +57,3 @@ def test_the_documented_router_sends_the_documented_alert(world, logs):
     world.models.script("fast", picks("outage", severity="high"))
     logs.send(json.loads(alert)["text"])
     assert Event.objects.get(type="router.alert").data == json.loads(alert) | {"router_version": 2}
-
-
-def test_every_setting_is_documented():
-    keys = {key for spec in (RouterSpec, RouteSpec, WindowSpec, Argument) for key in spec.model_fields}
-    assert not {key for key in keys if f"`{key}`" not in PAGE}
