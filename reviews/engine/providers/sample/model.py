@@ -73,7 +73,9 @@ def _write(prompt: str, draft: str, item: SampleItem | None) -> str:
         return script[0] if script else next(stock, NO_SCRIPT)
     last_question = prompt[prompt.rfind(ASKED) :]
     asked = re.search(rf"{ASKED}.*\n<passage>\n(.*)\n</passage>", last_question, re.DOTALL)
-    is_scripted = draft in script[:-1] and any(said in last_question for sample in samples() for said in sample.passages)
+    is_scripted = draft in script[:-1] and any(
+        said in last_question for sample in samples() for said in sample.passages
+    )
     if asked and not is_scripted:
         return f"{asked[1]} (The sample model cannot rewrite a passage. Connect a real model to see it change.)"
     if draft in script[:-1]:
