@@ -1,5 +1,6 @@
 import threading
 from decimal import Decimal
+from types import SimpleNamespace
 
 import pytest
 
@@ -95,7 +96,7 @@ def test_a_review_that_decides_nothing_approves_nothing():
 
 def test_passing_faults_are_retried_with_growing_gaps_or_as_the_server_asks(server, run, monkeypatch):
     gaps = []
-    monkeypatch.setattr(calls.time, "sleep", gaps.append)
+    monkeypatch.setattr(calls, "time", SimpleNamespace(sleep=gaps.append, monotonic=calls.time.monotonic))
     server.script("writer", Status(500), Status(500), Status(429, headers={"Retry-After": "30"}), "Hello")
     result = run(critics=[], backoff=1)
     assert gaps[0] < gaps[1] < gaps[2] == 30

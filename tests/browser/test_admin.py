@@ -100,6 +100,8 @@ def test_the_preview_follows_the_form_and_a_browsers_line_breaks_make_no_version
     page = visit(world.admin, "/pipelines/support/", viewport={"width": 390, "height": 800})
     press(page, "Save new version")
     expect(page.get_by_text("Nothing has changed")).to_be_visible()
+    for section in ("Rewrites", "Writer"):
+        page.get_by_role("heading", name=section, exact=True).click()
     page.get_by_label("Most rewrites").fill("5")
     page.get_by_label("With tools").check()
     expect(page.get_by_text("in 54 calls")).to_be_visible()

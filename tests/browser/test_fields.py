@@ -184,7 +184,8 @@ def test_a_sheet_is_imported_approved_in_the_table_and_downloaded(world, visit, 
 
 def test_an_admin_adds_and_orders_fields_with_no_json(world, visit):
     page = visit(world.admin, "/pipelines/support/")
-    section = page.locator("section, fieldset").filter(has=page.get_by_role("heading", name="Fields", exact=True)).last
+    page.get_by_role("heading", name="Fields", exact=True).click()
+    section = page.locator("#id-fields")
     for number, (name, kind) in enumerate([("status", "Choice"), ("subject", "Text")]):
         section.get_by_role("button", name="Add").click()
         section.get_by_label("Name", exact=True).nth(number).fill(name)

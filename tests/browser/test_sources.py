@@ -41,9 +41,12 @@ def test_an_admin_pastes_a_sample_clicks_its_values_and_sees_the_item(world, vis
 
 def test_a_recipe_is_previewed_on_a_real_item_and_saved(world, visit):
     world.drafted(thread="4812")
+    world.apply(secrets=[{"name": "desk", "value": "agent@example.com/token:x"}])
     page = visit(world.admin, "/settings/webhooks/new/")
     page.get_by_role("link", name="Zendesk").click()
     expect(page.locator("#preview")).to_contain_text("Put your own address")
+    page.get_by_label("For", exact=True).select_option("support")
+    page.locator("[name=auth_secret]").select_option("desk")
     page.get_by_label("Address").fill("https://desk.example.com/tickets/{{ thread }}")
     page.keyboard.press("Tab")
     expect(page.locator("#preview")).to_contain_text("PUT https://desk.example.com/tickets/4812")

@@ -18,14 +18,18 @@ class Estimate(Value):
     most_cost: Decimal | None = Decimal(0)
     unpriced: list[str] = []
 
+    @classmethod
+    def of(cls, calls: tuple[int, int], cost: tuple[Decimal, Decimal], unpriced: list[str]) -> "Estimate":
+        """Each pair is the least and the most. With a model that has no price, the cost is unknown."""
+        least, most = (None, None) if unpriced else cost
+        return cls(least_calls=calls[0], most_calls=calls[1], least_cost=least, most_cost=most, unpriced=unpriced)
+
     def __add__(self, other: "Estimate") -> "Estimate":
-        unpriced = sorted({*self.unpriced, *other.unpriced})
-        return Estimate(
-            least_calls=self.least_calls + other.least_calls,
-            most_calls=self.most_calls + other.most_calls,
-            least_cost=None if unpriced else (self.least_cost or 0) + (other.least_cost or Decimal(0)),
-            most_cost=None if unpriced else (self.most_cost or 0) + (other.most_cost or Decimal(0)),
-            unpriced=unpriced,
+        both = self, other
+        return Estimate.of(
+            (sum(each.least_calls for each in both), sum(each.most_calls for each in both)),
+            (Decimal(sum(each.least_cost or 0 for each in both)), Decimal(sum(each.most_cost or 0 for each in both))),
+            sorted({*self.unpriced, *other.unpriced}),
         )
 
     @property

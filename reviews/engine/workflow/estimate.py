@@ -80,13 +80,7 @@ def estimate(
         least_cost += unwritten * first_draft_cost
         most_calls -= len(drafts) * writer_calls
         most_cost += writer_calls * (unwritten * first_draft_cost + (rounds - items) * rewrite_cost)
-    return Estimate(
-        least_calls=least_calls,
-        most_calls=most_calls,
-        least_cost=None if prices.unpriced else least_cost,
-        most_cost=None if prices.unpriced else most_cost,
-        unpriced=prices.unpriced,
-    )
+    return Estimate.of((least_calls, most_calls), (least_cost, most_cost), prices.unpriced)
 
 
 def estimate_redo(pipeline: Pipeline, items: QuerySet[Item]) -> Estimate:

@@ -33,13 +33,7 @@ def estimate(backtest: Backtest) -> Estimate:
         few, many = drafts * max(1, critic.max_calls() // 2), drafts * critic.max_calls()
         least, most = least + few, most + many
         least_cost, most_cost = least_cost + few * (each or 0), most_cost + many * (each or 0)
-    return Estimate(
-        least_calls=least,
-        most_calls=most,
-        least_cost=None if prices.unpriced else least_cost,
-        most_cost=None if prices.unpriced else most_cost,
-        unpriced=prices.unpriced,
-    )
+    return Estimate.of((least, most), (least_cost, most_cost), prices.unpriced)
 
 
 def _tokens(backtest: Backtest, verdicts: Sequence[Verdict]) -> int:

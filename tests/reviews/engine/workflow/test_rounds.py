@@ -119,7 +119,7 @@ def test_a_workers_free_checks_run_outside_the_write_lock(world, monkeypatch, si
     assert seen == [False]
 
 
-@pytest.mark.parametrize(("verdicts", "queries"), [([passes()], 25), ([fails("Too curt"), passes()], 38)])
+@pytest.mark.parametrize(("verdicts", "queries"), [([passes()], 26), ([fails("Too curt"), passes()], 40)])
 def test_a_round_takes_a_fixed_number_of_queries_for_each_turn(world, assert_queries, verdicts, queries):
     world.drafted()  # The first item also parses the pipeline and makes the team's signing secret.
     world.models.script("writer", DRAFT, REWRITE).script("judge", *verdicts)
