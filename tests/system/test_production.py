@@ -58,6 +58,7 @@ def test_work_outlives_a_dead_broker_and_a_killed_worker_and_sigterm_drains(prod
 
 def test_the_races_and_steps_behave_the_same_on_postgresql(postgres):
     files = ["tests/reviews/engine/workflow/test_deciding.py", "tests/reviews/engine/steps"]
+    files += [f"tests/reviews/features/{name}" for name in ("redo", "experiments", "references")]
     environment = {name: value for name, value in clean_environment().items() if not name.startswith("PYTEST_")}
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files],
