@@ -35,11 +35,12 @@ class CopyingCritic(CriticSpec):
 
     def check(self, case: Case, context: Context) -> Critique:
         texts = [*case.draft.parts.items(), *(("", text) for text in case.draft.files.values())]
+        theirs = _Theirs(case.examples)
         problem = "“{}” is from an example, which is about someone else."
         findings = [
             Finding(severity="blocking", problem=problem.format(words), quote=words, field=field, fix=_FIX)
             for field, text in (texts if case.examples else ())
-            for words in dict.fromkeys([*_copied_facts(text, case), *_copied_names(text, case)])
+            for words in dict.fromkeys([*_copied_facts(text, case, theirs), *_copied_names(text, case, theirs)])
         ]
         if case.erased_examples and not findings:
             return self.error(
@@ -48,26 +49,33 @@ class CopyingCritic(CriticSpec):
         return self.critique(findings)
 
 
-def _copied_facts(text: str, case: Case) -> Iterator[str]:
-    inputs = "\n".join(leaves([example.inputs for example in case.examples]))
-    theirs = facts("\n".join([inputs, *(words for each in case.examples for words in (each.approved, *each.comments))]))
+class _Theirs:
+    """What the examples say, read once for all of a draft's fields and files."""
+
+    def __init__(self, examples: tuple[Example, ...]) -> None:
+        self.inputs = "\n".join(leaves([example.inputs for example in examples]))
+        answers = (words for each in examples for words in (each.approved, *each.comments))
+        self.facts = facts("\n".join([self.inputs, *answers]))
+        self.names = sorted({name for each in examples for name in _names(each) if not _NO_NAME.fullmatch(name)})
+
+
+def _copied_facts(text: str, case: Case, theirs: _Theirs) -> Iterator[str]:
     for mention in mentions(text):
         is_short = mention.kind == "numbers" and sum(map(str.isdigit, mention.text)) < FEWEST_DIGITS
         if is_short:
-            is_amount = regex.search(r"\p{Sc}", mention.text) and mention.text in inputs
+            is_amount = regex.search(r"\p{Sc}", mention.text) and mention.text in theirs.inputs
             streets = regex.findall(rf"\b{regex.escape(mention.text)} {_WORD}", text)
-            is_theirs = bool(is_amount) or any(street in inputs for street in streets)
+            is_theirs = bool(is_amount) or any(street in theirs.inputs for street in streets)
         else:
-            is_theirs = mention.is_in(theirs)
+            is_theirs = mention.is_in(theirs.facts)
         if is_theirs and not mention.is_in(known_facts(case)):
             yield mention.text
 
 
-def _copied_names(text: str, case: Case) -> Iterator[str]:
-    names = {name for example in case.examples for name in _names(example) if not _NO_NAME.fullmatch(name)}
+def _copied_names(text: str, case: Case, theirs: _Theirs) -> Iterator[str]:
     given = [case.system, case.task, *leaves(case.inputs), *(comment.text for comment in case.comments)]
     given += [document.text for document in (*case.references.whole, *case.found)]
-    for name in sorted(names):
+    for name in theirs.names:
         word = rf"(?<![\p{{Lu}}\p{{Ll}}]){regex.escape(name)}(?![\p{{Lu}}\p{{Ll}}])"
         if regex.search(word, text) and not any(regex.search(word, each, regex.IGNORECASE) for each in given):
             yield name

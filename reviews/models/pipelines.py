@@ -123,9 +123,7 @@ class PipelineVersion(Version):
 
     @property
     def providers(self) -> list[str]:
-        """The slugs of the providers that its writer and critics may call."""
-        of_critics = (slug for critic in self.recipe.critics for slug in critic.providers())
-        return sorted({self.spec.provider, *filter(None, of_critics)})
+        return providers_of(self.spec, self.recipe)
 
     @property
     def inputs(self) -> list[InputSpec]:
@@ -136,6 +134,12 @@ class PipelineVersion(Version):
         if name not in derived:
             derived[name] = derive()
         return derived[name]
+
+
+def providers_of(spec: PipelineSpec, recipe: Recipe) -> list[str]:
+    """The slugs of the providers that its writer and critics may call."""
+    of_critics = (slug for critic in recipe.critics for slug in critic.providers())
+    return sorted({spec.provider, *filter(None, of_critics)})
 
 
 def inputs_of(spec: PipelineSpec, recipe: Recipe) -> list[InputSpec]:

@@ -295,11 +295,12 @@ def new_version(
     """Store one, which is not in use yet. The caller holds the team's lock."""
     _require_named_fields(spec, critics)
     before = pipeline.current
-    is_renaming = before and _substance(before.spec, before.recipe.critics) == _substance(
-        spec, [c.spec for c in critics]
-    )
     references = newest_references(pipeline.team_id, spec)
-    is_renaming = before and is_renaming and before.reference_versions == references
+    is_renaming = (
+        before
+        and before.reference_versions == references
+        and _substance(before.spec, before.recipe.critics) == _substance(spec, [each.spec for each in critics])
+    )
     version = pipeline.versions.create(
         number=pipeline.versions.count() + 1,
         config=spec.model_dump(mode="json"),

@@ -16,8 +16,9 @@ from reviews.core.specs import PipelineSpec
 from reviews.engine.providers.calls import Calls
 from reviews.engine.steps.connections import release_connection
 from reviews.engine.steps.job import Hold
-from reviews.models import Item, Pipeline, Provider
+from reviews.models import Item, Pipeline
 from reviews.models.knowledge import Lookup
+from reviews.models.pipelines import providers_of
 
 from . import examples, indexing, passages
 from .meaning import BATCH, Embedder, cosines, space_of
@@ -48,7 +49,7 @@ class Found:
     @classmethod
     def of(cls, item: Item) -> "Found | None":
         """What was stored for it."""
-        lookup = Lookup.objects.filter(item=item).first() if is_needed(item.spec) else None
+        lookup = stored_for(item)
         if lookup is None:
             return None
         shown = list(examples.with_text(lookup.examples.order_by("pk"))) if lookup.shown_examples else []
@@ -83,17 +84,21 @@ class Found:
 
 def references_found(item: Item) -> Background:
     """What its writer and critics were given, without the examples, which are other items' text."""
-    found = Found.of(item) if item.spec.references or item.spec.team_references else None
-    return Background(passages=found.passages, budget=found.budget) if found else Background()
+    lookup = stored_for(item) if item.spec.references or item.spec.team_references else None
+    return Background(passages=lookup.passages, budget=lookup.budget) if lookup else Background()
+
+
+def stored_for(item: Item) -> Lookup | None:
+    return Lookup.objects.filter(item=item).first() if is_needed(item.spec) else None
 
 
 def is_needed(spec: PipelineSpec) -> bool:
     return bool(spec.references or spec.team_references or spec.examples)
 
 
-def budget_within(providers: Iterable[Provider | None]) -> int | None:
-    """Whole references take at most a third of the smallest context."""
-    specs = [provider.spec for provider in providers if provider and provider.spec]
+def budget_within(calls: Calls, slugs: Iterable[str]) -> int | None:
+    """Whole references take at most a third of the smallest context among these providers."""
+    specs = [provider.spec for provider in map(calls.providers.get, slugs) if provider and provider.spec]
     sizes = [spec.context_size or (SMALL_CONTEXT if spec.quirks.cuts_prompts else 0) for spec in specs]
     return min((max(200, size // 3) for size in sizes if size), default=None)
 
@@ -113,8 +118,7 @@ class Search:
         return self.for_question(self.recipe.question(inputs), item, with_examples=with_examples)
 
     def for_question(self, question: str, item: Item | None = None, *, with_examples: bool = True) -> Found:
-        slugs = {self.spec.provider, *(slug for critic in self.recipe.critics for slug in critic.providers())}
-        found = Found(budget=budget_within(map(self.calls.providers.get, slugs)))
+        found = Found(budget=budget_within(self.calls, providers_of(self.spec, self.recipe)))
         references = self.recipe.shelved(found.budget)
         index = self._example_index() if with_examples else None
         provider = self.calls.providers.get(self.spec.provider)

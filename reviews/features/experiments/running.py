@@ -50,7 +50,7 @@ class ExperimentBatch(Batch):
             self.version.recipe,
             pairing.item.inputs,
             waiting_context(judging, PURPOSE),
-            budget_within(map(judging.providers.get, self.version.providers)),
+            budget_within(judging, self.version.providers),
         )
         old = past.side(past.shown, past.calls, **judge.verdicts(past.first, past.shown, self.old_critics[pairing]))
         verdicts = judge.verdicts(run.drafts[1], run.draft, self.new_critics) if run.draft else {}

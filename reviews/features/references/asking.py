@@ -43,7 +43,7 @@ def ask(request: MemberRequest, slug: str) -> HttpResponse:
         "tab": "ask",
         "question": question,
         "found": found,
-        "references": version.recipe.shelved(looking_up.budget_within(map(calls.providers.get, version.providers))),
+        "references": version.recipe.shelved(looking_up.budget_within(calls, version.providers)),
         "examples": [(items[pk], each) for pk, each in found.examples.items() if pk in items] if found else [],
         "marks": ExampleMark.objects.filter(item__pipeline=pipeline)
         .select_related("item")

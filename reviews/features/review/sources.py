@@ -26,7 +26,7 @@ class Sources:
 
     @cached_property
     def lookup(self) -> Lookup | None:
-        return Lookup.objects.filter(item=self.item).first() if looking_up.is_needed(self.item.spec) else None
+        return looking_up.stored_for(self.item)
 
     @cached_property
     def references(self) -> References:
