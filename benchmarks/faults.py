@@ -18,7 +18,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 import psycopg
@@ -34,6 +34,32 @@ WITHOUT_SWEEPER = (
     "import reviews.engine.steps.sweeper as s; s.sweep = lambda runner: None;"
     "from reflection_site.cli import main; main()"
 )
+DESK = {
+    "slug": "desk",
+    "model": "desk-writer",
+    "fields": [{"name": "reply"}, {"name": "refund", "type": "number"}],
+    "stages": [
+        {"name": "Support", "reviewers": ["admin@example.com"]},
+        {"name": "Finance", "reviewers": ["reviewer@example.com"], "when": "fields.refund > 100"},
+    ],
+}
+SOURCE = {
+    "slug": "desk",
+    "pipeline": "desk",
+    "external_id": "{{ id }}",
+    "thread": "{{ conversation }}",
+    "inputs": {"ticket": "{{ message }}"},
+}
+
+
+class Accepted(NamedTuple):
+    """A decision that was answered with 201."""
+
+    item: str
+    revision: int
+    action: str
+    approved: Any
+    """The text or the fields that were seen or sent, if this was the last approval needed."""
 
 
 class Run:
@@ -50,25 +76,25 @@ class Run:
         self.calm, self.over, self.model_is_down = threading.Event(), threading.Event(), threading.Event()
         self.faults: Counter[str] = Counter()
         self.submitted: dict[str, str] = {}
-        self.accepted: list[tuple[str, int, str, str]] = []
-        """Each decision that was answered with 201: item, revision, action, and the text that was seen or sent."""
+        self.accepted: list[Accepted] = []
         self.workers: list[Process] = []
 
     def play(self, *, items: int, seed: int, workers: int, outage: float, sweeper: bool, patience: float) -> list[str]:
         self.random, self.serial = random.Random(seed), itertools.count()
         self.models.script("writer", self._model(lambda: f"Draft {next(self.serial)}: {self.random.random()} 灯"))
         self.models.script("judge", self._model(lambda: fails("Curt") if self.random.random() < 0.25 else passes()))
-        pipeline = {"slug": "support", "provider": "local", "model": "writer", "task": "{{ ticket }}"}
+        self.models.script("desk-writer", self._model(lambda: json.dumps(self._fields("Draft"))))
+        self.api, self.finance = self.site.api("admin"), self.site.api("reviewer")
+        pipeline = {"provider": "local", "task": "{{ ticket }}", "critics": ["tone"], "examples": 2}
+        pipeline |= {"references": ["help"], "reference_budget": 200}
         self.site.apply(
             providers=[{"slug": "local", "base_url": self.models.url, "timeout": 2}],
             critics=[{"slug": "tone", "kind": "llm", "model": "judge", "prompt": "Is it courteous?"}],
             references=[{"slug": "help", "text": "\n\n".join(f"# Ticket {n}\nBe courteous." for n in range(200))}],
-            pipelines=[
-                {**pipeline, "critics": ["tone"], "references": ["help"], "reference_budget": 200, "examples": 2}
-            ],
+            pipelines=[{**pipeline, "slug": "support", "model": "writer"}, {**pipeline, **DESK}],
+            sources=[SOURCE],
             webhooks=[{"url": self.receiver.url, "secret": SECRET}],
         )
-        self.api = self.site.api()
         self.site.serve("--no-worker")
         if not sweeper:
             self.site.command = [sys.executable, "-c", WITHOUT_SWEEPER]
@@ -109,6 +135,9 @@ class Run:
             return answer()
 
         return reply
+
+    def _fields(self, word: str) -> dict[str, Any]:
+        return {"reply": f"{word} {next(self.serial)} 灯", "refund": self.random.choice([0, 20, 250])}
 
     def _outage(self, seconds: float) -> None:
         self.over.wait(4)
@@ -156,24 +185,32 @@ class Run:
 
     # The people
 
-    def _call(self, method: str, path: str, body: Any = None) -> httpx2.Response | None:
+    def _call(self, method: str, path: str, body: Any = None, *, stage: str | None = None) -> httpx2.Response | None:
         """None when the outcome is unknown, as it is while PostgreSQL restarts."""
+        api = self.finance if stage == "Finance" else self.api
         with suppress(httpx2.HTTPError):
-            if (response := self.api.request(method, path, json=body)).status_code < 500:
+            if (response := api.request(method, path, json=body)).status_code < 500:
                 return response
         time.sleep(0.2)
         return None
 
     def _submit(self, count: int) -> None:
         for number in range(count):
-            body = {"pipeline": "support", "external_id": f"T-{number}", "inputs": {"ticket": f"Ticket {number}"}}
-            while not (response := self._call("POST", "/items", body)):
+            while not (response := self._call("POST", *self._request(number))):
                 if self.over.is_set():
                     return
             id = self.submitted[f"T-{number}"] = response.raise_for_status().json()["id"]
             time.sleep(max(0.1, 12 / count))
             if number % 25 == 7 and self._call("POST", f"/items/{id}/cancel"):
                 self.faults["cancel under way"] += 1
+
+    def _request(self, number: int) -> tuple[str, dict[str, Any]]:
+        """Two in five come through the source. Every 50th is a second message in the thread of the one before."""
+        id, text = f"T-{number}", f"Ticket {number}"
+        if number % 5 < 3:
+            return "/items", {"pipeline": "support", "external_id": id, "inputs": {"ticket": text}}
+        thread = number - 1 if number % 50 == 4 else number
+        return "/sources/desk", {"id": id, "conversation": f"C-{thread}", "message": text}
 
     def _listed(self, state: str) -> list[dict[str, Any]]:
         response = self._call("GET", f"/items?state={state}&limit=50")
@@ -191,16 +228,21 @@ class Run:
         if self.random.random() < 0.03:
             self.faults["redo in review"] += bool(self._call("POST", f"/items/{item['id']}/redo"))
             return
+        key = "fields" if item["fields"] else "text"
+        edit = self._fields("Edit") if item["fields"] else f"Edit {next(self.serial)}\r\n "
         choices = [
             {"action": "approve"},
-            {"action": "approve", "text": f"Edit {next(self.serial)}\r\n "},
+            {"action": "approve", key: edit},
             {"action": "reject", "comment": "Shorter."},
             {"action": "decline"},
         ]
-        (body,) = self.random.choices(choices, [70, 15, 10, 5])
-        response = self._call("POST", f"/items/{item['id']}/decisions", {"revision": item["revision"], **body})
+        (choice,) = self.random.choices(choices, [70, 15, 10, 5])
+        body = {"revision": item["revision"], "stage": item["stage"], **choice}
+        response = self._call("POST", f"/items/{item['id']}/decisions", body, stage=item["stage"])
         if response and response.status_code == 201:
-            self.accepted.append((item["id"], item["revision"], body["action"], body.get("text", item["text"])))
+            approved = body.get(key, item[key]) if response.json()["state"] == "approved" else None
+            self.accepted.append(Accepted(item["id"], item["revision"], body["action"], approved))
+            self.faults["decision in Finance"] += item["stage"] == "Finance"
 
     # The verdict
 
@@ -229,12 +271,13 @@ class Run:
         )
         self.states = Counter(state for _, state, _ in rows)
         approved = {id: text for id, state, text in rows if state == "approved"}
-        ids, taken = defaultdict(set), defaultdict(set)
+        ids, taken, content = defaultdict(set), defaultdict(set), {}
         for request in self.receiver.requests:
             data = json.loads(request.body)["data"]
             ids[data["id"]].add(request.id)
             if request.status == 200 and hashlib.sha256(data["text"].encode()).hexdigest() == data["sha256"]:
                 taken[data["id"]].add(data["text"])
+                content[data["id"]] = data["fields"] or data["text"]
         stored = set(self.rows(_DECISIONS))
         found = {
             "lost or doubled items": abs(count - len(rows)) + len(set(self.submitted.values()) - {r[0] for r in rows}),
@@ -247,7 +290,11 @@ class Run:
             "lost decisions": sum(entry[:3] not in stored for entry in self.accepted),
             "approvals not delivered as stored": sum(taken[id] != {text} for id, text in approved.items()),
             "approvals not delivered as seen": sum(
-                taken[id] != {text} for id, _, action, text in self.accepted if action == "approve"
+                content.get(each.item) != each.approved for each in self.accepted if each.approved
+            ),
+            "approvals that missed a stage": sum(
+                set(stages) != ({"Support", "Finance"} if json.loads(text)["refund"] > 100 else {"Support"})
+                for text, stages in self.rows(_STAGES_PASSED)
             ),
             "approvals under several ids": sum(len(each) > 1 for each in ids.values()),
             "deliveries without an approval": len(ids.keys() - approved.keys()),
@@ -263,7 +310,9 @@ _DOUBLED_REVISIONS = """SELECT 1 FROM reviews_revision r WHERE origin = 'model' 
     HAVING count(*) > 1 + (SELECT count(*) FROM reviews_event e
         WHERE e.item_id = r.item_id AND e.type = 'item.redone' AND r.parent_id IS NULL)"""
 _DOUBLED_CRITIQUES = "SELECT 1 FROM reviews_critique GROUP BY revision_id, critic HAVING count(*) > 1"
-_DOUBLED_DECISIONS = "SELECT 1 FROM reviews_decision GROUP BY seen_id HAVING count(*) > 1"
+_DOUBLED_DECISIONS = "SELECT 1 FROM reviews_decision GROUP BY seen_id, stage HAVING count(*) > 1"
+_STAGES_PASSED = """SELECT r.text, array(SELECT stage FROM reviews_decision d WHERE d.result_id = r.id AND action = 'approve')
+    FROM reviews_item i JOIN reviews_revision r ON r.id = i.shown_id WHERE i.state = 'approved' AND i.thread <> ''"""
 
 
 def main() -> None:
