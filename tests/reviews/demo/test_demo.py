@@ -11,14 +11,13 @@ def sample(number):
 
 def test_sample_items_reach_varied_states_through_the_loop_and_only_once(db):
     seed()
-    assert [(item.state, item.reason) for item in map(sample, [101, 102, 103, 105, 106, 107, 201])] == [
+    assert [(item.state, item.reason) for item in map(sample, [101, 103, 105, 106, 201, 301])] == [
         ("in_review", "rewrites_used"),
-        ("in_review", "passed"),
         ("in_review", "critic_error"),
         ("failed", ""),
         ("approved", "passed"),
-        ("declined", "passed"),
         ("in_review", "passed"),
+        ("in_review", "unchecked"),
     ]
     assert all(revision.is_sample for revision in Revision.objects.filter(origin="model"))
     events = Event.objects.count()
@@ -32,7 +31,7 @@ def test_the_samples_respond_to_retry_and_to_comments(db, models):
     world = World(models)
     assert world.work(workflow.retry(world.admin, sample(105))).reason == "passed"
     assert world.work(world.decide(sample(101), "reject", "Too stiff")).reason == "passed"
-    assert "You asked: Be brief." in world.work(world.decide(sample(102), "reject", "Be brief.")).shown.text
+    assert "You asked: Be brief." in world.work(world.decide(sample(103), "reject", "Be brief.")).shown.text
 
 
 def test_the_sample_model_never_calls_a_comment_followed_that_its_script_does_not_foresee(db, models):

@@ -26,34 +26,29 @@ def page(world, item):
     return world.browser(world.admin).get(f"/items/{item.public_id}/").text
 
 
-def test_tools_plans_rules_and_consensus_really_run_in_the_samples(db, models):
+def test_tools_and_rules_really_run_in_the_quote_sample(db, models):
     seed()
-    reasons = [sample(number).reason for number in (501, 502, 601, 602)]
-    assert reasons == ["passed", "rewrites_used", "passed", "rewrites_used"]
-    assert [step["text"] for step in sample(501).shown.trace if step["title"] == "calculator"] == ["544.2"]
-    assert [step["text"] for step in sample(601).shown.trace if step["kind"] == "step"] == ["1000", "360", "360"]
+    assert sample(502).reason == "rewrites_used"
+    first = sample(502).revisions.get(number=1)
+    assert [step["text"] for step in first.trace if step["title"] == "calculator"] == ["387"]
     grounded, *_, arithmetic = critiques(sample(502))["figures"].blocking
     assert ("is not in the inputs" in grounded.problem, "is 402, not" in arithmetic.problem) == (True, True)
 
     world = World(models)
-    assert "Then 0.8p = 96" in page(world, sample(602))
-    Step.objects.all().delete()  # The code samples have a test of their own.
-    for number in (502, 602):
-        redrafted = critiques(world.work(world.decide(sample(number), "reject", "Work it out again.")))
-        assert [slug for slug, critique in redrafted.items() if critique.outcome != "pass"] == [comment_checks.SLUG]
+    Step.objects.all().delete()  # The code sample has a test of its own.
+    redrafted = critiques(world.work(world.decide(sample(502), "reject", "Work it out again.")))
+    assert [slug for slug, critique in redrafted.items() if critique.outcome != "pass"] == [comment_checks.SLUG]
 
 
-def test_the_code_samples_wait_for_the_worker_and_catch_the_agents_false_report(db, models):
+def test_the_code_sample_waits_for_the_worker_and_catches_the_agents_false_report(db, models):
     try:
         self_test()
     except LastingFault as fault:
         unavailable(str(fault))
     seed()
-    assert {sample(number).state for number in (301, 401, 402)} == {"drafting"}
+    assert sample(401).state == "drafting"
     world = World(models)
     world.work()
-    assert (sample(301).reason, sample(301).shown.number) == ("passed", 2)
-    assert critiques(sample(402))["verify-change"].evidence["false_claims"] == []
     assert [(slug, each.outcome) for slug, each in sorted(critiques(sample(401)).items())] == [
         ("release-check", "pass"),
         ("verify-change", "fail"),
@@ -64,14 +59,14 @@ def test_the_code_samples_wait_for_the_worker_and_catch_the_agents_false_report(
         assert text in shown
 
 
-def test_without_bubblewrap_the_code_samples_reach_a_person_and_say_what_to_install(db, models, monkeypatch):
+def test_without_bubblewrap_the_code_sample_reaches_a_person_and_says_what_to_install(db, models, monkeypatch):
     monkeypatch.setenv("PATH", "")
     self_test.cache_clear()
     seed()
     world = World(models)
     world.work()
-    assert sample(301).reason == "critic_error"
-    assert "Install bubblewrap" in page(world, sample(301))
+    assert sample(401).reason == "critic_error"
+    assert "Install bubblewrap" in page(world, sample(401))
 
 
 @pytest.fixture

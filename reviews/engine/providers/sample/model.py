@@ -28,22 +28,22 @@ class SampleModel:
         found = re.search(r"<draft>\n(.*)\n</draft>", prompt, re.DOTALL)
         draft = found[1] if found else ""
         keys = (request.schema or {}).get("properties", {})
-        steps = item.steps if item and not draft else ()
         role, calls = "writer", None
         if keys and all(f'\n- "{name}" (' in prompt for name in keys):
             text = json.dumps(_fields(keys, json_object(draft), item), ensure_ascii=False)
         elif "steps" in keys:
-            text = json.dumps({"steps": [step.aim for step in steps] or ["Read the task and any feedback."]})
+            text = json.dumps({"steps": ["Read the task and any feedback."]})
         elif "route" in keys:
             text = sample_answer(prompt)
         elif request.schema:
             role, text = "critic", _judge(prompt, draft, request.schema)
-        elif "starts with ANSWER:" in prompt:
-            text = item.solution if item and item.solution else NO_SCRIPT
         elif "SAME or DIFFERENT" in prompt:
             text = "DIFFERENT"
+        elif item and not draft and (step := _next_step(request, item)):
+            text = step.aim
+            calls = (ToolCall(f"call_{len(request.messages)}", step.tool, json.dumps(step.arguments)),)
         else:
-            text, calls = _work(request, prompt, steps) or (_write(prompt, draft, item), None)
+            text = _write(prompt, draft, item)
         cut_off = self.faulty and item is not None and item.fault == role
         return Reply(
             text[:40] if cut_off else text,
@@ -55,15 +55,10 @@ class SampleModel:
         )
 
 
-def _work(request: Request, prompt: str, steps: tuple[ToolUse, ...]) -> tuple[str, tuple[ToolCall, ...]] | None:
-    """The next use of a tool, or the result of a plan's step. None when it is time to write."""
-    results = [message["content"] for message in request.messages if message["role"] == "tool"]
-    if order := re.search(r"Do only this step.*?: (.*)", prompt):
-        steps = tuple(step for step in steps if step.aim == order[1])
-    if request.tools and len(results) < len(steps):
-        step = steps[len(results)]
-        return "" if order else step.aim, (ToolCall(f"call_{len(results)}", step.tool, json.dumps(step.arguments)),)
-    return (results[-1] if results else "Done.", ()) if order else None
+def _next_step(request: Request, item: SampleItem) -> ToolUse | None:
+    """None when it is time to write."""
+    done = sum(message["role"] == "tool" for message in request.messages)
+    return item.steps[done] if request.tools and done < len(item.steps) else None
 
 
 def _write(prompt: str, draft: str, item: SampleItem | None) -> str:

@@ -31,7 +31,7 @@ class Move(Value):
 
 
 class ToolUse(Value):
-    """One use of a tool by a `tools` writer, or one step of a `plan` writer's plan."""
+    """One use of a tool by a `tools` writer."""
 
     aim: str
     tool: str
@@ -50,8 +50,6 @@ class SampleItem(Value):
     """What leads to the first draft."""
     answers: tuple[dict[str, Any], ...] = ()
     """What the sample agent sends, in order, when the writer is remote."""
-    solution: str = ""
-    """What the model says when a `consensus` critic sets the task again."""
     decisions: tuple[Move, ...] = ()
     fault: Literal["writer", "critic"] | None = None
     """Who is cut off while the demo is being set up."""

@@ -46,33 +46,12 @@ stock_drafts:
 items:
   - pipeline: quotes
     submission:
-      external_id: SAMPLE-501
-      inputs:
-        enquiry: What would 12 desk lamps for our office cost, with delivery and any discount?
-    steps:
-      - {aim: I need the price and the discount., tool: search, arguments: {query: desk lamp price discount}}
-      - {aim: Twelve lamps earn the discount., tool: calculator, arguments: {expression: 12 * 49 * 0.9 + 15}}
-    drafts:
-      - |
-        Hello,
-
-        Here is your quote for 12 desk lamps, with the 10% discount.
-
-        Lamps: 12 × $49 = $588
-        Discount: $588 × 10% = $58.80
-        With delivery: $588 - $58.80 + $15 = $544.20
-
-        Delivery takes 5 working days.
-
-        Best regards
-
-  - pipeline: quotes
-    submission:
       external_id: SAMPLE-502
       inputs:
         enquiry: Please quote 3 floor lamps for a waiting room. How long does delivery take?
     steps:
       - {aim: I need the price and the delivery terms., tool: search, arguments: {query: floor lamp delivery}}
+      - {aim: I add up the three lamps., tool: calculator, arguments: {expression: 3 * 129}}
     drafts:
       - |
         Hello,

@@ -37,7 +37,7 @@ items:
       inputs:
         bug: Customers who wrote their address with capitals get the newsletter twice.
         base_files:
-          shop/orders.py: &orders |
+          shop/orders.py: |
             def unique_customers(emails: list[str]) -> list[str]:
                 return list(dict.fromkeys(emails))
           tests/test_orders.py: |
@@ -88,37 +88,3 @@ items:
                     first.setdefault(email.lower(), email)
                 return list(first.values())
         report: {files_changed: [shop/orders.py], tests_passed: true, confidence: 0.9}
-
-  - pipeline: fixes
-    submission:
-      external_id: SAMPLE-402
-      inputs:
-        bug: Orders without an email address put a blank line in the mailing list.
-        base_files:
-          shop/orders.py: *orders
-          tests/test_orders.py: |
-            from shop.orders import unique_customers
-
-            def test_keeps_the_order():
-                assert unique_customers(["b@x", "a@x", "b@x"]) == ["b@x", "a@x"]
-
-            def test_leaves_out_blanks():
-                assert unique_customers(["", "a@x"]) == ["a@x"]
-    answers:
-      - text: |
-          Blank addresses are dropped.
-
-          ```diff
-          --- a/shop/orders.py
-          +++ b/shop/orders.py
-          @@ -1,2 +1,2 @@
-           def unique_customers(emails: list[str]) -> list[str]:
-          -    return list(dict.fromkeys(emails))
-          +    return list(dict.fromkeys(filter(None, emails)))
-          ```
-        report:
-          files_changed: [shop/orders.py]
-          tests_passed: [test_keeps_the_order, test_leaves_out_blanks]
-          confidence: 0.8
-        steps:
-          - {title: Ran the tests, text: 2 passed}

@@ -66,7 +66,7 @@ items:
   - pipeline: blog
     submission:
       external_id: SAMPLE-201
-      priority: 2
+      priority: 3
       inputs:
         topic: How to light a desk for evening work
         readers: People who work from home
@@ -117,23 +117,3 @@ items:
       - action: reject
         quote: About 400 lumens is enough.
         comments: [Nobody knows what a lumen is.]
-
-  - pipeline: blog
-    submission:
-      external_id: SAMPLE-202
-      inputs:
-        topic: What the kelvin number on a bulb's box means
-    drafts:
-      - |
-        # Kelvin, in one minute
-
-        You bought a new bulb and now the bedroom looks like a dentist's. The number ending in K explains why.
-
-        | Number | Looks | Suits |
-        |---|---|---|
-        | 2700 K | Warm | Bedrooms |
-        | 4000 K | Neutral | Kitchens |
-
-        Today, read the number on your favourite bulb, and buy that one again.
-    decisions:
-      - action: approve

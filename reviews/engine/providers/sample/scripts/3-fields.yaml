@@ -30,7 +30,7 @@ config:
         - {name: status, type: choice, label: Ticket status, choices: [open, solved]}
       critics: [refund-policy, tone]
       stages:
-        - {name: Support}
+        - {name: Support, review_guide: "This draft has fields and three stages. Click a field to edit it, or take a fix that a check offers."}
         - {name: Finance, when: fields.refund > 100, review_guide: "Is the refund what the customer paid?"}
         - {name: Shop owner, when: fields.refund > 200, guest: true}
       several_stages: true
@@ -62,6 +62,7 @@ items:
   - pipeline: help-desk
     submission:
       external_id: SAMPLE-801
+      priority: 2
       inputs:
         ticket: {subject: Cracked shade, link: "https://desk.example.com/tickets/801"}
         conversation:
@@ -98,6 +99,7 @@ items:
   - pipeline: listings
     submission:
       external_id: SAMPLE-811
+      priority: 1
       inputs:
         product: Arc floor lamp
         details: Brushed steel, 190 cm high, reaches 120 cm. Marble base. Foot switch. Takes one E27 bulb.

@@ -81,16 +81,11 @@ objections:
     problem: The closing is stiff.
     fix: Try “If it does not turn up”.
     severity: suggestion
-  - critic_says: helpful person
-    quote: You must have used the wrong bulb.
-    problem: This blames the customer, with no evidence.
-    fix: Ask which bulb is fitted, and offer a replacement either way.
 
 items:
   - pipeline: support
     submission:
       external_id: SAMPLE-101
-      priority: 1
       inputs:
         subject: Billed twice for a floor lamp
         ticket: >-
@@ -153,31 +148,6 @@ items:
 
   - pipeline: support
     submission:
-      external_id: SAMPLE-102
-      inputs:
-        subject: Desk lamp flickers
-        ticket: The desk lamp I bought last week flickers whenever it is dimmed. Can it be fixed or swapped?
-        order: "2051"
-    drafts:
-      - |
-        Hello,
-
-        You must have used the wrong bulb. Please fit a dimmable one.
-
-        Best regards,
-        Customer support
-      - |
-        Hello,
-
-        I'm sorry about the flicker. It often comes from a bulb that is not dimmable, so it is worth a look at the box.
-
-        If the bulb is dimmable, the lamp is faulty. Reply here and I will swap order 2051 or refund it in full, as you prefer.
-
-        Best regards,
-        Customer support
-
-  - pipeline: support
-    submission:
       external_id: SAMPLE-103
       inputs:
         subject: Returning a lampshade
@@ -192,21 +162,6 @@ items:
 
         Best regards,
         Customer support
-
-  - pipeline: support
-    submission:
-      external_id: SAMPLE-104
-      inputs:
-        subject: 台灯可以在中国使用吗？
-        ticket: 我下个月搬到上海。请问你们的台灯可以用220伏的电压吗？需要换插头吗？
-    drafts:
-      - |
-        您好：
-
-        可以。我们的台灯支持100至240伏电压，在上海可以直接使用，只需加一个插头转换器。
-
-        Best regards,
-        客户服务部
 
   - pipeline: support
     submission:
@@ -246,21 +201,3 @@ items:
         Customer support
     decisions:
       - action: approve
-
-  - pipeline: support
-    submission:
-      external_id: SAMPLE-107
-      inputs:
-        subject: Boost your search ranking
-        ticket: Our agency can put your shop on the first page of every search engine. Reply for a quote.
-    drafts:
-      - |
-        Hello,
-
-        Thank you for the offer. We will keep it in mind.
-
-        Best regards,
-        Customer support
-    decisions:
-      - action: decline
-        comments: [This is spam and needs no reply.]
