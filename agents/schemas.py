@@ -7,6 +7,7 @@ from typing import Any
 import regex
 
 from .faults import LastingFault
+from .models.reasoning import mentions_markers
 from .words import storable_json
 
 PATTERN_SECONDS = 1.0
@@ -19,8 +20,11 @@ def strict_object(**properties: Any) -> dict[str, Any]:
 
 def json_object(text: str) -> dict[str, Any]:
     """The object in a reply, without any fence or words round it. Empty when there is none."""
+    start, end = text.find("{"), text.rfind("}") + 1
+    if mentions_markers(text[end:]):
+        return {}  # The object may be one that the model only considered while it reasoned.
     try:
-        return storable_json(json.loads(text[text.find("{") : text.rfind("}") + 1], strict=False))
+        return storable_json(json.loads(text[start:end], strict=False))
     except (ValueError, RecursionError):
         return {}
 

@@ -11,6 +11,7 @@ from ..context import Context
 from ..facts.numbers import NUMBER, read_number
 from ..faults import LastingFault
 from ..models.base import Model, Request
+from ..models.reasoning import mentions_markers
 from ..prompts import enclosed, list_comments, paragraphs
 from ..references import quote_passages, quote_whole
 from ..templates import Template, as_text, render
@@ -82,7 +83,9 @@ class ConsensusCritic(ModelCritic):
     def _solve(self, model: Model, question: str) -> tuple[str, str]:
         for _ in range(2):
             reply = model.complete(self._request(question))
-            if not reply.flaw and (answer := _final_answer(reply.answer)):
+            answer = _final_answer(reply.answer)
+            may_be_reasoning = mentions_markers(reply.answer[reply.answer.rfind(answer) :])
+            if answer and not (reply.flaw or may_be_reasoning):
                 return reply.answer, answer
         raise LastingFault(f"The task was set twice. {reply.flaw or 'The solution names no final answer.'}")
 

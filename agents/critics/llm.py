@@ -174,8 +174,10 @@ class LlmCritic(ModelCritic):
     def _judge(self, reply: Reply, case: Case, points: list[str]) -> Critique:
         if reply.flaw:
             raise Unreadable(reply.flaw)
-        # What looks like the end of reasoning may be quoted from the draft, with the real verdict before it.
-        shown = case.draft.labelled_text
+        shown = paragraphs(
+            case.task, *map(as_text, case.inputs.values()), case.draft.labelled_text, *case.draft.files.values()
+        )
+        # What looks like the end of reasoning may be quoted from the item, with the real verdict before it.
         may_be_quoted = mentions_markers(shown) and mentions_markers(reply.text)
         reading = read_reply(reply.answer, shown, is_whole=not may_be_quoted)
         answers = [

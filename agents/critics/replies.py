@@ -60,8 +60,11 @@ class Reading:
         return unmet or any(finding.severity == "blocking" for finding in self.findings)
 
 
-def read_reply(text: str, draft: str = "", *, is_whole: bool = True) -> Reading:
-    """The one verdict in a reply. An approval that the reply merely quotes from the draft is not one."""
+def read_reply(text: str, shown: str, *, is_whole: bool) -> Reading:
+    """The one verdict in a reply. An approval that it merely quotes from what the critic was `shown` is not one.
+
+    `is_whole` is false when the start of the reply may have been mistaken for reasoning and removed.
+    """
     text = _FENCE.sub("", text.replace("\r\n", "\n")).strip()
     objects, prose, broken = _split(text)
     found = [(reading, source) for data, source in objects if (reading := read_object(data))]
@@ -75,7 +78,7 @@ def read_reply(text: str, draft: str = "", *, is_whole: bool = True) -> Reading:
     readings = [
         reading
         for reading, source in found
-        if not reading.approved or _key(source) not in _key(draft) or (is_whole and _stands_alone(source, text))
+        if not reading.approved or _key(source) not in _key(shown) or (is_whole and _stands_alone(source, text))
     ]
     if not readings:
         raise Unreadable("The reply has no verdict in the format asked for.")

@@ -97,24 +97,34 @@ def _after_opening_block(text: str) -> str:
 
 
 def _without_later_reasoning(text: str) -> str:
+    """Drop each block of reasoning that begins a line, and all that precedes a closing marker without such a block."""
     kept: list[str] = []
     position = 0
     opener: re.Match[str] | None = None
+    # Without its ">", an element is found whatever attributes it has.
+    element_starts = {_MARKERS[tag]: text.find(tag.removesuffix(">")) for tag in _ORDINARY}
     for found in _CODE_OR_MARKER.finditer(text):
-        if found["marker"] in _MARKERS:
+        marker = found["marker"]
+        if not marker:
+            continue
+        if marker in _MARKERS:
             opener = found
-        elif found["marker"]:
-            paired = opener if opener and _MARKERS[opener[0]] == found[0] else None
-            opener = None
-            if paired and paired[0] not in _ORDINARY and _is_mentioned(paired) and _ends_a_thought(found):
-                paired = None
-            if paired and (paired[0] in _ORDINARY or _only_names_the_pair(paired.end(), found)):
-                continue
-            if paired and _starts_a_line(paired):
-                kept.append(text[position : paired.start()])
-                position = found.end()
-            elif not _is_mentioned(found) and not (paired and "\n" not in text[paired.end() : found.start()]):
-                kept, position = [], found.end()
+            continue
+        paired = opener if opener and _MARKERS[opener[0]] == marker else None
+        opener = None
+        closes_an_element = 0 <= element_starts.get(marker, -1) < found.start()
+        if closes_an_element:
+            continue
+        if paired and _is_mentioned(paired) and _ends_a_thought(found):
+            paired = None
+        if paired and _only_names_the_pair(paired.end(), found):
+            continue
+        is_pair_within_a_line = paired and "\n" not in text[paired.end() : found.start()]
+        if paired and _starts_a_line(paired):
+            kept.append(text[position : paired.start()])
+            position = found.end()
+        elif not (is_pair_within_a_line or _is_mentioned(found)):
+            kept, position = [], found.end()
     never_closed = opener and opener[0] not in _ORDINARY and _starts_a_line(opener) and not _goes_on(opener)
     end = opener.start() if opener and never_closed else len(text)
     return "".join([*kept, text[position:end]])
