@@ -98,7 +98,8 @@ def are_equal(left: Any, right: Any) -> bool:
         return _flag(left) == _flag(right)
     if isinstance(left, int | float) or isinstance(right, int | float):
         return _is_number(left) and _is_number(right) and as_number(left) == as_number(right)
-    return bool(left == right)
+    # `render` turns an optional input that is "" into None, and `note == ""` must still hold for it.
+    return bool(left == right) or (left in (None, "") and right in (None, ""))
 
 
 def comparable(values: list[Any]) -> list[Any]:
