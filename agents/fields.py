@@ -109,7 +109,7 @@ class FieldSpec(Value):
             case "list":
                 return isinstance(value, list) and all(isinstance(entry, str) for entry in value)
             case "number":
-                return type(value) in (int, float)
+                return type(value) is int or (type(value) is float and math.isfinite(value))
             case "boolean":
                 return isinstance(value, bool)
             case "json":

@@ -42,6 +42,7 @@ def asked_for(model):
         ({"max_chars": 2}, "abc", "has 3 characters; the limit is 2."),
         ({"type": "number"}, "12", "must be a number, such as 12.5."),
         ({"type": "number"}, True, "must be a number, such as 12.5."),
+        ({"type": "number", "max": 100}, float("nan"), "must be a number, such as 12.5."),
         ({"type": "number", "max": 100}, 100, ""),
         ({"type": "number", "max": 100}, 100.01, "must be at most 100."),
         ({"type": "number", "optional": True}, "", "must be null when it is empty."),
