@@ -168,7 +168,7 @@ CACHES = {
 _public = urlsplit(REDRAFT_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.entries("REDRAFT_ALLOWED_HOSTS")]
 if _public.hostname:
-    ALLOWED_HOSTS.append(_public.hostname)
+    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 if _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

@@ -84,6 +84,11 @@ def test_a_bad_value_gives_one_line_with_the_name_and_without_the_value(load, na
     assert "s3cret" not in str(raised.value)
 
 
+@pytest.mark.parametrize("host", ["redraft.example.com", "[2001:db8::1]"])
+def test_the_host_of_the_public_address_is_allowed(load, host):
+    assert host in load(REDRAFT_URL=f"http://{host}:8000")["ALLOWED_HOSTS"]
+
+
 def test_an_sqlite_that_is_too_old_is_refused_unless_postgresql_is_used(load, monkeypatch):
     monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
     with pytest.raises(ImproperlyConfigured, match=r"needs 3\.35 or later"):
