@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 import regex
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
-from ..values import Slug, Value, invalid
+from ..values import Slug, Value, invalid, valid_pattern
 from ..words import CJK
 
 UNSURE = "unsure"
@@ -23,15 +23,7 @@ def compiled(pattern: str) -> "regex.Pattern[str]":
     return regex.compile(pattern)
 
 
-def _valid_pattern(pattern: str) -> str:
-    try:
-        compiled(pattern)
-    except (regex.error, RecursionError, OverflowError) as error:
-        raise ValueError(f"This is not a valid regular expression: {error}.") from None
-    return pattern
-
-
-Pattern = Annotated[str, StringConstraints(max_length=5000), AfterValidator(_valid_pattern)]
+Pattern = Annotated[str, StringConstraints(max_length=5000), AfterValidator(valid_pattern)]
 Choice = Annotated[str, StringConstraints(min_length=1, max_length=100, strip_whitespace=True)]
 
 

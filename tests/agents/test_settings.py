@@ -53,6 +53,7 @@ def test_a_brief_survives_a_dump(writer, exclude_defaults):
         ({**RULES_CRITIC, "rules": [{"max_words": 1, "min_words": 1}]}, ("rules", 0, "min_words")),
         ({**RULES_CRITIC, "rules": [{"forbid": [False]}]}, ("rules", 0, "forbid")),
         ({**RULES_CRITIC, "rules": [{"forbid_pattern": "("}]}, ("rules", 0, "forbid_pattern")),
+        ({**RULES_CRITIC, "rules": [{"forbid_pattern": "(" * 2000}]}, ("rules", 0, "forbid_pattern")),
         ({**RULES_CRITIC, "rules": [{"json_schema": {"type": "x"}}]}, ("rules", 0, "json_schema")),
     ],
 )

@@ -6,22 +6,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self
 
-import regex
 import yaml
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from ...faults import LastingFault
-from ...values import Slug, Value, validation_message
+from ...values import Slug, Value, valid_pattern, validation_message
 
 BUILT_IN = "pytest"
-
-
-def _compiles(pattern: str) -> str:
-    try:
-        regex.compile(pattern)
-    except regex.error as error:
-        raise ValueError(f"This is not a regular expression: {error}") from None
-    return pattern
 
 
 def _exists(path: str) -> str:
@@ -30,7 +21,7 @@ def _exists(path: str) -> str:
     return path
 
 
-Pattern = Annotated[str, AfterValidator(_compiles)]
+Pattern = Annotated[str, AfterValidator(valid_pattern)]
 
 
 class Runner(Value):

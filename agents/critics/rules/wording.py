@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field
 from ...faults import LastingFault
 from ...templates import Template, is_template, render
 from ...transcript import Finding
+from ...values import valid_pattern
 from ...words import phrase_pattern
 from ..base import Case
 from .base import Count, Phrases, Rule, count, phrases
@@ -104,18 +105,13 @@ def _in_whole_texts(choices: list[str], case: Case) -> Iterator[tuple[str, str]]
                 yield from ((text, found) for found in pattern.findall(text))
 
 
-def _valid_pattern(pattern: str) -> str:
+def _pattern(pattern: str) -> str:
     if not pattern:
         raise ValueError("Give a regular expression.")
-    if not is_template(pattern):
-        try:
-            regex.compile(pattern)
-        except regex.error as error:
-            raise ValueError(f"This is not a valid regular expression: {error}.") from None
-    return pattern
+    return pattern if is_template(pattern) else valid_pattern(pattern)
 
 
-Pattern = Annotated[Template, AfterValidator(_valid_pattern)]
+Pattern = Annotated[Template, AfterValidator(_pattern)]
 
 
 class ForbidPattern(_Forbidding):
