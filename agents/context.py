@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from .faults import LastingFault
 from .models.base import Model
 from .models.streams import LiveText
 from .outbound import Outbound
@@ -15,10 +14,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def _no_secret(name: str) -> str:
-    raise LastingFault(f"The secret “{name}” is not set.")
-
-
 @dataclass(frozen=True)
 class Context:
     model: Callable[[str, str], Model]
@@ -26,7 +21,7 @@ class Context:
     outbound: Outbound = field(default_factory=Outbound)
     signing_secret: str = field(default="", repr=False)
     """A `whsec_` secret that signs calls to HTTP critics, HTTP tools and remote agents."""
-    secret: Callable[[str], str] = _no_secret
+    secret: Callable[[str], str] = lambda name: ""
     """Looks up a named secret for an authorisation header. An unknown name gives "" or raises `LastingFault`."""
     false_claim_rate: float | None = None
     """The share of this writer's earlier reports that held a false claim, when known."""

@@ -125,13 +125,13 @@ class Outbound:
                         break
                 return Response(response.status_code, response.headers, bytes(body[:max_bytes]), len(body) > max_bytes)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-            raise Unsent(f"The connection failed: {error or type(error).__name__}") from None
+            raise Unsent(f"The connection failed: {str(error) or type(error).__name__}") from None
         except httpx2.TimeoutException:
             raise PassingFault(f"No complete answer came within {timeout:g} seconds.") from None
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, httpx2.LocalProtocolError, UnicodeError):
             raise LastingFault("The address or a header is not valid for HTTP.") from None
         except httpx2.HTTPError as error:
-            raise PassingFault(f"The connection failed: {error or type(error).__name__}") from None
+            raise PassingFault(f"The connection failed: {str(error) or type(error).__name__}") from None
 
 
 @contextmanager

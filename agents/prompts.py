@@ -1,8 +1,10 @@
 """The pieces that writers' and critics' prompts share."""
 
 import hashlib
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from .templates import as_text
 
 if TYPE_CHECKING:
     from .transcript import Comment, Finding
@@ -20,6 +22,15 @@ def enclosed(name: str, text: str) -> str:
 
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(part for part in parts if part)
+
+
+def quote_inputs(inputs: Mapping[str, Any]) -> str:
+    lines = "\n".join(f"{name}: {as_text(value)}" for name, value in inputs.items())
+    return lines and enclosed("inputs", lines)
+
+
+def quote_files(files: Mapping[str, str]) -> str:
+    return paragraphs(*(enclosed("file", f"{path}\n{content}") for path, content in files.items()))
 
 
 def about(field: str, quote: str) -> str:

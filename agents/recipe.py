@@ -13,11 +13,11 @@ from .critics.copying import CopyingCritic
 from .critics.fields import FieldsCritic
 from .fields import FieldSpecs, Shape
 from .findings import merge
-from .prompts import enclosed, paragraphs
+from .prompts import paragraphs, quote_inputs
 from .reading import Format
 from .references import BUDGET, Document, References
 from .scope import kept_fields
-from .templates import Template, as_text, render, requirements, variables
+from .templates import Template, render, requirements, variables
 from .templates.mistakes import in_single_braces
 from .templates.values import is_empty
 from .transcript import Budget, Draft, Transcript
@@ -111,9 +111,8 @@ class Recipe(Brief):
         """Each input's name, and whether an item must have it."""
         found = requirements(self.task, self.system)
         for critic in self.critics:
-            required = critic.requirements()
-            for name in critic.variables():
-                found[name] = found.get(name, False) or required.get(name, True)
+            for name, required in critic.requirements().items():
+                found[name] = found.get(name, False) or required
         return found
 
     def budget(self, transcript: Transcript) -> Budget:
@@ -122,8 +121,8 @@ class Recipe(Brief):
 
     def task_for(self, inputs: dict[str, Any]) -> str:
         """The task filled in, and then the inputs that the writer would otherwise never see."""
-        unplaced = "\n".join(f"{name}: {as_text(inputs[name])}" for name in self._unplaced(inputs))
-        return paragraphs(render(self.task, inputs), unplaced and enclosed("inputs", unplaced))
+        unplaced = {name: inputs[name] for name in self._unplaced(inputs)}
+        return paragraphs(render(self.task, inputs), quote_inputs(unplaced))
 
     def for_writer(self, inputs: dict[str, Any]) -> dict[str, Any]:
         """Without those that only critics may see."""
@@ -163,8 +162,8 @@ class Recipe(Brief):
         if action.purpose == "resample":
             temperature = None if temperature is None else max(temperature, FRESH_TEMPERATURE)
             # A model that is shown the draft copies it again. Text that a person sent or commented on must stay.
-            is_models = not transcript.rejections and all(draft.origin == "model" for draft in transcript.drafts)
-            if is_models and not action.scope:
+            is_untouched = not transcript.rejections and all(draft.origin == "model" for draft in transcript.drafts)
+            if is_untouched and not action.scope:
                 base = None
         if action.scope:
             findings = tuple(dict.fromkeys(finding for passage in action.scope for finding in passage.findings))

@@ -57,6 +57,11 @@ def count_paragraphs(text: str) -> int:
     return sum(1 for part in regex.split(r"\n\s*\n", text) if _WORD.search(part))
 
 
+def counted(number: int, noun: str) -> str:
+    """As in "1 word" and "2 words"."""
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def similarity(first: str, second: str) -> float:
     """From 0 to 1: the share of words and signs that two texts have in the same order.
 

@@ -6,6 +6,7 @@ from ..context import Context
 from ..prompts import about
 from ..references import References
 from ..scope import Passage
+from ..templates import literal
 from ..transcript import Comment, Content, Critique, Draft, Finding
 from .base import Case
 from .llm import LlmCritic, not_met
@@ -30,7 +31,7 @@ class CommentsCritic(LlmCritic):
         """A comment whose passage is unchanged is not followed, and no model is asked about it."""
         unchanged = unchanged_comments(self.rejected, self.scope, case.draft)
         # A checklist point is a template, and a comment must stay text.
-        open_points = tuple(point(each).replace("{", '{{ "{" }}') for each in self.comments if each not in unchanged)
+        open_points = tuple(literal(point(each)) for each in self.comments if each not in unchanged)
         critique = self.critique(())
         if open_points:
             alone = case.model_copy(update={"references": References()})

@@ -11,7 +11,7 @@ from ..facts.mentions import facts, mentions
 from ..templates import as_text
 from ..transcript import Critique, Finding
 from .base import Case, CriticSpec
-from .rules.evidence import known_facts, leaves
+from .rules.evidence import known_facts, leaves, own_sources
 
 SLUG = "copied-from-examples"
 FEWEST_DIGITS = 3
@@ -73,8 +73,7 @@ def _copied_facts(text: str, case: Case, theirs: _Theirs) -> Iterator[str]:
 
 
 def _copied_names(text: str, case: Case, theirs: _Theirs) -> Iterator[str]:
-    given = [case.system, case.task, *leaves(case.inputs), *(comment.text for comment in case.comments)]
-    given += [document.text for document in (*case.references.whole, *case.found)]
+    given = [*own_sources(case), *(document.text for document in (*case.references.whole, *case.found))]
     for name in theirs.names:
         word = rf"(?<![\p{{Lu}}\p{{Ll}}]){regex.escape(name)}(?![\p{{Lu}}\p{{Ll}}])"
         if regex.search(word, text) and not any(regex.search(word, each, regex.IGNORECASE) for each in given):

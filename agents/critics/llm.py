@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints, model_validator
 from ..context import Context
 from ..models.base import Reply, Request
 from ..models.reasoning import mentions_markers
-from ..prompts import DELETE, enclosed, list_comments, paragraphs
+from ..prompts import DELETE, enclosed, list_comments, paragraphs, quote_files, quote_inputs
 from ..references import Document, quote_passages, quote_whole
 from ..schemas import strict_object
 from ..templates import Template, as_text, render, variables
@@ -153,7 +153,7 @@ class LlmCritic(ModelCritic):
     def _question(self, case: Case, points: list[str]) -> str:
         placed = variables(self.prompt)
         shown = {*placed, *case.in_task}
-        inputs = "\n".join(f"{name}: {as_text(value)}" for name, value in case.inputs.items() if name not in shown)
+        comments = list_comments(case.comments)
         checklist = "\n".join(f"{number}. {point}" for number, point in enumerate(points, 1))
         wanted = self._wanted(case)
         return paragraphs(
@@ -161,14 +161,12 @@ class LlmCritic(ModelCritic):
             checklist and f"Checklist:\n{checklist}",
             f"Find at least {wanted} ways to improve the draft, and list them as suggestions." if wanted else "",
             enclosed("task", case.task) if case.task and "task" not in placed else "",
-            inputs and enclosed("inputs", inputs),
+            quote_inputs({name: value for name, value in case.inputs.items() if name not in shown}),
             quote_passages(each for each in case.passages if not each.rules),
-            f"A reviewer asked for these changes, which outrank the task:\n{list_comments(case.comments)}"
-            if case.comments
-            else "",
+            comments and f"A reviewer asked for these changes, which outrank the task:\n{comments}",
             case.field and f"The draft here is only the field “{case.field}”. The other fields are judged apart.",
             "" if "output" in placed else enclosed("draft", case.draft.labelled_text),
-            *(enclosed("file", f"{path}\n{content}") for path, content in case.draft.files.items()),
+            quote_files(case.draft.files),
         )
 
     def _judge(self, reply: Reply, case: Case, points: list[str]) -> Critique:

@@ -19,6 +19,7 @@ from ..models.base import Model
 from ..outbound import Outbound
 from ..recipe import Recipe
 from ..scope import commented, locked_fields, with_place
+from ..templates import literal
 from ..transcript import Comment, Content, Critique, Draft, Rejection, Transcript, Usage
 from ..writers.base import Assignment, WriterSpec
 from .calls import LoggedModel, Retries
@@ -63,7 +64,7 @@ def reflect(
     elif callable(writer):
         writer = FunctionWriter(function=writer)
     if inputs is None:
-        task, system = _literal(task), _literal(system)
+        task, system = literal(task), literal(system)
     specs = [_critic(critic, number) for number, critic in enumerate(critics, 1)]
     recipe = Recipe.model_validate({"task": task, "system": system, "writer": writer, "critics": specs, **settings})
     if missing := [name for name, required in recipe.inputs.items() if required and name not in (inputs or {})]:
@@ -95,11 +96,6 @@ def reflect(
         raise
     except Fault as fault:
         raise Failed(str(fault), run.transcript, tuple(run.calls)) from fault
-
-
-def _literal(text: str) -> str:
-    """A template that gives exactly this text."""
-    return text.replace("{", "{{ '{' }}")
 
 
 def _critic(critic: CriticSpec | Mapping[str, Any] | CriticFunction, number: int) -> CriticSpec:

@@ -29,6 +29,7 @@ __all__ = [
     "fill",
     "holds",
     "is_template",
+    "literal",
     "paths_in",
     "render",
     "requirements",
@@ -94,6 +95,11 @@ def requirements(*sources: str) -> dict[str, bool]:
 
 def is_template(source: str) -> bool:
     return "{{" in source or "{%" in source
+
+
+def literal(text: str) -> str:
+    """A template that gives exactly this text."""
+    return text.replace("{", "{{ '{' }}")
 
 
 def checked(source: str) -> str:

@@ -1,12 +1,12 @@
 """Routing by one model call."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
 from ..models.base import Model, Reply, Request
 from ..prompts import enclosed, paragraphs
 from ..schemas import json_object, strict_object
+from ..templates import as_text
 from .routes import UNSURE, Argument, Route, Triage, Verdict
 
 ROUTE_TOKENS = 40
@@ -86,8 +86,4 @@ def _read(triage: Triage, reply: Reply, text: str) -> Verdict:
         return Verdict.unsure("The model was unsure.")
     if not (route := routes.get(name.strip().casefold())):
         return Verdict.unsure(f"The model named “{name[:80]}”, which is not a route that it may pick.")
-    return route.verdict({key: _as_text(value) for key, value in (data | given).items()}, text)
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+    return route.verdict({key: as_text(value) for key, value in (data | given).items()}, text)

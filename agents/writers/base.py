@@ -13,7 +13,7 @@ from ..faults import LastingFault
 from ..fields import FieldSpec, Shape, has_passages, schema_of
 from ..models.base import Reply
 from ..passages import Region, Span, splice
-from ..prompts import about, enclosed, list_comments, list_findings, paragraphs
+from ..prompts import about, enclosed, list_comments, list_findings, paragraphs, quote_files
 from ..reading import is_json
 from ..references import Document, References, quote_passages, quote_whole, titles_of
 from ..schemas import json_object
@@ -77,7 +77,6 @@ class Assignment(Value):
         blocking = list_findings(each for each in self.findings if each.severity == "blocking")
         suggestions = list_findings(each for each in self.findings if each.severity == "suggestion")
         comments = list_comments(self.comments)
-        files = self.base.files if self.base else {}
         parts = self.base.parts if self.base else {}
         passages = (each for each in self.scope if each.is_due and not each.is_whole_field)
         due = "\n".join(f"- {about(each.field, '')}“{each.span.of(parts[each.field])}”" for each in passages)
@@ -87,7 +86,7 @@ class Assignment(Value):
             quote_passages(self.passages),
             quote_examples(self.examples),
             f"The current draft:\n{enclosed('draft', self.base.text)}" if self.base else "",
-            *(enclosed("file", f"{path}\n{content}") for path, content in files.items()),
+            quote_files(self.base.files) if self.base else "",
             comments and f"The reviewer's comments, oldest first. They outrank all other feedback:\n{comments}",
             blocking and f"Problems to fix:\n{blocking}",
             suggestions and f"Optional suggestions:\n{suggestions}",

@@ -87,7 +87,3 @@ class Check:
             "output": self.output.strip() if self.findings or self.error else "",
             **self.details,
         }
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -2,7 +2,8 @@
 
 import sys
 
-from .checks import Check, Subject, count
+from ...words import counted
+from .checks import Check, Subject
 from .runners import PYTEST, matches
 
 _TAKEN_NAMES = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy"}
@@ -27,7 +28,7 @@ def check_files(check: Check, subject: Subject, *, allow: tuple[str, ...], modul
             check.block(f"{path} takes the name of a module that the tests may rely on.", "Give it another name.")
     if change.unused_blocks:
         check.suggest(
-            f"The text has {count(change.unused_blocks, 'more block')} of code outside any file, which no check saw.",
+            f"The text has {counted(change.unused_blocks, 'more block')} of code outside any file, which no check saw.",
             "Leave examples out, or name each block's file.",
         )
     _compare(check, subject, actual)

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import regex
 
 from ...faults import LastingFault
-from .checks import Check, Level, Subject, count
+from ...words import counted
+from .checks import Check, Level, Subject
 from .inside import program
 from .runners import PYTEST
 from .sandbox import Limits, Run
@@ -37,7 +38,7 @@ def inspect(check: Check, subject: Subject, *, required: list[str], types: Level
     if check.findings:
         blocking = sum(finding.severity == "blocking" for finding in check.findings)
         counts = {"problem": blocking, "suggestion": len(check.findings) - blocking}
-        check.summary = ", ".join(count(number, noun) for noun, number in counts.items() if number)
+        check.summary = ", ".join(counted(number, noun) for noun, number in counts.items() if number)
 
 
 def _note(check: Check, level: Level, problem: str, quote: str = "") -> None:
@@ -68,7 +69,7 @@ def _inspect_python(check: Check, subject: Subject, promises: list[str], levels:
     }
     run = _run(check, subject, program("examine"), {}, given)
     if run.status:
-        raise LastingFault(f"The inspection could not read the code: {run.output.strip().rpartition(chr(10))[2]}")
+        raise LastingFault(f"The inspection could not read the code: {run.last_line}")
     found = json.loads(run.result)
     problems = found["problems"]
     if levels["types"] != "off" and written and not any(problem[0] == "syntax" for problem in problems):
@@ -81,7 +82,7 @@ def _inspect_python(check: Check, subject: Subject, promises: list[str], levels:
         check.refute(f"Claimed as a dependency, but is not installed: {name}")
     for name in found.get("unlisted", ()):
         check.refute(f"Left out of the report's dependencies, but is imported: {name}")
-    check.summary = "No problems" + (f"; {count(len(set(promises)), 'function')} as promised" if promises else "")
+    check.summary = "No problems" + (f"; {counted(len(set(promises)), 'function')} as promised" if promises else "")
     return found["breaches"]
 
 

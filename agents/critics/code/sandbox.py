@@ -53,6 +53,11 @@ class Run:
     """What it wrote to the file named by $RESULT."""
     seconds: float
 
+    @property
+    def last_line(self) -> str:
+        """Of the output, where a crash names its cause."""
+        return self.output.strip().rpartition("\n")[2]
+
 
 @dataclass(frozen=True)
 class Sandbox:

@@ -37,7 +37,7 @@ def check_speed(check: Check, subject: Subject, *, benchmark: str, max_slowdown:
         case {"seconds": {"base": float(before), "draft": float(after)}} if run.status == 0 and before > 0:
             _judge(check, before, after, max_slowdown, subject.report.time_ratio)
         case {"side": "base"}:
-            cause = f"it {run.stopped}" if run.stopped else run.output.strip().rpartition("\n")[2]
+            cause = f"it {run.stopped}" if run.stopped else run.last_line
             raise LastingFault(f"The benchmark does not work on the base version: {cause}")
         case _ if run.stopped:
             check.summary = f"Stopped: it {run.stopped}"

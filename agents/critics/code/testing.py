@@ -8,7 +8,8 @@ from xml.etree import ElementTree
 import regex
 
 from ...faults import LastingFault
-from .checks import Check, Subject, count
+from ...words import counted
+from .checks import Check, Subject
 from .inside import program
 from .runners import PYTEST
 from .sandbox import DRAFT, Limits, Run
@@ -89,7 +90,7 @@ def _judge(check: Check, suite: Suite, counts: Counter[str]) -> None:
         detail = _below(result.detail) if number < SHOWN_IN_FULL else ""
         check.block(f"{name} fails{': ' if result.message else '.'}{result.message}{detail}")
     if counts["skipped"] and counts["passed"]:
-        check.suggest(f"The run skipped {count(counts['skipped'], 'test')}.")
+        check.suggest(f"The run skipped {counted(counts['skipped'], 'test')}.")
 
 
 def _below(output: str) -> str:
@@ -114,7 +115,7 @@ def _compare(check: Check, suite: Suite, counts: Counter[str], claim: bool | int
     else:
         claimed = set()
         if claim and claim > counts["passed"]:
-            check.refute(f"Claimed {count(claim, 'passing test')}, but the run has {counts['passed']}.")
+            check.refute(f"Claimed {counted(claim, 'passing test')}, but the run has {counts['passed']}.")
     for name, result in suite.results.items():
         if name in claimed and result.outcome != "passed":
             check.refute(f"Claimed to pass, but {'fails' if result.outcome == 'failed' else 'did not run'}: {name}")
@@ -140,7 +141,7 @@ def _run_pytest(subject: Subject, paths: list[str], limits: Limits) -> Suite:
     }
     suite = Suite(subject.sandbox(limits).run(program("run_pytest"), files, given=given))
     if not suite.run.result:
-        cause = suite.run.stopped or suite.run.output.strip().rpartition("\n")[2]
+        cause = suite.run.stopped or suite.run.last_line
         raise LastingFault(f"pytest did not start in the sandbox: {cause}")
     for line in suite.run.result.splitlines():
         try:

@@ -55,22 +55,24 @@ class Grounded(Rule):
     def check(self, case: Case) -> Iterator[Finding]:
         kinds = _NAMES if self.grounded is True else self.grounded
         stated = {mention.text: mention for mention in mentions(case.reading.statements) if mention.kind in kinds}
-        known = self._known(case) if stated else frozenset()
+        known = known_facts(case, *phrases(self.allow, case)) if stated else frozenset()
         for mention in stated.values():
             if not mention.is_in(known):
                 problem = f"The {_NAMES[mention.kind]} {mention.text} is not in the inputs or the references."
                 yield self.finding(problem, "Use only what the sources give, or leave it out.", mention.text)
 
-    def _known(self, case: Case) -> frozenset[Hashable]:
-        return known_facts(case, *phrases(self.allow, case))
+
+def own_sources(case: Case) -> tuple[str, ...]:
+    """What the writer was told about this item. Examples are never among those."""
+    return case.system, case.task, *leaves(case.inputs), *(comment.text for comment in case.comments)
 
 
 def known_facts(case: Case, *more: str) -> frozenset[Hashable]:
-    """What the item's own sources give. Examples are never among those."""
-    given = [case.system, case.task, *leaves(case.inputs), *(comment.text for comment in case.comments), *more]
+    """What the references and the item's own sources give."""
+    given = own_sources(case) + more
     # The result of a sum that the draft shows, and that is right, needs no other source.
     results = [equation.right for equation in _equations(case) if equation.holds]
-    return _facts_in_references(case.references.documents) | _facts_in_item(tuple(given)) | _facts_in(results)
+    return _facts_in_references(case.references.documents) | _facts_in_item(given) | _facts_in(results)
 
 
 def _facts_in(sources: Iterable[str]) -> frozenset[Hashable]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from ...transcript import Finding
-from ...words import count_characters, count_paragraphs, count_sentences, count_words
+from ...words import count_characters, count_paragraphs, count_sentences, count_words, counted
 from ..base import Case
 from .base import Count, Rule, count
 
@@ -14,14 +14,14 @@ class _Limit(Rule):
     def at_most(self, setting: int | str, found: int, unit: str, case: Case) -> Iterator[Finding]:
         limit = count(setting, case)
         if limit is not None and found > limit:
-            problem = f"The {case.subject} has {_many(found, unit)}; the limit is {limit}."
-            yield self.finding(problem, f"Cut at least {_many(found - limit, unit)}.")
+            problem = f"The {case.subject} has {counted(found, unit)}; the limit is {limit}."
+            yield self.finding(problem, f"Cut at least {counted(found - limit, unit)}.")
 
     def at_least(self, setting: int | str, found: int, unit: str, case: Case) -> Iterator[Finding]:
         limit = count(setting, case)
         if limit is not None and found < limit:
-            problem = f"The {case.subject} has {_many(found, unit)}; it needs at least {limit}."
-            yield self.finding(problem, f"Add at least {_many(limit - found, unit)}.")
+            problem = f"The {case.subject} has {counted(found, unit)}; it needs at least {limit}."
+            yield self.finding(problem, f"Add at least {counted(limit - found, unit)}.")
 
 
 class MaxWords(_Limit):
@@ -86,7 +86,3 @@ class MinParagraphs(_Limit):
 
 def _characters(case: Case) -> int:
     return sum(map(count_characters, case.reading.parts))
-
-
-def _many(number: int, unit: str) -> str:
-    return f"{number} {unit}{'' if number == 1 else 's'}"
