@@ -38,12 +38,14 @@ def next_action(recipe: Recipe, transcript: Transcript) -> Action:
     rewrite = fails and not stop
     # Paid critics run as one batch: once any has answered, the rest are under way and are waited for.
     begun = any(not critic.free and critic not in missing for critic in recipe.checks)
-    due = tuple(critic for critic in missing if begun or not (rewrite or (spent and critic.max_calls())))
-    if due:
+    due = tuple(critic for critic in missing if begun or not (spent and critic.max_calls()))
+    if due and (begun or not rewrite):
         return Criticise(draft, due)
+    if rewrite and _stalled(recipe, drafts):
+        # A fresh sample is a whole draft, unless a reviewer's scope or the other fields must stay.
+        is_held = draft.scope or draft.has_fields
+        return Write("resample", draft, passages if passages and is_held else ())
     if rewrite:
-        if _stalled(recipe, drafts):
-            return Write("resample", draft, (passages or ()) if draft.scope or draft.has_fields else ())
         return Write("rewrite", draft, passages or ())
     if stop:
         return AskHuman("budget" if missing else stop, _best(recipe, drafts))
@@ -86,7 +88,7 @@ def _begin(recipe: Recipe, transcript: Transcript) -> Action:
 
 
 def _to_mend(recipe: Recipe, transcript: Transcript, draft: Draft) -> tuple[scope.Passage, ...] | None:
-    """The passages that a rewrite of this failing draft is held to: None for all, and none if it may mend nothing."""
+    """What a rewrite of this failing draft may change. None is all of it; empty means that no fault may be mended."""
     if draft.scope:
         return scope.faulted_in_scope(draft, scope.asked_for(transcript, recipe.shape))
     kept = scope.kept_fields(transcript, draft)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any, Self
 
 from .fields import Shape, has_passages
@@ -93,12 +92,11 @@ def asked_for(transcript: Transcript, shape: Shape) -> tuple[Passage, ...]:
 
 def edited_fields(transcript: Transcript, draft: Draft) -> set[str]:
     """Those that a person changed, in this draft or in one that it came from, and has not commented on since."""
-    line = [draft]
-    while draft.has_fields and line[-1].parent:
-        line.append(transcript.draft(line[-1].parent))
+    lineage = [draft]
+    while draft.has_fields and lineage[0].parent:
+        lineage.insert(0, transcript.draft(lineage[0].parent))
     edited: set[str] = set()
-    for parent, each in pairwise([None, *reversed(line)]):
-        assert each
+    for parent, each in zip([None, *lineage], lineage, strict=False):
         if each.origin == "human":
             edited.update(each.changed_fields(parent))
         rejections = (rejection for rejection in transcript.rejections if rejection.draft == each.number)
@@ -122,16 +120,14 @@ def faulted_in_scope(draft: Draft, asked: Sequence[Passage]) -> tuple[Passage, .
     placed = _placed(draft)
     passages = []
     for region, first in zip(draft.scope, asked, strict=True):
-        # A field that is now too long, say, has no quote, and the new passages are what made it so.
-        findings = tuple(
-            finding
-            for finding, places in placed
-            if finding.field == region.field
-            and (
-                first.is_whole_field or any(map(region.span.overlaps, places)) or (finding.field and not finding.quote)
-            )
-        )
-        feedback = {"findings": findings, "comments": first.comments if findings else ()}
+        findings = []
+        for finding, places in placed:
+            # A field that is now too long, say, has no quote, and the new passages are what made it so.
+            is_about_the_field = finding.field and not finding.quote
+            is_inside = first.is_whole_field or any(map(region.span.overlaps, places))
+            if finding.field == region.field and (is_inside or is_about_the_field):
+                findings.append(finding)
+        feedback = {"findings": tuple(findings), "comments": first.comments if findings else ()}
         passages.append(first.model_copy(update={"span": region.span, **feedback}))
     return tuple(passages) if any(passage.is_due for passage in passages) else ()
 

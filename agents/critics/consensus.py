@@ -63,6 +63,7 @@ class ConsensusCritic(ModelCritic):
         )
         solutions: list[dict[str, Any]] = []
         agreeing, needed = 0, self.samples // 2 + 1
+        # It stops as soon as a majority is reached, or can no longer be.
         while agreeing < needed <= agreeing + self.samples - len(solutions):
             working, answer = self._solve(model, question)
             agrees = self._agrees(model, case, answer)
@@ -75,9 +76,9 @@ class ConsensusCritic(ModelCritic):
             problem=f"Solved independently, the answer is {others}, which the draft does not give.",
             fix="Work through the task again. Either answer may be the wrong one.",
         )
-        evidence = {"solutions": solutions} | (
-            {"passages": [each.model_dump() for each in passages]} if passages else {}
-        )
+        evidence = {"solutions": solutions}
+        if passages:
+            evidence["passages"] = [each.model_dump() for each in passages]
         return self.critique([] if agreeing >= needed else [finding], evidence=evidence)
 
     def _solve(self, model: Model, question: str) -> tuple[str, str]:
@@ -95,6 +96,7 @@ class ConsensusCritic(ModelCritic):
         if stated.casefold() == answer.casefold():
             return True
         if (first := _number(stated)) is not None and (second := _number(answer)) is not None:
+            # They agree when one is the other rounded. A whole number counts as exact.
             places = min(-int(number.as_tuple().exponent) for number in (first, second))
             return abs(Fraction(first - second)) <= (Fraction(1, 2 * 10**places) if places else 0)
         task = enclosed("task", case.task or as_text(case.inputs))

@@ -32,13 +32,13 @@ class HttpCritic(Endpoint, CriticSpec):
             "passages": [passage.model_dump() for passage in (*whole, *passages)],
         }
         answer = self.ask("draft.check", data, context)
-        reading = read_object(answer)
-        if reading is None or not (reading.approved or reading.blocks):
+        judgement = read_object(answer)
+        if judgement is None or not (judgement.approved or judgement.blocks):
             raise LastingFault(f"{self.host} gave neither the verdict “pass” nor a blocking finding.")
         evidence = {"host": self.host, "details": answer.get("evidence"), **references.coverage(passages)}
         critique = self.critique(
-            reading.findings, score=reading.score, evidence={key: value for key, value in evidence.items() if value}
+            judgement.findings, score=judgement.score, evidence={key: value for key, value in evidence.items() if value}
         )
-        if reading.blocks and not critique.blocking:
+        if judgement.blocks and not critique.blocking:
             raise LastingFault(f"{self.host} marked a point as not met, but gave no blocking finding.")
         return critique

@@ -15,7 +15,7 @@ from ..transcript import Critique, Finding
 from ..values import invalid
 from .base import Case
 from .modelled import ModelCritic
-from .replies import Reading, Unreadable, read_reply
+from .replies import Judgement, Unreadable, read_reply
 
 _ROLE = (
     "You are a critic. You check a draft that someone else wrote, against the instructions you are given, and you do "
@@ -177,37 +177,37 @@ class LlmCritic(ModelCritic):
         )
         # What looks like the end of reasoning may be quoted from the item, with the real verdict before it.
         may_be_quoted = mentions_markers(shown) and mentions_markers(reply.text)
-        reading = read_reply(reply.answer, shown, is_whole=not may_be_quoted)
+        judgement = read_reply(reply.answer, shown, is_whole=not may_be_quoted)
         answers = [
-            {"point": point, "met": reading.checklist[number][0], "note": reading.checklist[number][1]}
+            {"point": point, "met": judgement.checklist[number][0], "note": judgement.checklist[number][1]}
             for number, point in enumerate(points, 1)
-            if number in reading.checklist
+            if number in judgement.checklist
         ]
-        findings = reading.findings + [
+        findings = judgement.findings + [
             not_met(str(answer["point"]), str(answer["note"])) for answer in answers if not answer["met"]
         ]
-        if self.min_score is not None and reading.score is not None and reading.score < self.min_score:
-            problem = f"It scores {reading.score:g} out of 10 and needs {self.min_score:g}. {reading.weakest_point}"
+        if self.min_score is not None and judgement.score is not None and judgement.score < self.min_score:
+            problem = f"It scores {judgement.score:g} out of 10 and needs {self.min_score:g}. {judgement.weakest_point}"
             findings.append(Finding(severity="blocking", problem=problem.strip()))
-        evidence = {"checklist": answers, "why_not_blocking": reading.why_not_blocking}
+        evidence = {"checklist": answers, "why_not_blocking": judgement.why_not_blocking}
         critique = self.critique(
             findings,
-            weakest_point=reading.weakest_point,
-            score=reading.score,
+            weakest_point=judgement.weakest_point,
+            score=judgement.score,
             evidence={key: value for key, value in evidence.items() if value},
         )
         if critique.outcome == "pass":
-            self._require_grounds(reading, answered=len(answers) == len(points))
+            self._require_grounds(judgement, answered=len(answers) == len(points))
         return critique
 
-    def _require_grounds(self, reading: Reading, *, answered: bool) -> None:
-        if not reading.approved or reading.blocks:
+    def _require_grounds(self, judgement: Judgement, *, answered: bool) -> None:
+        if not judgement.approved or judgement.blocks:
             raise Unreadable("The reply does not approve the draft, yet names no blocking problem.")
-        if self.min_score is not None and reading.score is None:
+        if self.min_score is not None and judgement.score is None:
             raise Unreadable("The reply has no score from 0 to 10.")
-        if reading.own_format and not (reading.weakest_point and reading.why_not_blocking):
+        if judgement.own_format and not (judgement.weakest_point and judgement.why_not_blocking):
             raise Unreadable("The reply passes the draft without naming its weakest point and why that does not block.")
-        if reading.own_format and not answered:
+        if judgement.own_format and not answered:
             raise Unreadable("The reply does not answer every point of the checklist.")
 
 

@@ -44,7 +44,9 @@ class Unreadable(Exception):
 
 
 @dataclass
-class Reading:
+class Judgement:
+    """What a reply says, before its critic holds that to its settings."""
+
     approved: bool
     findings: list[Finding] = field(default_factory=list)
     own_format: bool = False
@@ -60,44 +62,44 @@ class Reading:
         return unmet or any(finding.severity == "blocking" for finding in self.findings)
 
 
-def read_reply(text: str, shown: str, *, is_whole: bool) -> Reading:
+def read_reply(text: str, shown: str, *, is_whole: bool) -> Judgement:
     """The one verdict in a reply. An approval that it merely quotes from what the critic was `shown` is not one.
 
     `is_whole` is false when the start of the reply may have been mistaken for reasoning and removed.
     """
     text = _FENCE.sub("", text.replace("\r\n", "\n")).strip()
     objects, prose, broken = _split(text)
-    found = [(reading, source) for data, source in objects if (reading := read_object(data))]
+    found = [(judgement, source) for data, source in objects if (judgement := read_object(data))]
     # Objects inside a listed issue are part of its wording.
     if _VERDICT.search(prose):
         found.append(_read_lines(prose if found else text))
-    if blocking := [reading for reading, _ in found if reading.blocks]:
+    if blocking := [judgement for judgement, _ in found if judgement.blocks]:
         return blocking[0]
     if broken:
         return _repaired(text)
-    readings = [
-        reading
-        for reading, source in found
-        if not reading.approved or _key(source) not in _key(shown) or (is_whole and _stands_alone(source, text))
-    ]
-    if not readings:
+
+    def is_quoted(source: str) -> bool:
+        return _key(source) in _key(shown) and not (is_whole and _stands_alone(source, text))
+
+    judgements = [judgement for judgement, source in found if not (judgement.approved and is_quoted(source))]
+    if not judgements:
         raise Unreadable("The reply has no verdict in the format asked for.")
-    approvals = {reading.approved for reading in readings}
+    approvals = {judgement.approved for judgement in judgements}
     if approvals == {True} and mentions_markers(prose):
         raise Unreadable("The reply's verdict cannot be told from its reasoning.")
     if approvals == {True, False} or (approvals == {True} and _NOT_APPROVED.search(prose)):
         raise Unreadable("The reply has two verdicts that conflict.")
-    return readings[0]
+    return judgements[0]
 
 
-def read_object(data: dict[str, Any]) -> Reading | None:
+def read_object(data: dict[str, Any]) -> Judgement | None:
     """A verdict in our own format or as `approved` and `blockingIssues`. None when the object is neither."""
     data = {_key(key): value for key, value in data.items()}
     verdicts = [data[key] for key in ("verdict", "approved") if key in data]
     findings = [finding for key, severity in _LISTS.items() for finding in _findings(data.get(key), severity)]
     if not verdicts and not findings:
         return None
-    return Reading(
+    return Judgement(
         approved=bool(verdicts) and all(map(_is_yes, verdicts)),
         findings=findings,
         own_format="approved" not in data,
@@ -108,7 +110,7 @@ def read_object(data: dict[str, Any]) -> Reading | None:
     )
 
 
-def _repaired(text: str) -> Reading:
+def _repaired(text: str) -> Judgement:
     """The objections in broken JSON. Repair guesses, so it may fail a draft and never passes one."""
     import json_repair  # Seldom needed.
 
@@ -121,9 +123,9 @@ def _repaired(text: str) -> Reading:
     except (ValueError, RecursionError):
         data = None
     for each in data if isinstance(data, list) else [data]:
-        reading = read_object(storable_json(each)) if isinstance(each, dict) else None
-        if reading and reading.blocks:
-            return reading
+        judgement = read_object(storable_json(each)) if isinstance(each, dict) else None
+        if judgement and judgement.blocks:
+            return judgement
     raise Unreadable("The reply is not valid JSON.")
 
 
@@ -152,17 +154,17 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _read_lines(text: str) -> tuple[Reading, str]:
+def _read_lines(text: str) -> tuple[Judgement, str]:
     verdicts = list(_VERDICT.finditer(text))
     approved = all(_PASS.match(each[1]) and not _REFUSED.search(each[1]) for each in verdicts)
-    reading = Reading(approved=approved)
+    judgement = Judgement(approved=approved)
     parts = _HEADING.split(text)
     for heading, body in zip(parts[1::2], parts[2::2], strict=True):
         if _key(heading) == "score":
-            reading.score = _score(body)
+            judgement.score = _score(body)
         elif severity := _LISTS.get(_key(heading)):
-            reading.findings += _findings(_entries(body), severity)
-    return reading, "verdict" + re.split(r"[^A-Za-z]", verdicts[0][1])[0]
+            judgement.findings += _findings(_entries(body), severity)
+    return judgement, "verdict" + re.split(r"[^A-Za-z]", verdicts[0][1])[0]
 
 
 def _entries(body: str) -> list[str]:

@@ -147,9 +147,9 @@ class OpenAIModel:
         return limit and min(limit, room)
 
     def _check_whole(self, prompt: str, size: int, reply: Reply) -> None:
-        quirks, counted = self._quirks, reply.input_tokens
-        server = {"cuts_prompts": quirks.cuts_prompts, "is_vendor": bool(quirks.price_list)}
-        if not was_cut(prompt, counted, context_size=self.settings.context_size, **server):
+        counted, context_size = reply.input_tokens, self.settings.context_size
+        cuts_prompts, is_vendor = self._quirks.cuts_prompts, bool(self._quirks.price_list)
+        if not was_cut(prompt, counted, cuts_prompts=cuts_prompts, is_vendor=is_vendor, context_size=context_size):
             return
         how = ", with OLLAMA_CONTEXT_LENGTH" if self._quirks.label == "Ollama" else ""
         raise Unusable(

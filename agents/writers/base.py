@@ -143,8 +143,9 @@ class Assignment(Value):
         parts = content.parts
         placed |= {each: Span(0, len(parts[each.field])) for each in self.scope if each.is_whole_field}
         scope = tuple(Region(*placed.get(passage, passage.span), passage.field) for passage in self.scope)
-        is_reviewers = self.purpose == "redraft" or self.base.scope
-        return Written(**dict(content), scope=scope if is_reviewers else ())
+        # A reviewer's scope binds later rewrites too. One that came from critics is for this rewrite alone.
+        is_from_reviewer = self.purpose == "redraft" or self.base.scope
+        return Written(**dict(content), scope=scope if is_from_reviewer else ())
 
     def messages(self, *more: str) -> list[dict[str, Any]]:
         """The prompt as chat messages, with any further paragraphs after it."""

@@ -54,10 +54,11 @@ def check_tests(check: Check, subject: Subject, *, limits: Limits) -> None:
     _judge(check, suite, counts)
     if paths and not any(map(subject.is_protected, paths)):
         check.suggest("The only tests are the draft's own, so they show no more than that it agrees with itself.")
+    failures = check.findings.copy()
     claimed = _compare(check, suite, counts, subject.report.tests_passed)
-    # Each false claim is about a failure that is listed too, so they take turns to be among the first findings.
-    failures = check.findings[: len(check.findings) - len(check.false_claims)]
-    check.findings = [*failures[:6], *check.findings[len(failures) :][:5], *failures[6:]]
+    refutations = check.findings[len(failures) :]
+    # The writer sees only the first findings, and those are to include both failures and false claims.
+    check.findings = [*failures[:6], *refutations[:5], *failures[6:]]
     listed = sorted(suite.results.items(), key=lambda each: each[1].outcome == "passed")[:MAX_LISTED]
     check.details = {
         "passed": counts["passed"],

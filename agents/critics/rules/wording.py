@@ -51,7 +51,9 @@ class _Requiring(Rule):
 
     def too_seldom(self, found: int, case: Case) -> str:
         needed = count(self.min_count, case)
-        if found >= (needed := 1 if needed is None else needed):
+        if needed is None:
+            needed = 1
+        if found >= needed:
             return ""
         return f"must appear {needed} times; the {case.subject} has {found}." if needed > 1 else "is missing."
 
