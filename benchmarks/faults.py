@@ -311,7 +311,8 @@ _DOUBLED_REVISIONS = """SELECT 1 FROM reviews_revision r WHERE origin = 'model' 
         WHERE e.item_id = r.item_id AND e.type = 'item.redone' AND r.parent_id IS NULL)"""
 _DOUBLED_CRITIQUES = "SELECT 1 FROM reviews_critique GROUP BY revision_id, critic HAVING count(*) > 1"
 _DOUBLED_DECISIONS = "SELECT 1 FROM reviews_decision GROUP BY seen_id, stage HAVING count(*) > 1"
-_STAGES_PASSED = """SELECT r.text, array(SELECT stage FROM reviews_decision d WHERE d.result_id = r.id AND action = 'approve')
+_STAGES_PASSED = """SELECT r.text,
+    array(SELECT stage FROM reviews_decision d WHERE d.result_id = r.id AND action = 'approve')
     FROM reviews_item i JOIN reviews_revision r ON r.id = i.shown_id WHERE i.state = 'approved' AND i.thread <> ''"""
 
 

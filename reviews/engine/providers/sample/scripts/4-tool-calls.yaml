@@ -3,6 +3,7 @@ config:
     - slug: tool-calls
       name: Tool calls
       description: An agent's call waits here, and runs with the arguments that a person approved. Sample data.
+      provider: sample
       review_guide: Refund no more than the damaged part cost. Press E to change an argument.
 
 items:

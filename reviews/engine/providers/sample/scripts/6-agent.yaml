@@ -20,6 +20,7 @@ config:
     - slug: fixes
       name: Fixes by a coding agent
       description: A remote agent changes files and reports on its work, and the report is verified. Sample data.
+      provider: sample
       task: "Fix this bug: {{ bug }}"
       writer: {kind: remote, url: "http://demo.invalid/sample-service/write"}
       inputs:
