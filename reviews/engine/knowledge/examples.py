@@ -62,6 +62,10 @@ def mark(item: Item, pinned: bool | None) -> None:
         ExampleMark.objects.bulk_create([ExampleMark(item=item, pinned=pinned)], ignore_conflicts=True)
 
 
+def not_excluded(items: QuerySet[Item], ids: Collection[int]) -> set[int]:
+    return set(items.filter(pk__in=ids).exclude(example_mark__pinned=False).values_list("pk", flat=True))
+
+
 class ExampleIndex:
     def __init__(self, pipeline: int) -> None:
         self.approved = approved_by_people(pipeline)
@@ -146,7 +150,7 @@ def choose(allowed: QuerySet[Item], ranked: Collection[int], recipe: Recipe, lim
     """Pinned ones, then the most similar. Of several with the same inputs and text, one is enough."""
     pins = ExampleMark.objects.filter(pinned=True).values("item")
     pinned = list(allowed.filter(pk__in=pins).order_by("-pk").values_list("pk", flat=True)[:limit])
-    usable = set(allowed.filter(pk__in=ranked).exclude(example_mark__pinned=False).values_list("pk", flat=True))
+    usable = not_excluded(allowed, ranked)
     order = list(dict.fromkeys([*pinned, *(pk for pk in ranked if pk in usable)]))[: 2 * limit]
     found = examples_from(with_text(Item.objects.filter(pk__in=order)), recipe)
     distinct: dict[str, int] = {}

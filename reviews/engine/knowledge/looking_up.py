@@ -73,8 +73,16 @@ class Found:
         )
         lookup.examples.add(*Item.objects.filter(pk__in=self.examples).values_list("pk", flat=True))
 
-    def tell(self, calls: Calls, recipe: Recipe) -> None:
-        """Which parts of the coming prompts are not this item's own, and so are logged apart."""
+    def examples_to_show(self) -> tuple[Example, ...]:
+        """Without those that have been erased or excluded since. Drafts are still checked for copies of all."""
+        if not self.examples:
+            return ()
+        usable = examples.not_excluded(Item.objects.all(), self.examples)
+        release_connection()
+        return tuple(example for item_id, example in self.examples.items() if item_id in usable)
+
+    def log_apart(self, calls: Calls, recipe: Recipe) -> None:
+        """Name the parts of the coming prompts that are not this item's own, so that the log stores each once."""
         references = recipe.shelved(self.budget)
         for whole in references.parts() if references.documents else ():
             calls.parts.expect(quote_whole(whole))

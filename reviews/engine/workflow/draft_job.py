@@ -140,7 +140,7 @@ class DraftJob(ItemJob):
             self.looked_up = search.for_inputs(item.inputs, item, with_examples=isinstance(self.action, Write))
             round.take(self.looked_up)
         if round.found:
-            round.found.tell(calls, round.recipe)
+            round.found.log_apart(calls, round.recipe)
 
     def _write(self, action: Write, calls: Calls) -> None:
         recipe, transcript = self.round.recipe, self.round.transcript
@@ -152,6 +152,8 @@ class DraftJob(ItemJob):
             context = calls.context("write", patient=len(action.scope) > 1, revision_number=number)
             try:
                 assignment = recipe.assignment(transcript, action)
+                if self.round.found:
+                    assignment = assignment.model_copy(update={"examples": self.round.found.examples_to_show()})
                 self.writing = Preview(assignment)
                 answer = recipe.writer.fulfil(assignment, replace(context, preview=self.writing.open))
             except (Hold, ServerFailed, Fault) as setback:

@@ -12,6 +12,7 @@ from agents.loop import Write
 from agents.models.streams import LiveText
 from agents.passages import Region, grow
 from agents.recipe import FRESH_TEMPERATURE
+from agents.references import quote_whole
 from agents.scope import Passage
 from agents.transcript import Comment, Content, Draft
 from agents.words import storable
@@ -67,7 +68,7 @@ def ask(
         raise Invalid("Say how the passage should change.", field="instruction")
     if not model_for(item):
         raise Conflict("This pipeline has no model that could rewrite a passage.")
-    if item.pinned.recipe.budget(transcript_of(item)).spent:
+    if item.pinned.recipe.budget(transcript_of(item, with_background=False)).spent:
         raise Conflict("This item has spent its budget, so edit the passage yourself.")
     if cause := budgets.why_no_more(item):
         raise Conflict(cause)
@@ -125,6 +126,7 @@ class RewriteJob(ItemJob):
         context = replace(self.calls.context("rewrite", revision_number=self.shown), preview=lambda region: self.live)
         try:
             assignment = self.item.pinned.recipe.assignment(self.transcript, action)
+            self.calls.parts.expect(quote_whole(assignment.references.whole))
             if self.step.args["again"]:
                 assignment = assignment.model_copy(update={"temperature": FRESH_TEMPERATURE})
             self.replacement = rewrite_passage(assignment, passage, context)
