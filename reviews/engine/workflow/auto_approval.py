@@ -209,7 +209,7 @@ def _outdated(setting: AutoApproval) -> str:
     if setting.addresses != now.addresses:
         return "A provider's address changed, and the new server has to earn it anew."
     if setting.default_models != now.default_models:
-        return "A provider's default model changed, and the new one has to earn it anew."
+        return "A provider's model settings or default model changed, and the pipeline has to earn it anew."
     return ""
 
 
