@@ -247,6 +247,11 @@ class PipelineSpec(Brief):
         return self.stages or (StageSpec.model_construct(name="", reviewers=self.reviewers, approvals=self.approvals),)
 
     @property
+    def writer_asks_model(self) -> bool:
+        """False with no writer, and for a remote agent, which calls models of its own."""
+        return bool(self.writer and self.writer.max_calls())
+
+    @property
     def collects_approvals(self) -> bool:
         """Whether an approval may leave an item in review."""
         return bool(self.stages) or self.approvals > 1
@@ -285,9 +290,12 @@ class PipelineSpec(Brief):
     def _slugs_name_the_teams_references(cls, data: Any) -> Any:
         if not (isinstance(data, dict) and isinstance(given := data.get("references"), list)):
             return data
+        named = data.get("team_references") or []
+        if not isinstance(named, list | tuple):
+            raise invalid(("team_references",), "Expected a list.")
         slugs = [each for each in given if isinstance(each, str)]
         own = [each for each in given if not isinstance(each, str)]
-        return data | {"references": own, "team_references": [*(data.get("team_references") or ()), *slugs]}
+        return data | {"references": own, "team_references": [*named, *slugs]}
 
     @field_validator("critics", "reviewers", "team_references")
     @classmethod

@@ -71,6 +71,6 @@ def set_archived(reference: Reference, archived: bool, *, actor: User) -> None:
     store.lock_team(reference.team)
     if archived and (users := users_of(reference)):
         raise Conflict(f"It is used by {', '.join(f'“{each}”' for each in users)}. Take it out there first.")
-    Reference.objects.filter(pk=reference.pk).update(archived=archived)
-    event_type = EventType.REFERENCE_ARCHIVED if archived else EventType.REFERENCE_UNARCHIVED
-    events.audit(event_type, reference.team, actor=actor, slug=reference.slug)
+    if Reference.objects.filter(pk=reference.pk, archived=not archived).update(archived=archived):
+        event_type = EventType.REFERENCE_ARCHIVED if archived else EventType.REFERENCE_UNARCHIVED
+        events.audit(event_type, reference.team, actor=actor, slug=reference.slug)

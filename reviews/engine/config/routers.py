@@ -9,13 +9,12 @@ from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.core.event_types import EventType
 from reviews.core.router_specs import ActionSpec, RouterSpec, RouteSpec
-from reviews.core.specs import DEFAULT_PROVIDER
 from reviews.engine import events
 from reviews.models import Team, User
 from reviews.models.routers import Router, RouterVersion
 
 from .parsing import parse
-from .store import Change, Saved, find_provider, lock_team
+from .store import Change, Saved, is_missing_default, lock_team, require_model
 
 EVENT_INPUTS = ("text", "key", "route", "count")
 """What a router gives a pipeline, besides the route's arguments."""
@@ -58,10 +57,8 @@ def _actions(spec: RouterSpec) -> Iterator[tuple[str, ActionSpec, RouteSpec | No
 def _check_model(team: Team, spec: RouterSpec) -> str:
     if not spec.asks_model:
         return ""
-    provider = find_provider(team, spec.provider)
-    if provider and not (spec.model or provider.model):
-        raise Invalid(f"Name a model: the provider “{spec.provider}” has no default one.", field="model")
-    if provider is None and spec.provider == DEFAULT_PROVIDER:
+    require_model(team, spec.provider, spec.model)
+    if is_missing_default(team, spec.provider):
         return "No provider `default` is set up here. Until there is one, events that match no pattern are unsure."
     return ""
 

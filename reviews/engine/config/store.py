@@ -32,6 +32,7 @@ from reviews.engine import events
 from reviews.engine.providers import budgets, pausing, throttle
 from reviews.engine.providers.secrets import new_signing_secret
 from reviews.engine.steps import queue
+from reviews.engine.steps.workers import live_workers
 from reviews.models import (
     Critic,
     CriticVersion,
@@ -125,17 +126,13 @@ def require_default_model(provider: Provider) -> None:
     if provider.from_environment or provider.config.get("model"):
         return
     team = provider.team
-    pipelines = [each for each in team.pipelines.select_related("current") if _writes(each.version.spec)]
+    pipelines = [each for each in team.pipelines.select_related("current") if each.version.spec.writer_asks_model]
     routers = [each for each in team.routers.select_related("current") if each.version.spec.asks_model]
     users: list[Pipeline | Router] = [*pipelines, *routers]
     relying = [each for each in users if each.version.spec.provider == provider.slug and not each.version.spec.model]
     if relying:
         names = ", ".join(f"“{each}”" for each in relying)
         raise Invalid(f"The default model is used by {names}. Name a model there first.", field="model")
-
-
-def _writes(spec: PipelineSpec) -> bool:
-    return bool(spec.writer and spec.writer.max_calls())
 
 
 def _without_secrets(url: str) -> str:
@@ -386,11 +383,25 @@ def reviewer_shortage(team: Team, spec: PipelineSpec) -> str:
 
 
 def check_model(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) -> str:
-    provider = find_provider(team, spec.provider)
-    writes = _writes(spec)
-    if writes and provider and not (spec.model or provider.model):
-        raise Invalid(f"Name a model: the provider “{spec.provider}” has no default one.", field="model")
-    calls = writes or any(critic.max_calls() and not critic.providers() for critic in critics)
-    if calls and provider is None and spec.provider == DEFAULT_PROVIDER:
+    """Refuse a pipeline whose writer has no model. Returns a notice if its items would wait for a provider."""
+    find_provider(team, spec.provider)
+    if spec.writer_asks_model:
+        require_model(team, spec.provider, spec.model)
+    is_called = spec.writer_asks_model or any(critic.max_calls() and not critic.providers() for critic in critics)
+    if is_called and is_missing_default(team, spec.provider):
         return "No provider `default` is set up here. Its items wait until there is one."
     return ""
+
+
+def require_model(team: Team, slug: str, model: str) -> None:
+    provider = find_provider(team, slug)
+    if provider and not (model or provider.model):
+        raise Invalid(f"Name a model: the provider “{slug}” has no default one.", field="model")
+
+
+def is_missing_default(team: Team, slug: str) -> bool:
+    """Whether this is `default`, and neither this process nor a running worker is known to have it."""
+    if slug != DEFAULT_PROVIDER or find_provider(team, slug):
+        return False
+    # A worker whose environment defines it gives it a row as it starts. A command's own environment may lack it.
+    return not (team.providers.filter(slug=slug).exists() and live_workers().exists())

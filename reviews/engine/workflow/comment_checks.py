@@ -14,7 +14,7 @@ def critic_for(version: PipelineVersion, transcript: Transcript) -> CommentsCrit
     """None before a rejection, and when the pipeline turns the check off or has no model to ask."""
     spec, judge = version.spec, judge_of(version)
     rejection = transcript.rejections[-1] if transcript.rejections else None
-    has_model = judge or (spec.writer and spec.writer.max_calls())
+    has_model = judge or spec.writer_asks_model
     if not (rejection and rejection.comments and spec.check_comments and has_model):
         return None
     return CommentsCritic.model_construct(

@@ -32,7 +32,7 @@ def earned_for(version: PipelineVersion, team: Team | None = None) -> EarnedFor:
 def provider_slugs(version: PipelineVersion) -> set[str]:
     """Those that write or judge its drafts."""
     critics, writer = version.recipe.critics, version.spec.writer
-    uses_own = (writer and writer.max_calls()) or any(c.max_calls() and not c.providers() for c in critics)
+    uses_own = version.spec.writer_asks_model or any(c.max_calls() and not c.providers() for c in critics)
     named = {slug for part in (writer, *critics) if part for slug in part.providers()}
     return named | {version.spec.provider} if uses_own else named
 

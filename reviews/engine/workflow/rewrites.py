@@ -43,7 +43,7 @@ BUILT_IN = {"Shorter": "Say the same in fewer words.", "Clearer": "Say the same 
 def model_for(item: Item) -> tuple[str, str] | None:
     """The writer's provider and model, or else a critic's. None when the pipeline asks no model."""
     spec = item.spec
-    if spec.writer and spec.writer.max_calls():
+    if spec.writer_asks_model:
         return spec.provider, spec.model
     judge = comment_checks.judge_of(item.pinned) if item.version else None
     if judge is None:

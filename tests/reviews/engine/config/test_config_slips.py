@@ -15,6 +15,7 @@ from reviews.models import Team
         ("pipelines:\n  - slug: a\n    critics:", r"pipelines\[0\].critics: This has no value"),
         ("pipelines:\n  - slug: my pipeline", "slug: Use only letters"),
         ("pipelines:\n  - slug: [a]", "slug: This must be text.$"),
+        ("pipelines:\n  - {slug: a, references: [], team_references: 5}", "team_references: Expected a list"),
         ("providers:\n  - slug: a\n    timeout: -1", r"timeout: This must be greater than (or equal to )?\d+\.$"),
         ("providers:\n  - slug: a\n    preset: b", "preset: This must be 'openai', "),
     ],
