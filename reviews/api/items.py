@@ -190,7 +190,7 @@ def _find(items: QuerySet[Item], id: str) -> Item:
 
 def _target(request: ApiRequest, id: str) -> Item:
     """The item of a transition, which reads it again under its lock, and so needs no more of it than this."""
-    return _find(request.auth.team.items.only("team"), id)
+    return _find(request.auth.team.items.only("team", "pipeline", "thread"), id)
 
 
 def _pipeline(member: Membership, slug: str) -> Pipeline:

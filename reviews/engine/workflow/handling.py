@@ -1,5 +1,7 @@
 """Transitions that decide nothing about a draft: cancel, retry, assign, escalate, overdue."""
 
+from contextlib import suppress
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -118,8 +120,9 @@ def escalate(member: Membership, item: Item, *, note: str = "", revision: int | 
 def mark_overdue() -> None:
     late = Item.objects.filter(overdue=False, closed_at=None, due_at__lte=timezone.now())
     for pk in list(late.values_list("pk", flat=True)[:500]):
-        with transaction.atomic():
+        with suppress(Item.DoesNotExist), transaction.atomic():
             item = lock(pk)
-            if item.is_open and item.due_at and not item.overdue:
+            # A redo or its next stage may have given it more time meanwhile.
+            if item.is_open and not item.overdue and item.due_at and item.due_at <= timezone.now():
                 update(item, overdue=True)
                 events.record(EventType.ITEM_OVERDUE, item, due_at=item.due_at.isoformat())

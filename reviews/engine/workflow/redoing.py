@@ -20,7 +20,7 @@ from reviews.models.review import UnsentEdit
 from . import item_steps, threads
 from .eligibility import require, require_reviewer
 from .formats import submitted_draft
-from .moves import LockedItem, add_revision, expect, lock_for, move, read_for
+from .moves import LockedItem, add_revision, expect, lock_for, move
 from .submitting import lock_pipeline, missing_inputs
 
 REDOABLE = (*OPEN, State.CANCELLED)
@@ -46,9 +46,9 @@ def redo(
     Without `revive` a cancelled item is refused. With a `group`, its step takes turns with the team's other work.
     """
     require(member, Role.REVIEWER)
-    seen = read_for(member, item)
-    if seen.thread and seen.pipeline:
-        lock_pipeline(seen.pipeline)
+    # The pipeline before the item, as when a message is submitted. An item's thread and pipeline never change.
+    if item.thread and item.pipeline:
+        lock_pipeline(item.pipeline)
     item = lock_for(member, item)
     if not member.is_admin:
         require_reviewer(member, item)
@@ -62,14 +62,15 @@ def redo(
     Candidate.objects.filter(item=item, missed=None).delete()
     Lookup.objects.filter(item=item).delete()
     changes = _new_start(item, version)
-    item.spec = version.spec
-    is_waiting = not (handed_in or version.spec.writer)
-    move(item, State.CHECKING if handed_in else State.AWAITING_REVISION if is_waiting else State.DRAFTING, **changes)
+    item.spec = version.spec  # A cached property, which still holds the old version's.
     if handed_in:
         content, maker = handed_in
+        move(item, State.CHECKING, **changes)
         add_revision(item, content, **maker)
+    else:
+        move(item, State.DRAFTING if version.spec.writer else State.AWAITING_REVISION, **changes)
     events.record(EventType.ITEM_REDONE, item, actor=member.user, version=version.number)
-    if not is_waiting:
+    if item.state != State.AWAITING_REVISION:
         queue.enqueue_all([item_steps.build(item_steps.DRAFT, item, group=group)])
     return item
 

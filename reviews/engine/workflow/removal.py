@@ -19,6 +19,8 @@ def removing(item: Item) -> Iterator[Item]:
         locked.delete()
 
 
+@transaction.atomic
 def remove_closed(item_ids: Collection[int]) -> None:
-    """A closed item has no further transition, so it needs no lock."""
-    Item.objects.filter(pk__in=item_ids, state__in=CLOSED).delete()
+    """They are locked first, since a redo can open a cancelled item again."""
+    closed = Item.objects.filter(pk__in=item_ids, state__in=CLOSED).order_by("pk").select_for_update()
+    Item.objects.filter(pk__in=list(closed.values_list("pk", flat=True))).delete()
