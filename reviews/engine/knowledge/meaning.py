@@ -10,11 +10,10 @@ import numpy as np
 from agents.faults import Fault, LastingFault
 from agents.models.prices import price
 from agents.search import Scores, unit
-from agents.words import storable
 from reviews.engine.providers import throttle
-from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.calls import Calls, cause_of
 from reviews.engine.steps.connections import release_connection
-from reviews.models import Item, ModelCall, Provider
+from reviews.models import Item, Provider
 from reviews.models.knowledge import Embedding
 
 BATCH = 64
@@ -38,23 +37,20 @@ class Embedder:
     def __init__(self, calls: Calls, provider: Provider) -> None:
         assert provider.spec
         self.calls, self.provider, self.space = calls, provider, space_of(provider)
-        self.settings = provider.spec.model_copy(update={"timeout": min(provider.spec.timeout, SECONDS)})
+        self.settings = provider.spec
         self.rows = Embedding.objects.filter(team=calls.team, space=self.space)
 
     def embed(self, texts: list[str]) -> list[Scores]:
-        calls, name = self.calls, self.settings.embedding_model
-        client = calls.client(self.provider, name)
-        client.settings = self.settings
-        owners = {"team": calls.team, "item": calls.item, "pipeline_id": calls.item and calls.item.pipeline_id}
-        call = ModelCall(purpose="embed", provider=self.provider.slug, model=name, messages=[], **owners)
+        name = self.settings.embedding_model
+        client = self.calls.client(self.provider, name, timeout=SECONDS)
         with throttle.turn(self.provider, patient=True):
             release_connection()
             started = time.monotonic()
-            calls.log.append(call)
+            call = self.calls.add(purpose="embed", provider=self.provider.slug, model=name, messages=[])
             try:
                 vectors, call.input_tokens = client.embed([text or " " for text in texts])
             except Fault as fault:
-                call.error = storable(str(fault)) or "The call failed."
+                call.error = cause_of(fault)
                 raise
             finally:
                 call.latency_ms = round((time.monotonic() - started) * 1000)

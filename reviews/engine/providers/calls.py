@@ -39,6 +39,11 @@ def resolve(providers: Mapping[str, Provider], defaults: tuple[str, str], provid
     return slug, name or (own_model if slug == own_provider else "") or (spec.model if spec else "")
 
 
+def cause_of(setback: Exception) -> str:
+    """Its words, fit to be stored, and never empty."""
+    return storable(str(setback)) or "The call failed."
+
+
 class Calls:
     """Made while preparing a step and saved while finishing it. In between it holds no database connection."""
 
@@ -113,9 +118,10 @@ class Calls:
             self.gate.enter(provider, name)
         return self.client(provider, name)
 
-    def client(self, provider: Provider, name: str) -> OpenAIModel:
+    def client(self, provider: Provider, name: str, *, timeout: float = math.inf) -> OpenAIModel:
         assert provider.spec
-        spec = provider.spec.model_copy(update={"timeout": min(provider.spec.timeout, self.timeout or math.inf)})
+        shortest = min(provider.spec.timeout, self.timeout or math.inf, timeout)
+        spec = provider.spec.model_copy(update={"timeout": shortest})
         try:
             return OpenAIModel(spec, name, api_key=provider.api_key, headers=provider.headers, outbound=outbound())
         except ImproperlyConfigured as error:
@@ -130,6 +136,13 @@ class Calls:
         if isinstance(fault, ProviderFault) or self.gate.pause_of(provider, call.model):
             return self.gate.close(provider, call.model, fault)
         return outages.ServerFailed(call, fault) if self.item else fault
+
+    def add(self, **fields: Any) -> ModelCall:
+        """Put a call in the log, under this team and item."""
+        pipeline_id = self.item.pipeline_id if self.item else None
+        call = ModelCall(team=self.team, item=self.item, pipeline_id=pipeline_id, **fields)
+        self.log.append(call)
+        return call
 
     def save(self) -> None:
         for call in self.log:
@@ -171,8 +184,7 @@ class _Logged:
                 with stopped_by(calls.stopped):
                     reply = model.complete(request)
         except Fault as fault:
-            error = storable(str(fault)) or "The call failed."
-            call = self._log(request, started, error=error, fault=fault.kind, **usage_of(fault))
+            call = self._log(request, started, error=cause_of(fault), fault=fault.kind, **usage_of(fault))
             raise calls.setback(call, fault) from None
         tool_calls = [f"{call.name}({call.arguments})" for call in reply.tool_calls]
         self._log(
@@ -185,11 +197,7 @@ class _Logged:
         return reply
 
     def _log(self, request: Request, started: float, **outcome: Any) -> ModelCall:
-        item = self.calls.item
-        call = ModelCall(
-            team=self.calls.team,
-            item=item,
-            pipeline_id=item.pipeline_id if item else None,
+        call = self.calls.add(
             provider=self.provider,
             model=self.name[:200],
             messages=request.messages,
@@ -198,5 +206,4 @@ class _Logged:
             **outcome,
         )
         self.made.append(call)
-        self.calls.log.append(call)
         return call

@@ -18,7 +18,7 @@ from reviews.engine.providers import throttle
 from reviews.engine.providers.calls import Calls
 from reviews.engine.workflow.previews import Preview
 from reviews.engine.workflow.transcripts import inputs_for
-from reviews.models import Item, ModelCall, Pipeline
+from reviews.models import Item, Pipeline
 
 RETRIES = Retries(limit=3, backoff=1)
 
@@ -72,8 +72,7 @@ class Rehearsal(Run):
         if writer and not writer.max_calls():
             for used in (call for call in self.calls if call.by == "writer"):
                 spent = {"input_tokens": used.input_tokens, "output_tokens": used.output_tokens, "cost": used.cost}
-                call = ModelCall(team=self.logged.team, purpose=self.purpose, model=writer.kind, messages=[], **spent)
-                self.logged.log.append(call)
+                self.logged.add(purpose=self.purpose, model=writer.kind, messages=[], **spent)
 
 
 def waiting_context(calls: Calls, purpose: str) -> Context:

@@ -15,15 +15,15 @@ from agents.critics.llm import LlmCritic
 from agents.faults import Fault, PassingFault
 from agents.loop import Action, Criticise, Write
 from agents.transcript import Critique
-from agents.words import storable
+from agents.values import Value
 from agents.writers.base import Written
 from reviews.engine.knowledge import looking_up
 from reviews.engine.knowledge.looking_up import Found
 from reviews.engine.providers import budgets, outages
-from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.calls import Calls, cause_of
 from reviews.engine.providers.outages import Blame, ServerFailed
 from reviews.engine.steps.job import Hold, Later, Obsolete
-from reviews.models import Item, ModelCall, Step
+from reviews.models import Item, Step
 
 from . import drafting
 from .item_steps import ItemJob, undo_key
@@ -37,6 +37,15 @@ UNDO_RECHECK = timedelta(seconds=5)
 Setback = Hold | ServerFailed | Fault
 FalseClaimRate = Callable[[Item, int], float | None]
 """For an item and a draft's number: how often the reports of whoever wrote it have proved false."""
+
+
+class NewDraft(Value):
+    """What one turn has written."""
+
+    number: int
+    draft: Written
+    by: tuple[str, str]
+    """The provider and the model. Both are empty when none was asked."""
 
 
 class DraftJob(ItemJob):
@@ -78,7 +87,7 @@ class DraftJob(ItemJob):
         self.waits: list[Hold | Fault] = [hold] if hold else []
         self.failure = ""
         self.victims: set[int] = set()
-        self.written: dict[str, Any] = {}
+        self.written: NewDraft | None = None
         self.calls = self.calls or Calls(
             item.team, provider=item.spec.provider, model=item.spec.model, item=item, stopped=self.stopped
         )
@@ -87,10 +96,11 @@ class DraftJob(ItemJob):
             self.false_claim_rate = self._look_up_rate(item, self.action.draft.number)
 
     def call(self) -> None:
+        assert self.action
         assert self.calls
         if self.waits:
             return
-        self._look_up(self.calls)
+        self._look_up(self.action, self.calls)
         if isinstance(self.action, Write):
             self._write(self.action, self.calls)
         elif isinstance(self.action, Criticise):
@@ -111,7 +121,8 @@ class DraftJob(ItemJob):
             self.looked_up.save(self.locked)
             self.looked_up = None
         if pending := self.locked.pending:
-            self.step.args = {"written": self.written, "preview": self.preview()}
+            written = self.written.model_dump(mode="json") if self.written else {}
+            self.step.args = {"written": written, "preview": self.preview()}
             return Later(max(pending.effective_at, timezone.now()) + UNDO_RECHECK, held_by=undo_key(self.locked))
         self.step.args = {}
         self.round.save(self.locked)
@@ -128,50 +139,44 @@ class DraftJob(ItemJob):
         if not self.locked.pending_id:
             drafting.fail(self.locked, cause)
 
-    def _look_up(self, calls: Calls) -> None:
+    def _look_up(self, action: Action, calls: Calls) -> None:
         item, round = self.round.item, self.round
-        if (
-            round.found is None
-            and looking_up.is_needed(item.spec)
-            and self.action
-            and drafting.needs_worker(self.action)
-        ):
+        if round.found is None and looking_up.is_needed(item.spec) and drafting.needs_worker(action):
             search = looking_up.Search(calls, item.spec, round.recipe, item.pipeline)
-            self.looked_up = search.for_inputs(item.inputs, item, with_examples=isinstance(self.action, Write))
+            self.looked_up = search.for_inputs(item.inputs, item, with_examples=isinstance(action, Write))
             round.take(self.looked_up)
         if round.found:
             round.found.log_apart(calls, round.recipe)
 
     def _write(self, action: Write, calls: Calls) -> None:
-        recipe, transcript = self.round.recipe, self.round.transcript
-        assert recipe.writer
-        number = len(transcript.drafts) + 1
-        self.written = self.step.args.get("written", {})
-        if self.written.get("number") != number:
-            self.written = {}
-            context = calls.context("write", patient=len(action.scope) > 1, revision_number=number)
+        number = len(self.round.transcript.drafts) + 1
+        kept = self.step.args.get("written", {})
+        if kept.get("number") == number:
+            self.written = NewDraft.model_validate(kept)
+        else:
             try:
-                assignment = recipe.assignment(transcript, action)
-                if self.round.found:
-                    assignment = assignment.model_copy(update={"examples": self.round.found.examples_to_show()})
-                self.writing = Preview(assignment)
-                answer = recipe.writer.fulfil(assignment, replace(context, preview=self.writing.open))
+                self.written = self._ask_writer(action, number, calls)
             except (Hold, ServerFailed, Fault) as setback:
                 self.failure = self._give_up_or_wait(setback)
                 return
-            by = calls.resolve("", "") if any(call.purpose == "write" for call in calls.log) else ("", "")
-            self.written = {"number": number, "draft": answer.model_dump(mode="json"), "by": by}
-        written, (provider, model) = Written.model_validate(self.written["draft"]), self.written["by"]
-        self.round.add_draft(action, written, provider=provider, model=model)
-        if written.usage:
+        provider, model = self.written.by
+        self.round.add_draft(action, self.written.draft, provider=provider, model=model)
+
+    def _ask_writer(self, action: Write, number: int, calls: Calls) -> NewDraft:
+        writer = self.round.recipe.writer
+        assert writer
+        assignment = self.round.recipe.assignment(self.round.transcript, action)
+        if self.round.found:
+            assignment = assignment.model_copy(update={"examples": self.round.found.examples_to_show()})
+        self.writing = Preview(assignment)
+        context = calls.context("write", patient=len(action.scope) > 1, revision_number=number)
+        draft = writer.fulfil(assignment, replace(context, preview=self.writing.open))
+        asked_model = any(call.purpose == "write" for call in calls.log)
+        if draft.usage:
             # A remote agent calls its own models; what it says they cost counts toward the budget.
-            item, spent = self.round.item, written.usage.model_dump(exclude={"calls", "unpriced_tokens"})
-            owners = {"team": item.team, "item": item, "pipeline": item.pipeline}
-            calls.log.append(
-                ModelCall(
-                    purpose="write", model=recipe.writer.kind, messages=[], revision_number=number, **owners, **spent
-                )
-            )
+            spent = draft.usage.model_dump(exclude={"calls", "unpriced_tokens"})
+            calls.add(purpose="write", model=writer.kind, messages=[], revision_number=number, **spent)
+        return NewDraft(number=number, draft=draft, by=calls.resolve("", "") if asked_model else ("", ""))
 
     def _criticise(self, action: Criticise, calls: Calls) -> None:
         self.writing = None
@@ -219,7 +224,7 @@ class DraftJob(ItemJob):
         if not is_hopeless:
             self.waits.append(setback)
             return ""
-        cause = storable(str(setback)) or "The call failed."
+        cause = cause_of(setback)
         return f"{cause} Tried {attempts} times." if isinstance(setback, PassingFault) else cause
 
     def _pause(self, failed: ServerFailed) -> Hold:
@@ -233,6 +238,6 @@ class DraftJob(ItemJob):
             if isinstance(setback, Hold):
                 drafting.wait(self.locked, setback.cause)
                 return setback.later
-        drafting.wait(self.locked, f"Trying again shortly. {storable(str(self.waits[0]))}")
+        drafting.wait(self.locked, f"Trying again shortly. {cause_of(self.waits[0])}")
         asked = max(getattr(fault, "retry_after", None) or 0 for fault in self.waits)
         return Later.retry(min(2**self.step.failures, LONGEST_GAP_SECONDS), at_least=asked)

@@ -15,12 +15,11 @@ from agents.recipe import FRESH_TEMPERATURE
 from agents.references import quote_whole
 from agents.scope import Passage
 from agents.transcript import Comment, Content, Draft
-from agents.words import storable
 from agents.writers.passage import rewrite_passage
 from reviews.core import limits
 from reviews.core.errors import Conflict, Invalid
 from reviews.engine.providers import budgets
-from reviews.engine.providers.calls import Calls, resolve
+from reviews.engine.providers.calls import Calls, cause_of, resolve
 from reviews.engine.providers.outages import ServerFailed
 from reviews.engine.steps import queue
 from reviews.engine.steps.job import Hold, Lane, Obsolete, StepKind
@@ -131,7 +130,7 @@ class RewriteJob(ItemJob):
                 assignment = assignment.model_copy(update={"temperature": FRESH_TEMPERATURE})
             self.replacement = rewrite_passage(assignment, passage, context)
         except (Hold, ServerFailed, Fault) as setback:
-            self.error = storable(str(setback))
+            self.error = cause_of(setback)
             return
         if self.replacement is None:
             self.error = "The model gave no new words for this passage alone."
