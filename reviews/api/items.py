@@ -76,17 +76,12 @@ def list_items(
     cursor: str = Query("", description="The `next` of the page before."),
 ) -> ItemPage:
     """Newest first, without revisions and decisions."""
-    for field, value in {
-        "pipeline": pipeline,
-        "stage": stage,
-        "thread": thread,
-        "external_id": external_id,
-        "cursor": cursor,
-    }.items():
+    texts = {"stage": stage, "thread": thread, "external_id": external_id}
+    for field, value in {"pipeline": pipeline, **texts, "cursor": cursor}.items():
         limits.check(value, field=field)
     if state and state not in State.values:
         raise Invalid(f"Choose one of: {', '.join(State.values)}.", field="state")
-    filters = {"pipeline__slug": pipeline, "state": state, "stage": stage, "thread": thread, "external_id": external_id}
+    filters = {"pipeline__slug": pipeline, "state": state, **texts}
     items = _items(request).filter(**{name: value for name, value in filters.items() if value})
     if cursor:
         last = _items(request).filter(public_id=cursor).values_list("pk", flat=True).first()

@@ -268,12 +268,12 @@ class PipelineSpec(Brief):
         for index, stage in enumerate(self.stages):
             if self.stage(stage.name) is not stage:
                 raise invalid(("stages", index, "name"), f"The stage “{stage.name}” is listed twice.")
-            if (comparison := Comparison.parse(stage.when)) and not comparison.has_number:
+            comparison = Comparison.parse(stage.when)
+            if comparison and comparison.subject.startswith("fields.") and not comparison.has_number:
                 field = self.shape.field(comparison.subject.removeprefix("fields."))
-                if field and field.type == "number" and comparison.subject.startswith("fields."):
-                    raise invalid(
-                        ("stages", index, "when"), f"Compare {field.title} with a plain number, such as 1000."
-                    )
+                if field and field.type == "number":
+                    message = f"Compare {field.title} with a plain number, such as 1000."
+                    raise invalid(("stages", index, "when"), message)
             for name in (path[1] for path in paths_in(stage.when) if path[0] == "fields" and len(path) > 1):
                 if (self.fields or self.writer) and not self.shape.field(name):
                     raise invalid(("stages", index, "when"), f"This pipeline has no field “{name}”.")

@@ -1,7 +1,6 @@
 import hashlib
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -60,15 +59,13 @@ class RouterVersion(Version):
 
     @property
     def spec(self) -> RouterSpec:
-        parsed = _parsed(self.pk, self.created_at)
-        if not parsed:
-            parsed.append(RouterSpec.model_validate(self.config))
-        return parsed[0]
+        return _spec(self, self.created_at)
 
 
 @lru_cache(maxsize=128)
-def _parsed(pk: int, created_at: datetime) -> list[Any]:
-    return []
+def _spec(version: RouterVersion, created_at: datetime) -> RouterSpec:
+    # The time is in the key because a rolled-back id can be used again.
+    return RouterSpec.model_validate(version.config)
 
 
 class DecidedBy(models.TextChoices):

@@ -64,21 +64,16 @@ class Reader:
         self.documents.append(Document(title=title.strip()[:200] or "Untitled", text=text))
 
     def _zip(self, content: bytes) -> None:
-        members = [(PurePosixPath(each.filename), each) for each in _archive(content).infolist() if not each.is_dir()]
-        visible = [
-            pair for pair in members if not any(part.startswith((".", "__MACOSX", "~$")) for part in pair[0].parts)
-        ]
-        wanted = sorted(
-            (pair for pair in visible if pair[0].suffix.lower() in self.converters), key=lambda pair: pair[0]
-        )
+        archive = _archive(content)
+        members = [(PurePosixPath(each.filename), each) for each in archive.infolist() if not each.is_dir()]
+        visible = [(path, member) for path, member in members if not _is_hidden(path)]
+        wanted = [(path, member) for path, member in visible if path.suffix.lower() in self.converters]
         if not wanted:
             raise Invalid(f"It has no file that can be read. Use {KINDS}.")
         if others := sorted({path.suffix.lower() or path.name for path, _ in visible} - self.converters.keys()):
-            self.notes.append(
-                f"Files of other kinds were left out ({len(visible) - len(wanted):,}): {', '.join(others)[:200]}."
-            )
-        archive = _archive(content)
-        for path, member in wanted:
+            left_out = len(visible) - len(wanted)
+            self.notes.append(f"Files of other kinds were left out ({left_out:,}): {', '.join(others)[:200]}.")
+        for path, member in sorted(wanted, key=lambda pair: pair[0]):
             try:
                 self._add(path, archive.read(member))
             except Invalid as invalid:
@@ -117,6 +112,10 @@ class Reader:
         if note := decoding.describe(text, encoding):
             self.notes.append(note.replace("The file", self.name).replace("name its encoding", "save it as UTF-8"))
         return text
+
+
+def _is_hidden(path: PurePosixPath) -> bool:
+    return any(part.startswith((".", "__MACOSX", "~$")) for part in path.parts)
 
 
 def _archive(content: bytes) -> zipfile.ZipFile:

@@ -77,7 +77,15 @@ class ExampleIndex:
         self._places: dict[int, int] = {}
         self._words = WordIndex()
         self._until: datetime | None = None
-        self._space = ""
+        self._start_vectors("")
+
+    def _start_vectors(self, space: str) -> None:
+        self._space = space
+        self._vectors: Scores = np.empty((0, 0), np.float32)
+        self._rows: list[int] = []
+        """For each row of `_vectors` that is in use, its item's place in `ids`."""
+        self._lacking: set[int] = set()
+        self._asked_up_to = max(0, len(self.ids) - MOST_BY_MEANING)
 
     def catch_up(self, embedder: Embedder | None) -> None:
         with self._lock:
@@ -124,10 +132,7 @@ class ExampleIndex:
 
     def _add_vectors(self, embedder: Embedder) -> None:
         if embedder.space != self._space or len(self._rows) > 2 * MOST_BY_MEANING:
-            self._space, self._asked_up_to = embedder.space, max(0, len(self.ids) - MOST_BY_MEANING)
-            self._rows: list[int] = []
-            self._lacking: set[int] = set()
-            self._vectors: Scores = np.empty((0, 0), np.float32)
+            self._start_vectors(embedder.space)
         self._lacking.update(self.ids[self._asked_up_to :])
         self._asked_up_to = len(self.ids)
         found = embedder.stored(list(map(str, self._lacking)))

@@ -13,9 +13,9 @@ from .meaning import BATCH, Embedder, space_of
 INDEX = StepKind("index", Lane.BULK)
 
 
-def begin(pipeline: Pipeline | None) -> None:
-    group = f"index:{pipeline.pk if pipeline else 0}"
-    if pipeline and not Step.objects.filter(lane=INDEX.lane, group=group).exists():
+def begin(pipeline: Pipeline) -> None:
+    group = f"index:{pipeline.pk}"
+    if not Step.objects.filter(lane=INDEX.lane, group=group).exists():
         queue.enqueue(INDEX, group=group, pipeline=pipeline.pk)
 
 

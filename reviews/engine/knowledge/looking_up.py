@@ -11,9 +11,8 @@ from agents.faults import Fault, LastingFault
 from agents.recipe import Recipe
 from agents.references import Document, References, quote_whole
 from agents.search import Scores, with_meaning
-from agents.words import storable
 from reviews.core.specs import PipelineSpec
-from reviews.engine.providers.calls import Calls
+from reviews.engine.providers.calls import Calls, cause_of
 from reviews.engine.steps.connections import release_connection
 from reviews.engine.steps.job import Hold
 from reviews.models import Item, Pipeline
@@ -135,12 +134,11 @@ class Search:
             index.catch_up(embedder)
         if embedder and (index or not references.fit):
             try:
-                self._find(
-                    found, references, index, question, item, *self._vectors(embedder, references, index, question)
-                )
+                asked, matrix = self._vectors(embedder, references, index, question)
+                self._find(found, references, index, question, item, asked, matrix)
                 found.by_meaning = True
             except (Fault, Hold) as setback:
-                found.fallback = storable(str(setback))
+                found.fallback = cause_of(setback)
         if not found.by_meaning:
             self._find(found, references, index, question, item)
         release_connection()
@@ -154,13 +152,12 @@ class Search:
     def _vectors(
         self, embedder: Embedder, references: References, index: examples.ExampleIndex | None, question: str
     ) -> tuple[Scores, Scores | None]:
-        """The question's, and the passages'. A few that are missing are made now, and many by a job."""
+        """The question's vector, and a row for each passage. A few missing ones are made now, and many by a job."""
         asked = embedder.embed([question])[0]
         if index and self.calls.item:
             embedder.store({str(self.calls.item.pk): asked}, of_items=True)
-        shelved = (
-            None if references.fit else passages.vectors_of(references.shelf, self.calls.team.public_id, embedder.space)
-        )
+        team = self.calls.team.public_id
+        shelved = None if references.fit else passages.vectors_of(references.shelf, team, embedder.space)
         if shelved:
             shelved.catch_up(embedder)
             embedder.add(shelved.missing)
@@ -169,7 +166,8 @@ class Search:
             embedder.add(index.unembedded(BATCH), of_items=True)
             index.catch_up(embedder)
         if (shelved and shelved.missing) or (index and index.lacking):
-            indexing.begin(self.pipeline)
+            if self.pipeline:
+                indexing.begin(self.pipeline)
             raise LastingFault("Not everything has been indexed by meaning yet.")
         return asked, shelved.matrix if shelved else None
 

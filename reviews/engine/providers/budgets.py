@@ -76,9 +76,8 @@ def admit(item: Item, step: Step) -> Hold | None:
     if budget is None or step.reserved is not None:
         return None
     inputs = estimate_tokens(canonical_text(item.inputs))
-    most = worst_case(
-        item.team, item.spec, item.pinned.recipe.critics, inputs, item.pinned.reference_versions
-    ).budget_cost
+    version = item.pinned
+    most = worst_case(item.team, item.spec, version.recipe.critics, inputs, version.reference_versions).budget_cost
     with transaction.atomic():
         Pipeline.objects.select_for_update(no_key=True).filter(pk=pipeline.pk).exists()
         # An item that has cost something goes on, so that the money is not wasted.
@@ -93,9 +92,11 @@ def why_no_more(item: Item) -> str:
     """What keeps a person from having a model called for this item now, if anything."""
     pipeline = item.pipeline
     assert pipeline
+    if pipeline.paused:
+        return _paused(pipeline)
     budget = pipeline.version.spec.daily_budget
     hold = _hold(pipeline, budget, Decimal(0)) if budget else None
-    return _paused(pipeline) if pipeline.paused else hold.cause if hold else ""
+    return hold.cause if hold else ""
 
 
 def _paused(pipeline: Pipeline) -> str:
@@ -104,9 +105,8 @@ def _paused(pipeline: Pipeline) -> str:
 
 def _hold(pipeline: Pipeline, budget: Decimal, most: Decimal) -> Hold | None:
     # Reservations are read first: work that ends in between is then counted twice, and never not at all.
-    reserved = Step.objects.filter(reserved__isnull=False, item__pipeline=pipeline).aggregate(sum=Sum("reserved"))[
-        "sum"
-    ]
+    started = Step.objects.filter(reserved__isnull=False, item__pipeline=pipeline)
+    reserved = started.aggregate(sum=Sum("reserved"))["sum"]
     left = budget - spent_today(pipeline).budget_cost
     if left <= 0:
         cause = f"“{pipeline}” has spent its daily budget of {money(budget)}. Work resumes tomorrow."

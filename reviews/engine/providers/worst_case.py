@@ -32,7 +32,7 @@ class Line(NamedTuple):
     tokens: int
 
 
-class Estimate(NamedTuple):
+class WorstCase(NamedTuple):
     lines: list[Line]
     draft_tokens: int
     input_tokens: int
@@ -58,7 +58,7 @@ def worst_case(
     critics: Sequence[CriticSpec],
     input_tokens: int = INPUT_TOKENS,
     pinned: Sequence[ReferenceVersion] | None = None,
-) -> Estimate:
+) -> WorstCase:
     """Every rewrite is used, every critic is asked twice, and every reply is as long as allowed."""
     prices = PriceList(team, spec)
     writing = spec.writer.max_calls() if spec.writer else 0
@@ -78,19 +78,11 @@ def worst_case(
 
     # Each call of a writer with tools also reads what the earlier ones gave.
     history = (writing - 1) * draft // 2
-    lines = [
-        line(
-            "Writer",
-            None,
-            writing,
-            shared + whole + passages + examples + estimate_tokens(spec.system) + history,
-            draft,
-        )
-    ]
+    writers_prompt = shared + whole + passages + examples + estimate_tokens(spec.system) + history
+    lines = [line("Writer", None, writing, writers_prompt, draft)]
     for critic in critics:
+        calls = critic.max_calls() * len(references.parts())
         prompt = shared + whole + 2 * passages + estimate_tokens(" ".join(critic.templates()))
         reply = getattr(critic, "max_tokens", None) or CRITIQUE_TOKENS
-        lines.append(
-            line(critic.name or critic.slug, critic, critic.max_calls() * len(references.parts()), prompt, reply)
-        )
-    return Estimate([each for each in lines if each.calls], draft, input_tokens)
+        lines.append(line(critic.name or critic.slug, critic, calls, prompt, reply))
+    return WorstCase([each for each in lines if each.calls], draft, input_tokens)

@@ -10,6 +10,7 @@ from django.db.models import Count, F, Min, Q, QuerySet
 from django.db.models.lookups import IsNull
 from django.utils import timezone
 
+from reviews.engine.providers.budgets import start_of_today
 from reviews.models import OPEN, WORKING, Decision, Item, Membership, Pipeline, State
 from reviews.models.review import ItemVisit
 
@@ -76,8 +77,7 @@ class Queue:
         return None
 
     def summary(self) -> Summary:
-        now = timezone.localtime()
-        midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+        now, midnight = timezone.now(), start_of_today()
         decided_today = Decision.objects.standing().filter(reviewer=self.member.user_id, created_at__gte=midnight)
         totals = self._recent_totals()
         oldest = now - totals.oldest_queued_at if totals.oldest_queued_at else None

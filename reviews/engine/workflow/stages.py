@@ -90,7 +90,9 @@ class SignOff:
 
 def barred(item: Item, stage: Stage, sign_off: SignOff) -> str:
     """For `Item.barred`. Those who host a guest approve nothing, so nobody is barred from that."""
-    approvals = [] if stage.spec.guest else stage.approvals if item.spec.several_stages else sign_off.approvals
+    if stage.spec.guest:
+        return ""
+    approvals = stage.approvals if item.spec.several_stages else sign_off.approvals
     ids = {each.reviewer_id for each in approvals if each.reviewer_id}
     if guests := [each.guest.email for each in approvals if each.guest]:
         ids.update(User.objects.alias(address=Lower("email")).filter(address__in=guests).values_list("pk", flat=True))

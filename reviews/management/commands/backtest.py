@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-from reviews.core.errors import Invalid, NotFound
+from reviews.core.errors import Invalid
 from reviews.core.formatting import money
 from reviews.core.statistics import Rate
 from reviews.engine.studies import batches
@@ -15,8 +15,8 @@ from reviews.features.learning.checking import BacktestBatch
 from reviews.features.learning.results import Results
 from reviews.features.learning.samples import samples_of
 from reviews.management.base import TeamCommand
-from reviews.management.lookups import pipeline_named
-from reviews.models import Critic, Pipeline
+from reviews.management.lookups import named
+from reviews.models import Pipeline
 from reviews.models.learning import Backtest
 
 
@@ -33,7 +33,8 @@ class Command(TeamCommand):
         super().add_arguments(parser)
 
     def run_for_team(self, **options: Any) -> None:
-        pipeline, critic = pipeline_named(self.team, options["pipeline"]), self._critic(options["critic"])
+        pipeline = named(self.team.pipelines, options["pipeline"])
+        critic = named(self.team.critics, options["critic"])
         if options["limit"] is not None and not 0 < options["limit"] < 10**9:
             raise Invalid("Give a number from 1 to 999,999,999.", field="--limit")
         if options["examples"]:
@@ -55,13 +56,6 @@ class Command(TeamCommand):
             )
         elif not samples:
             self.stderr.write("No draft here has a label yet. Decide on some, or import some with --examples.")
-
-    def _critic(self, slug: str) -> Critic:
-        critics = {critic.slug: critic for critic in self.team.critics.select_related("current")}
-        if slug not in critics:
-            others = f"Choose from: {', '.join(critics)}." if critics else "Add one with `redraft apply`."
-            raise NotFound(f"There is no critic “{slug}”. {others}")
-        return critics[slug]
 
     def _import(self, pipeline: Pipeline, path: Path) -> None:
         try:

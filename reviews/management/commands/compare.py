@@ -14,7 +14,7 @@ from reviews.engine.workflow.rows import RowReader
 from reviews.features.experiments.comparing import Attempt, run_all, summary
 from reviews.features.imports.checking import explain
 from reviews.management.base import TeamCommand
-from reviews.management.lookups import pipeline_named
+from reviews.management.lookups import named
 from reviews.management.tables import HINTS, add_file_options, file_options, opened
 from reviews.models import Pipeline
 
@@ -37,7 +37,7 @@ class Command(TeamCommand):
         limit = options["limit"]
         if not (1 <= options["concurrency"] <= 64 and (limit is None or 1 <= limit <= MAX_ROWS)):
             raise CommandError(f"--concurrency takes 1 to 64, and --limit takes 1 to {MAX_ROWS:,}.")
-        pipelines = [pipeline_named(self.team, slug) for slug in dict.fromkeys(options["pipelines"])]
+        pipelines = [named(self.team.pipelines, slug) for slug in dict.fromkeys(options["pipelines"])]
         with opened(options["file"]) as file:
             groups = {each.slug: _read(each, file, options["file"], file_options(options), limit) for each in pipelines}
         # Row by row, so that a provider's slow minute falls on every pipeline alike.

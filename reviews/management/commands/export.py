@@ -6,7 +6,7 @@ from django.core.management import CommandError, CommandParser
 
 from reviews.features.exports.formats import FORMATS
 from reviews.management.base import TeamCommand
-from reviews.management.lookups import pipeline_named
+from reviews.management.lookups import named
 from reviews.management.streams import piped
 from reviews.models import State
 
@@ -23,7 +23,7 @@ class Command(TeamCommand):
     def run_for_team(self, **options: Any) -> None:
         items = self.team.items.order_by("id")
         if options["pipeline"] is not None:
-            items = items.filter(pipeline=pipeline_named(self.team, options["pipeline"]))
+            items = items.filter(pipeline=named(self.team.pipelines, options["pipeline"]))
         if options["state"]:
             items = items.filter(state=options["state"])
         if options["format"] == "xlsx" and self.stdout.isatty():

@@ -17,7 +17,7 @@ from reviews.features.imports import storing, uploads
 from reviews.features.imports.checking import Check, Report, explain
 from reviews.features.imports.identity import Entry
 from reviews.management.base import TeamCommand
-from reviews.management.lookups import pipeline_named
+from reviews.management.lookups import named
 from reviews.management.streams import piped
 from reviews.management.tables import HINTS, add_file_options, file_options, opened
 from reviews.models.imports import Import
@@ -38,7 +38,7 @@ class Command(TeamCommand):
         super().add_arguments(parser)
 
     def run_for_team(self, **options: Any) -> None:
-        pipeline, skip = pipeline_named(self.team, options["pipeline"]), options["skip_bad_rows"]
+        pipeline, skip = named(self.team.pipelines, options["pipeline"]), options["skip_bad_rows"]
         dry = options["dry_run"]
         if options["first"] is not None and options["first"] < 1:
             raise CommandError("--first takes a number of rows, from 1.")
