@@ -8,8 +8,8 @@ from django.utils.crypto import salted_hmac
 from reviews.core.errors import Conflict
 from reviews.models import Membership, Role, Team, User
 
-from .memberships import add_member
-from .users import check_password, clean_email
+from .memberships import add_membership
+from .users import add_user, build_user, check_password
 
 
 def setup_token() -> str | None:
@@ -24,12 +24,13 @@ def is_setup_token(token: str) -> bool:
     return expected is not None and secrets.compare_digest(token.encode(errors="replace"), expected.encode())
 
 
-@transaction.atomic
 def add_first_admin(token: str, email: str, password: str, *, name: str = "") -> Membership:
-    team = Team.objects.select_for_update().get(pk=Team.default().pk)
-    if not is_setup_token(token):
-        raise Conflict("This link has been used. Sign in instead.")
     check_password(password)
-    if User.objects.filter(email=clean_email(email)).exists():
-        raise Conflict("This address already has an account. Use another.", field="email")
-    return add_member(team, email, Role.ADMIN, password=password, name=name)
+    user = build_user(email, name=name, password=password)
+    with transaction.atomic():
+        team = Team.objects.select_for_update().get(pk=Team.default().pk)
+        if not is_setup_token(token):
+            raise Conflict("This link has been used. Sign in instead.")
+        if User.objects.filter(email=user.email).exists():
+            raise Conflict("This address already has an account. Use another.", field="email")
+        return add_membership(team, add_user(user), Role.ADMIN)

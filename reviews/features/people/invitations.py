@@ -61,11 +61,12 @@ def accept(invitation: Invitation, user: User) -> Membership:
     return _join(invitation, user)
 
 
-@transaction.atomic
 def accept_as_new(invitation: Invitation, *, name: str, password: str) -> Membership:
     users.check_password(password)
-    lock_team(invitation.team)
-    return _join(invitation, users.add_user(invitation.email, name=name, password=password, verified=False))
+    user = users.build_user(invitation.email, name=name, password=password)
+    with transaction.atomic():
+        lock_team(invitation.team)
+        return _join(invitation, users.add_user(user, verified=False))
 
 
 @transaction.atomic
@@ -76,7 +77,7 @@ def accept_all(email: str, *, name: str) -> None:
     for invitation in Invitation.objects.usable().filter(email=email).order_by("team_id"):
         lock_team(invitation.team)
         if Invitation.objects.usable().filter(pk=invitation.pk).exists():
-            user = User.objects.filter(email=email).first() or users.add_user(email, name=name)
+            user = User.objects.filter(email=email).first() or users.add_user(users.build_user(email, name=name))
             _join(invitation, user)
 
 

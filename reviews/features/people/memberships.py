@@ -14,22 +14,24 @@ from reviews.models import Membership, Role, Team, User
 from reviews.models.invitations import Invitation
 
 from .keys import revoke_key
-from .users import add_user, clean_email
+from .users import add_user, build_user
 
 
-@transaction.atomic
-def add_member(
-    team: Team, email: str, role: Role, *, password: str | None = None, name: str = "", actor: User | None = None
-) -> Membership:
+def add_member(team: Team, email: str, role: Role, *, password: str | None = None, name: str = "") -> Membership:
     """Add a person to a team, making their account if they have none. An existing account is left as it is."""
-    email = clean_email(email)
-    limits.check(name, field="name", limit=100)
-    user = User.objects.filter(email=email).first() or add_user(email, name=name, password=password)
+    new_user = build_user(email, name=name, password=password)
+    with transaction.atomic():
+        user = User.objects.filter(email=new_user.email).first() or add_user(new_user)
+        return add_membership(team, user, role)
+
+
+def add_membership(team: Team, user: User, role: Role, *, actor: User | None = None) -> Membership:
+    """In the caller's transaction."""
     member, created = Membership.objects.get_or_create(team=team, user=user, defaults={"role": role})
     if not created:
-        raise Conflict(f"{email} is already in this team, as {member.role}.", field="email")
-    Invitation.objects.unanswered().filter(team=team, email=email).update(closed_at=timezone.now())
-    events.audit(EventType.MEMBER_ADDED, team, actor=actor, email=email, role=role)
+        raise Conflict(f"{user.email} is already in this team, as {member.role}.", field="email")
+    Invitation.objects.unanswered().filter(team=team, email=user.email).update(closed_at=timezone.now())
+    events.audit(EventType.MEMBER_ADDED, team, actor=actor, email=user.email, role=role)
     return member
 
 
@@ -105,7 +107,7 @@ def add_team(admin: Membership, name: str) -> Membership:
         slug = f"{stem}-{number}"
     team = Team.objects.create(slug=slug, name=name)
     events.audit(EventType.TEAM_ADDED, admin.team, actor=admin.user, name=name)
-    return add_member(team, admin.user.email, Role.ADMIN, actor=admin.user)
+    return add_membership(team, admin.user, Role.ADMIN, actor=admin.user)
 
 
 @transaction.atomic

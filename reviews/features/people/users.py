@@ -13,16 +13,22 @@ from reviews.engine import events
 from reviews.models import Membership, User
 
 
-def add_user(email: str, *, name: str = "", password: str | None = None, verified: bool = True) -> User:
-    """`verified` means that the operator or the sign-on provider vouches for the address; a team's admin cannot."""
-    user = User(email=email, name=name)
+def build_user(email: str, *, name: str = "", password: str | None = None) -> User:
+    """An unsaved account. Call it before a transaction: hashing is slow, and on SQLite every writer would wait."""
+    user = User(email=clean_email(email), name=name)
+    limits.check(name, field="name", limit=100)
     user.set_password(password)
+    return user
+
+
+def add_user(user: User, *, verified: bool = True) -> User:
+    """`verified` means that the operator or the sign-on provider vouches for the address; a team's admin cannot."""
     try:
         with transaction.atomic():
             user.save()
     except IntegrityError:
-        raise Conflict(f"{email} already has an account. Sign in to it first.") from None
-    EmailAddress.objects.create(user=user, email=email, primary=True, verified=verified)
+        raise Conflict(f"{user.email} already has an account. Sign in to it first.") from None
+    EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=verified)
     return user
 
 
