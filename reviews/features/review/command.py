@@ -45,7 +45,7 @@ class ReviewCommand:
         self.name, _, self.argument = data.get("do", "").partition(":")
         self.typed = unsent.Typed.read(item, data)
         self.opened_at = read_opened_at(data)
-        self.dialog_text = normalize_newlines(data.get(f"{self.name}_note", "")).strip()
+        self.dialog_text = self.text(f"{self.name}_note").strip()
         """What was typed in this action's own dialog, such as the reason for declining."""
 
     @property
@@ -73,12 +73,18 @@ class ReviewCommand:
         return Content(text=storable(self.typed.text), has_fields=self.typed.has_fields)
 
     @property
+    def shown_content(self) -> Content:
+        """The draft under review, without their edit. Empty when there is none."""
+        return self.item.shown.content if self.item.shown else Content(text="")
+
+    @property
     def shape(self) -> Shape:
-        return self.item.spec.shape.of(self.item.shown.fields if self.item.shown else None)
+        return self.item.spec.shape.of(self.shown_content.fields)
 
     def edit_parts(self, texts: Mapping[str, str]) -> None:
         """Change their unsent edit, as if they had typed this as its text or in these fields."""
-        values, draft = self.draft.fields, self.draft
+        draft = self.draft
+        values = draft.fields
         for name, text in texts.items():
             field = self.shape.field(name)
             if values and field and not has_passages(values[name]):
@@ -87,8 +93,7 @@ class ReviewCommand:
                 draft = draft.with_parts({name: text})
         if not draft.plain_text.strip():
             raise Invalid("A draft cannot be empty.", field="text")
-        shown = self.item.shown
-        edited = shown is None or draft.text != normalize_newlines(shown.text)
+        edited = draft.text != normalize_newlines(self.shown_content.text)
         unsent.keep(self.member, self.item, replace(self.typed, text=draft.text, edited=edited))
 
     def keep_typed_text(self) -> None:

@@ -32,22 +32,25 @@ def approve(command: ReviewCommand) -> Outcome:
 def reject(command: ReviewCommand) -> Outcome:
     """The argument, if any, is the position of one of the pipeline's saved reasons.
 
-    That reason is the comment on each selected passage that has none.
+    That reason is the comment on each passage or field for which they have typed none.
     """
+    reason = _saved_reason(command)
     without_comment = command.typed.passages_without_comment()
-    if not command.argument:
-        if without_comment:
-            raise Invalid(
-                "Say what is wrong with the passage that you selected, or remove it.", field="passage_comment"
-            )
-        return _decide(command, Action.REJECT)
-    reasons = {str(position): reason for position, reason in enumerate(command.item.spec.rejection_reasons)}
-    if command.argument not in reasons:
-        raise Invalid("This pipeline has no such saved reason.", field="do")
-    reason = reasons[command.argument]
-    for passage in (*without_comment, *(each for each in command.typed.passage_comments if each["text"] == ASK_AGAIN)):
-        passage["text"] = reason
-    return _decide(command, Action.REJECT, extra_comment=reason)
+    if without_comment and not reason:
+        raise Invalid("Say what is wrong with the passage that you selected, or remove it.", field="passage_comment")
+    for passage in command.typed.passage_comments:
+        if reason and (passage in without_comment or passage["text"] == ASK_AGAIN):
+            passage["text"] = reason
+    try:
+        return _decide(command, Action.REJECT, extra_comment=reason)
+    except Invalid as refusal:
+        is_about_edit = refusal.field == "text" or refusal.field.startswith("fields.")
+        if not (command.typed.edited and is_about_edit):
+            raise
+        advice = (
+            "Your edit goes with the rejection, so mend it first, or discard it and say in a comment what you want."
+        )
+        raise Invalid(f"{refusal.message} {advice}", field=refusal.field) from None
 
 
 def reject_and_stay(command: ReviewCommand) -> Outcome:
@@ -87,12 +90,19 @@ def undo(member: Membership, public_id: str) -> Item:
     return item
 
 
+def _saved_reason(command: ReviewCommand) -> str:
+    reasons = {str(position): reason for position, reason in enumerate(command.item.spec.rejection_reasons)}
+    if command.argument and command.argument not in reasons:
+        raise Invalid("This pipeline has no such saved reason.", field="do")
+    return reasons.get(command.argument, "")
+
+
 def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") -> Outcome:
     typed = command.typed
     sends_edit = typed.edited and action != Action.DECLINE
-    shown = command.item.shown
-    subject = command.draft if sends_edit else shown.content if shown else Content(text="")
-    if action == Action.APPROVE and sends_edit:
+    approves_edit = sends_edit and action == Action.APPROVE
+    subject = command.draft if sends_edit else command.shown_content
+    if approves_edit:
         _require_stages_as_shown(command, subject)
     has_locks = action == Action.REJECT and subject.has_fields
     item = workflow.decide(
@@ -117,12 +127,11 @@ def _decide(command: ReviewCommand, action: Action, *, extra_comment: str = "") 
     findings.record_adopted(command)
     if "has_rewrite" in command.data:
         rewrites.discard(command.member, item)
-    if action == Action.APPROVE and sends_edit and not edit_can_be_approved(command.item, subject):
-        is_back = item.stage != command.item.stage
-        return Outcome(
-            moves_on=is_back,
-            message=f"{item} goes to {item.stage} with your edit" if is_back else "Your edit is saved.",
-        )
+    if approves_edit and not edit_can_be_approved(command.item, subject):
+        # The edit is stored without a decision, since a change starts again at the first stage.
+        if item.stage == command.item.stage:
+            return Outcome(message="Your edit is saved.")
+        return Outcome(moves_on=True, message=f"{item} goes to {item.stage} with your edit")
     return Outcome(moves_on=True, decision=item.pending)
 
 

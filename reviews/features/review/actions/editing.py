@@ -1,7 +1,6 @@
 """The buttons that change the draft, or the reviewer's unsent edit of it."""
 
 from agents.changes import changes
-from agents.transcript import Content
 from reviews.core.errors import Conflict
 from reviews.core.text import unseen
 from reviews.engine import workflow
@@ -20,9 +19,7 @@ def save(command: ReviewCommand) -> Outcome:
 
 def revise(command: ReviewCommand) -> Outcome:
     """Send the next draft of an item whose pipeline has no writer."""
-    shown = command.item.shown
-    rejected = shown.content if shown else Content(text="")
-    workflow.revise(command.member, command.item, rejected.edited(command.typed.text or ""))
+    workflow.revise(command.member, command.item, command.shown_content.edited(command.typed.text or ""))
     drop_edit(command)
     return Outcome(message="Your next draft is sent.")
 

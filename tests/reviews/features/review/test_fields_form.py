@@ -52,3 +52,14 @@ def test_an_older_edit_of_one_field_keeps_a_colleagues_change_to_another(world):
     item = send(world, world.drafted(), "show", subject="Mine")
     send(world, item, "save", by=world.colleague, refund="0")
     assert send(world, item, "approve").shown.fields == WRITTEN | {"subject": "Mine", "refund": 0}
+
+
+def test_a_rejection_with_an_edit_past_its_limit_says_what_to_do_and_keeps_what_was_typed(world):
+    use_fields(world)
+    item = world.drafted()
+    form = {"do": "reject", "revision": 1, "comment": "Warmer.", "field_name": "subject", "field_text": "Lamp " * 7}
+    page = world.browser(world.reviewer).post(f"/items/{item.public_id}/act/", form)
+    assert (page.status_code, item.decisions.count()) == (422, 0)
+    assert "Your edit goes with the rejection, so mend it first" in page.text
+    kept = item.unsent_edits.get()
+    assert (kept.comment, "Lamp " * 7 in kept.text) == ("Warmer.", True)
