@@ -2,7 +2,7 @@
 
 const form = document.getElementById("new-item");
 const restored = document.getElementById("restored");
-const fields = [...form.querySelectorAll("textarea, input:not([type=hidden])")];
+const fields = [...form.querySelectorAll("textarea, select, input:not([type=hidden])")];
 const key = `redraft:new-item:${form.dataset.member}:${form.dataset.pipeline}`;
 
 function keep() {

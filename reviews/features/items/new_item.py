@@ -8,6 +8,7 @@ from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
+from agents.fields import FieldSpec
 from reviews.core import limits
 from reviews.core.errors import Refused, path
 from reviews.engine import workflow
@@ -25,6 +26,17 @@ class TextField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+def _control(field: FieldSpec, *, required: bool) -> forms.Field:
+    """Its value is text, which `FieldSpec.read` takes."""
+    choices = ("Yes", "No") if field.type == "boolean" else field.choices
+    if choices:
+        options = [(choice, choice) for choice in ("", *choices)]
+        return forms.ChoiceField(label=field.title, help_text=field.description, required=required, choices=options)
+    hint = "One entry on each line." if field.type == "list" else ""
+    rows = 1 if field.type == "number" else 4
+    return TextField(label=field.title, help_text=field.description or hint, required=required, rows=rows)
 
 
 class NewItemForm(forms.Form):
@@ -56,13 +68,7 @@ class NewItemForm(forms.Form):
             )
         self.declared = pipeline.version.spec.fields
         for field in self.declared:
-            hint = "One entry on each line." if field.type == "list" else ", ".join(field.choices)
-            self.fields[f"fields.{field.name}"] = TextField(
-                label=field.title,
-                help_text=field.description or ("Yes or no." if field.type == "boolean" else hint),
-                required=not (self.has_writer or field.optional),
-                rows=1 if field.type in ("number", "boolean", "choice") else 4,
-            )
+            self.fields[f"fields.{field.name}"] = _control(field, required=not (self.has_writer or field.optional))
         if not self.declared:
             self.fields["draft"] = TextField(
                 label="Your own draft" if self.has_writer else "Draft to review",

@@ -57,6 +57,14 @@ def test_a_pipeline_without_a_writer_needs_a_draft(world, client):
     assert client.post("/items/new/?pipeline=posts", {"draft": "A post"}).status_code == 302
 
 
+def test_a_choice_and_a_yes_or_no_are_picked_from_lists(world, client):
+    status = {"name": "status", "type": "choice", "choices": ["open", "solved"]}
+    world.pipeline(fields=[status, {"name": "urgent", "type": "boolean"}])
+    assert [field.widget_type for field in client.get(URL).context["form"].draft_fields()] == ["select", "select"]
+    client.post(URL, TICKET | {"fields.status": "solved", "fields.urgent": "No"})
+    assert Item.objects.get().revisions.get().fields == {"status": "solved", "urgent": False}
+
+
 @pytest.mark.parametrize(
     "mistake", [{"inputs.ticket": " "}, {"inputs.ticket": "a\0"}, {"priority": "1001"}, {"external_id": "taken"}]
 )
