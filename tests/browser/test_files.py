@@ -26,3 +26,11 @@ def test_a_spreadsheet_is_uploaded_mapped_imported_and_exported(world, visit):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download All details (CSV)").click()
     assert "Café closed" in download.value.path().read_text(encoding="utf-8")
+
+
+def test_an_export_that_is_refused_says_why(world, visit):
+    world.submit("x" * 40_000)
+    page = visit(world.viewer, "/items/export/")
+    page.allowed.append("422")
+    page.get_by_role("link", name="Download Your sheet, with the results (Excel)").click()
+    expect(page.get_by_role("alert").filter(has_text="32,767")).to_be_visible()

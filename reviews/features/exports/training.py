@@ -24,7 +24,7 @@ class Example(NamedTuple):
     worse: list[str]
 
 
-def sources(items: QuerySet[Item]) -> QuerySet[Item]:
+def approved_by_people(items: QuerySet[Item]) -> QuerySet[Item]:
     approvals = Decision.objects.approvals().filter(item=OuterRef("pk"))
     samples = Revision.objects.filter(item=OuterRef("pk"), provider=SAMPLE_PROVIDER)
     return items.filter(Exists(approvals), ~Exists(samples), state=State.APPROVED, kind=Item.Kind.DRAFT)
@@ -51,7 +51,7 @@ def _examples(items: QuerySet[Item]) -> Iterator[Example]:
         Prefetch("revisions", Revision.objects.defer("trace")),
         Prefetch("decisions", Decision.objects.standing()),
     ]
-    for item in each(sources(items).prefetch_related("version", *related)):
+    for item in each(approved_by_people(items).prefetch_related("version", *related)):
         revisions = {revision.pk: revision for revision in item.revisions.all()}
         approved = revisions[item.shown_id or 0]
         # A draft made of files has no one answer, and one that the demo brought is no one's work.

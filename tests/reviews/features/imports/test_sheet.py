@@ -127,3 +127,10 @@ def test_the_command_goes_on_where_its_first_rows_ended(world, submit):
     submit("ticket\nOne\nTwo\n")
     assert [row[0] for row in table(download(world, "csv"))] == ["ticket", "One", "Two"]
     assert Item.objects.count() == 2
+
+
+def test_the_sheet_is_found_again_on_the_import_and_export_pages(world, submit):
+    submit("ticket\nLamp\n")
+    link = f"/items/import/{Import.objects.get().public_id}/download/"
+    assert link in world.browser(world.submitter).get("/items/import/").text
+    assert link in world.browser(world.viewer).get("/items/export/").text
