@@ -89,6 +89,18 @@ def test_a_click_edits_at_that_place_and_a_wrong_value_is_kept_but_not_approved(
     assert approved(page, item) == WRITTEN | {"refund": 1.5}
 
 
+def test_a_draft_with_a_wrong_value_offers_an_edit_and_no_approval(world, visit):
+    use_fields(world, max_rewrites=0, undo_seconds=0)
+    write_next(world, WRITTEN | {"refund": "some"})
+    item = world.drafted()
+    page = visit(world.reviewer)
+    expect(button(page, "Approve anyway")).to_have_count(0)
+    button(page, "Edit to approve").click()
+    box(page, "Refund").fill("5")
+    button(page, "Approve my edit").click()
+    assert approved(page, item) == WRITTEN | {"refund": 5}
+
+
 @WIDTHS
 def test_one_field_is_redrafted_and_a_locked_one_outlasts_a_whole_redraft(world, visit, item, worker, viewport):
     other = {"subject": "New", "reply": "New.", "steps": ["New"], "refund": 1, "status": "solved"}

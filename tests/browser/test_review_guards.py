@@ -205,3 +205,15 @@ def test_the_footer_and_the_reject_button_say_what_a_decision_does(world, visit)
     expect(page.locator("#said")).to_have_text("T-1 has your approval and needs 1 more")
     page.goto(f"/items/{second.public_id}/")
     expect(button(page, "Reject and escalate")).to_be_visible()
+
+
+def test_a_draft_is_not_drawn_before_its_keys_work(world, visit):
+    world.drafted()
+    page, held = visit(world.reviewer, "about:blank"), []
+    page.route("**/review/keys.js", lambda route: held.append(route))
+    with page.expect_request("**/review/keys.js"):
+        page.goto("/review/", wait_until="commit")
+    page.wait_for_timeout(500)
+    assert page.evaluate("performance.getEntriesByType('paint').length") == 0
+    held[0].continue_()
+    expect(page.locator("#pane-draft")).to_be_focused()

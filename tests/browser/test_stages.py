@@ -130,3 +130,14 @@ def test_an_admin_builds_a_condition_and_sees_it_tried_on_past_items(world, visi
     button(page, "Save new version").click()
     expect(page.get_by_text("as version 3")).to_be_visible()
     assert world.team.pipelines.get().version.spec.stages[1].when == "fields.refund > 100"
+
+
+def test_in_a_guests_stage_the_key_presses_the_button_that_is_in_sight(world, visit):
+    staged(world, CLIENT)
+    page = visit(world.reviewer)
+    page.keyboard.press("e")
+    page.locator("#field-editor").get_by_label("Refund").fill("5")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("link", name="Your text")).to_be_visible()
+    decide(page)
+    expect(page.locator("#said")).to_have_text("Your edit is saved.")

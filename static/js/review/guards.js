@@ -53,6 +53,10 @@ document.addEventListener("click", (event) => {
     event.preventDefault();
     showPane("draft");
     say("Accept or discard the rewrite first.");
+  } else if ("needsEdit" in button.dataset && !("edited" in form.dataset) && form.dataset.tab !== "edit") {
+    event.preventDefault();
+    showPane("edit");
+    say("Mend it here and then approve, or reject it.");
   } else if (button.value.startsWith("approve") && "edited" in form.dataset && !editIsInSight()) {
     event.preventDefault();
     showPane("edit");

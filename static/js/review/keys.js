@@ -114,7 +114,9 @@ document.addEventListener("keydown", (event) => {
     else undo();
     return;
   }
-  const control = document.querySelector(`[data-key="${CSS.escape(letter)}"]`);
+  // Two buttons can share a key, of which one is in sight at a time.
+  const controls = [...document.querySelectorAll(`[data-key="${CSS.escape(letter)}"]`)];
+  const control = controls.find((each) => each.offsetParent) ?? controls[0];
   if (!control) return;
   event.preventDefault();
   if (control.matches("[data-decides], [data-leaves]") && returnToUnsentText()) return;
