@@ -63,9 +63,9 @@ def fingerprint(found: Iterable[Any]) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
-def rows(found: Iterable[Any], filter: ItemFilter) -> list[Row]:
-    pipelines = {pipeline.pk: pipeline.name for pipeline in filter.pipelines.values()}
-    names = {member.user_id: str(member.user) for member in filter.members.values()}
+def rows(found: Iterable[Any], item_filter: ItemFilter) -> list[Row]:
+    pipelines = {pipeline.pk: pipeline.name for pipeline in item_filter.pipelines.values()}
+    names = {member.user_id: str(member.user) for member in item_filter.members.values()}
     now = timezone.now()
     return [_row(item, pipelines, names, now) for item in found]
 

@@ -36,23 +36,23 @@ TABS = {
 @requires(Role.VIEWER)
 @require_safe
 def items(request: MemberRequest) -> HttpResponse:
-    filter = ItemFilter(request.member, request.GET)
-    context: dict[str, Any] = {"filter": filter, "query": filter.query()}
+    item_filter = ItemFilter(request.member, request.GET)
+    context: dict[str, Any] = {"filter": item_filter, "query": item_filter.query()}
     try:
-        page, tabs = _page_and_tabs(request, filter)
+        page, tabs = _page_and_tabs(request, item_filter)
     except Invalid as refusal:
         return render(request, "items/list.html", context | {"refusal": refusal}, status=422)
     context |= {
         "page": page,
         "tabs": tabs,
-        "rows": rows.rows(page.rows, filter),
-        "here": filter.query(after=request.GET.get("after"), before=request.GET.get("before")),
+        "rows": rows.rows(page.rows, item_filter),
+        "here": item_filter.query(after=request.GET.get("after"), before=request.GET.get("before")),
         "fingerprint": rows.fingerprint(page.rows),
-        "more_filters": bool(filter.given().keys() & {"stage", "mark", "since", "until", "order"}),
+        "more_filters": bool(item_filter.given().keys() & {"stage", "mark", "since", "until", "order"}),
         "outcome": None if request.htmx else _outcome(request.session.pop(OUTCOME_KEY, None)),
     }
-    context["views"] = {"list": filter.query(view=""), "table": filter.query(view="table")}
-    if "view" in filter.given():
+    context["views"] = {"list": item_filter.query(view=""), "table": item_filter.query(view="table")}
+    if "view" in item_filter.given():
         context["table"] = table.table(page.rows, context["rows"])
     response = render(request, "items/list.html", context)
     return replace_url(response, _list_url(context["here"])) if request.htmx else response
@@ -93,17 +93,23 @@ def item_bulk_undo(request: MemberRequest) -> HttpResponse:
     return redirect(_list_url(request.GET.urlencode()))
 
 
-def _page_and_tabs(request: MemberRequest, filter: ItemFilter) -> tuple[Page, list[dict[str, Any]]]:
-    counts = filter.counts()
-    state = filter.given().get("state", "")
+def _page_and_tabs(request: MemberRequest, item_filter: ItemFilter) -> tuple[Page, list[dict[str, Any]]]:
+    counts = item_filter.counts()
+    state = item_filter.given().get("state", "")
     # A search that matches nothing reads every item. The count has done that once, so the list does not repeat it.
-    matching = filter.items() if counts[state].number or counts[state].at_least else filter.items().none()
+    matching = item_filter.items() if counts[state].number or counts[state].at_least else item_filter.items().none()
     page = page_of(rows.columns(matching), request.member.team.items.all(), request.GET)
     labels = dict(TABS)
     if state not in labels:
         labels[state] = dict(State.choices).get(state, "Open")
     tabs = [
-        {"name": name, "label": label, "count": counts[name], "query": filter.query(state=name), "on": name == state}
+        {
+            "name": name,
+            "label": label,
+            "count": counts[name],
+            "query": item_filter.query(state=name),
+            "on": name == state,
+        }
         for name, label in labels.items()
     ]
     return page, tabs

@@ -50,9 +50,9 @@ def email_test(request: MemberRequest) -> HttpResponse:
 
 
 @requires(Role.ADMIN)
-def channel(request: MemberRequest, id: str = "") -> HttpResponse:
+def channel(request: MemberRequest, public_id: str = "") -> HttpResponse:
     team = request.member.team
-    stored = get_object_or_404(team.channels, public_id=id) if id else None
+    stored = get_object_or_404(team.channels, public_id=public_id) if public_id else None
     form = ChannelForm(team, stored, request.POST if request.method == "POST" else None)
     if form.is_valid():
         messages.success(request, f"{form.save(request.member.user)} is saved. Send a test to see that it works.")
@@ -63,16 +63,16 @@ def channel(request: MemberRequest, id: str = "") -> HttpResponse:
 
 @requires(Role.ADMIN)
 @require_POST
-def channel_test(request: MemberRequest, id: str) -> HttpResponse:
-    send_test(get_object_or_404(request.member.team.channels, public_id=id))
+def channel_test(request: MemberRequest, public_id: str) -> HttpResponse:
+    send_test(get_object_or_404(request.member.team.channels, public_id=public_id))
     return redirect("notifications")
 
 
 @requires(Role.ADMIN)
 @require_POST
 @transaction.atomic
-def channel_remove(request: MemberRequest, id: str) -> HttpResponse:
-    stored = get_object_or_404(request.member.team.channels, public_id=id)
+def channel_remove(request: MemberRequest, public_id: str) -> HttpResponse:
+    stored = get_object_or_404(request.member.team.channels, public_id=public_id)
     events.audit(EventType.CHANNEL_REMOVED, stored.team, actor=request.member.user, name=stored.name)
     stored.delete()
     messages.success(request, f"{stored} is removed.")

@@ -34,14 +34,14 @@ from .controls import Controls
 from .fields import ShownField, shown_fields
 from .form_values import fingerprint, normalize_newlines
 from .inputs import InputGroups, group_inputs
-from .notes import Thread, threads_of
+from .notes import NoteThread, note_threads
 from .path import Path
 from .progress import Progress
 from .rendering import RenderedDraft, render_draft
-from .rounds import Round, comment_rounds
-from .sources import Sources
+from .sent_comments import SentComments, sent_comments
 from .thread import Earlier, earlier_items
 from .visits import record_visit
+from .written_from import WrittenFrom
 
 
 class Screen:
@@ -64,7 +64,7 @@ class Screen:
         if self.can.decide and self.draft:
             unsent.carry_over(self.unsent, self.item, self.draft)
             self._previously_visited = record_visit(self.member, self.item)
-        if self.threads:
+        if self.note_threads:
             notes.mark_read(self.member, self.item)
 
     # The task and the draft
@@ -78,8 +78,8 @@ class Screen:
         return group_inputs(self.item)
 
     @cached_property
-    def sources(self) -> Sources | None:
-        return Sources(self.item, self.draft) if looking_up.is_needed(self.item.spec) else None
+    def written_from(self) -> WrittenFrom | None:
+        return WrittenFrom(self.item, self.draft) if looking_up.is_needed(self.item.spec) else None
 
     @cached_property
     def earlier(self) -> list[Earlier]:
@@ -242,21 +242,21 @@ class Screen:
         return unanswered and self.item.state == State.IN_REVIEW and self.can.handle and workflow.can_recheck(self.item)
 
     @cached_property
-    def rounds(self) -> list[Round]:
+    def sent_comments(self) -> list[SentComments]:
         decisions = self.progress.decisions
         prefetch_related_objects(decisions, "comments")
         rejection = self.progress.last_rejection
         is_redrafted = rejection and rejection.result != self.draft and not self.progress.is_working
         unchanged = self.kept_scope.unchanged if self.kept_scope and not self.shows_edit else []
-        return comment_rounds(decisions, self.checks, answered=rejection if is_redrafted else None, unchanged=unchanged)
+        return sent_comments(decisions, self.checks, answered=rejection if is_redrafted else None, unchanged=unchanged)
 
     @cached_property
-    def threads(self) -> list[Thread]:
-        return threads_of(self.item)
+    def note_threads(self) -> list[NoteThread]:
+        return note_threads(self.item)
 
     @property
     def note_count(self) -> int:
-        return sum(len(thread.notes) for thread in self.threads)
+        return sum(len(thread.notes) for thread in self.note_threads)
 
     # What a decision would do
 

@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from . import live, panes, sources, views
+from . import live, panes, views, written_from
 
 ITEM = r"(?P<public_id>[a-z2-7]{24})"
 
@@ -19,8 +19,8 @@ urlpatterns = [
     re_path(rf"^items/{ITEM}/changes/$", panes.changes, name="item_changes"),
     re_path(rf"^items/{ITEM}/history/$", panes.history, name="item_history"),
     re_path(rf"^items/{ITEM}/prompt/$", panes.prompt, name="item_prompt"),
-    re_path(rf"^items/{ITEM}/source/$", sources.whole, name="item_source"),
-    re_path(rf"^items/{ITEM}/closest/$", sources.closest, name="item_closest"),
+    re_path(rf"^items/{ITEM}/source/$", written_from.whole, name="item_source"),
+    re_path(rf"^items/{ITEM}/closest/$", written_from.closest, name="item_closest"),
     re_path(rf"^items/{ITEM}/assignees/$", panes.assignees, name="item_assignees"),
     re_path(rf"^items/{ITEM}/people/$", panes.people, name="item_people"),
 ]

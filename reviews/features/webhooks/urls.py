@@ -5,11 +5,11 @@ from . import views
 _pages = [
     path("", views.endpoint_list, name="webhooks"),
     path("new/", views.endpoint_form, name="webhook_new"),
-    path("deliveries/<slug:id>/", views.delivery, name="webhook_delivery"),
-    path("deliveries/<slug:id>/replay/", views.replay, name="webhook_replay"),
-    path("<slug:id>/", views.endpoint, name="webhook"),
-    path("<slug:id>/edit/", views.endpoint_form, name="webhook_edit"),
-    path("<slug:id>/act/", views.act, name="webhook_act"),
+    path("deliveries/<slug:public_id>/", views.delivery, name="webhook_delivery"),
+    path("deliveries/<slug:public_id>/replay/", views.replay, name="webhook_replay"),
+    path("<slug:public_id>/", views.endpoint, name="webhook"),
+    path("<slug:public_id>/edit/", views.endpoint_form, name="webhook_edit"),
+    path("<slug:public_id>/act/", views.act, name="webhook_act"),
 ]
 
 urlpatterns = [path("settings/webhooks/", include(_pages))]

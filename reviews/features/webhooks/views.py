@@ -44,8 +44,8 @@ def endpoint_list(request: MemberRequest) -> HttpResponse:
 
 
 @requires(Role.ADMIN)
-def endpoint_form(request: MemberRequest, id: str = "") -> HttpResponse:
-    stored = _endpoint(request, id) if id else None
+def endpoint_form(request: MemberRequest, public_id: str = "") -> HttpResponse:
+    stored = _endpoint(request, public_id) if public_id else None
     recipe = None if stored else recipes().get(request.GET.get("recipe", ""))
     data = request.POST if request.method == "POST" else None
     form = EndpointForm(request.member.team, stored, data, recipe.webhook if recipe else {})
@@ -63,8 +63,8 @@ def endpoint_form(request: MemberRequest, id: str = "") -> HttpResponse:
 
 @requires(Role.ADMIN)
 @require_safe
-def endpoint(request: MemberRequest, id: str) -> HttpResponse:
-    stored = _endpoint(request, id)
+def endpoint(request: MemberRequest, public_id: str) -> HttpResponse:
+    stored = _endpoint(request, public_id)
     tab = request.GET.get("show", "")
     tab = tab if tab in TABS else ""
     last = DeliveryAttempt.objects.filter(delivery=OuterRef("pk")).order_by("-id")
@@ -90,9 +90,9 @@ def endpoint(request: MemberRequest, id: str) -> HttpResponse:
 
 @requires(Role.ADMIN)
 @require_POST
-def act(request: MemberRequest, id: str) -> HttpResponse:
-    stored, actor = _endpoint(request, id), request.member.user
-    target = reverse("webhook", args=[id])
+def act(request: MemberRequest, public_id: str) -> HttpResponse:
+    stored, actor = _endpoint(request, public_id), request.member.user
+    target = reverse("webhook", args=[public_id])
     try:
         match request.POST.get("action"):
             case "test":
@@ -128,8 +128,8 @@ def act(request: MemberRequest, id: str) -> HttpResponse:
 
 @requires(Role.ADMIN)
 @require_safe
-def delivery(request: MemberRequest, id: str) -> HttpResponse:
-    stored = _delivery(request, id)
+def delivery(request: MemberRequest, public_id: str) -> HttpResponse:
+    stored = _delivery(request, public_id)
     step = webhooks.waiting_steps(stored.endpoint).filter(args__delivery=stored.pk).first()
     request_line, _, body = stored.shaped.partition("\n")
     context = {
@@ -146,19 +146,19 @@ def delivery(request: MemberRequest, id: str) -> HttpResponse:
 
 @requires(Role.ADMIN)
 @require_POST
-def replay(request: MemberRequest, id: str) -> HttpResponse:
+def replay(request: MemberRequest, public_id: str) -> HttpResponse:
     act = webhooks.dismiss if "dismiss" in request.POST else webhooks.redeliver
-    act(_delivery(request, id), actor=request.member.user)
-    return redirect("webhook_delivery", id)
+    act(_delivery(request, public_id), actor=request.member.user)
+    return redirect("webhook_delivery", public_id)
 
 
-def _endpoint(request: MemberRequest, id: str) -> WebhookEndpoint:
-    return get_object_or_404(request.member.team.endpoints.select_related("pipeline"), public_id=id)
+def _endpoint(request: MemberRequest, public_id: str) -> WebhookEndpoint:
+    return get_object_or_404(request.member.team.endpoints.select_related("pipeline"), public_id=public_id)
 
 
-def _delivery(request: MemberRequest, id: str) -> WebhookDelivery:
+def _delivery(request: MemberRequest, public_id: str) -> WebhookDelivery:
     deliveries = WebhookDelivery.objects.select_related("endpoint", "event__item")
-    return get_object_or_404(deliveries, endpoint__team=request.member.team, public_id=id)
+    return get_object_or_404(deliveries, endpoint__team=request.member.team, public_id=public_id)
 
 
 def _labels(endpoint: WebhookEndpoint) -> list[str]:

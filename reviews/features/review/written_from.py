@@ -15,12 +15,12 @@ from reviews.models import Item, Revision, Role
 from reviews.models.knowledge import Lookup
 from reviews.web.access import MemberRequest, requires
 
-from .command import read_number
+from .form_values import read_number
 from .lookups import find_item
 
 
 @dataclass
-class Sources:
+class WrittenFrom:
     item: Item
     draft: Revision | None
 
@@ -35,9 +35,10 @@ class Sources:
     @property
     def passages(self) -> list[Document]:
         """Those that the draft's own writer was given. For a person's text, those that were found for the item."""
-        steps = [step for step in (self.draft.trace if self.draft else ()) if step.get("kind") == "references"]
-        stored = steps[0].get("passages", ()) if steps else self.lookup.passages if self.lookup else ()
-        return list(map(Document.model_validate, stored))
+        trace = self.draft.trace if self.draft else []
+        given = (step.get("passages", ()) for step in trace if step.get("kind") == "references")
+        found = self.lookup.passages if self.lookup else ()
+        return [Document.model_validate(passage) for passage in next(given, found)]
 
     @property
     def whole(self) -> list[tuple[int, Document]]:
@@ -60,8 +61,8 @@ def whole(request: MemberRequest, public_id: str) -> HttpResponse:
     """One of the documents that were given in full."""
     item = find_item(request, public_id, PipelineCache(request.member.team))
     place = read_number(request.GET, "place", 0)
-    found = Sources(item, None).references.whole[place : place + 1] if item.version else ()
-    return render(request, "review/source.html", {"document": found[0] if found else None})
+    found = WrittenFrom(item, None).references.whole[place : place + 1] if item.version else ()
+    return render(request, "review/reference.html", {"document": found[0] if found else None})
 
 
 @requires(Role.VIEWER)
@@ -71,4 +72,4 @@ def closest(request: MemberRequest, public_id: str) -> HttpResponse:
     item = find_item(request, public_id, PipelineCache(request.member.team))
     words = request.POST.get("words", "")[:LONGEST_QUESTION]
     found = item.pinned.recipe.shelved().search(words) if item.version else ()
-    return render(request, "review/source.html", {"document": found[0] if found else None, "is_closest": True})
+    return render(request, "review/reference.html", {"document": found[0] if found else None, "is_closest": True})

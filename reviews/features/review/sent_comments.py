@@ -14,28 +14,28 @@ Answer = dict[str, Any]
 """What the check of comments says of one: `met`, and a `note`."""
 
 
-class Round(NamedTuple):
+class SentComments(NamedTuple):
     decision: Decision
     comments: list[tuple[Comment, Answer | None]]
     answered: bool
     """Whether the draft on the screen was written in answer to these comments."""
 
 
-def comment_rounds(
+def sent_comments(
     decisions: list[Decision],
     checks: list[Check],
     *,
     answered: Decision | None,
     unchanged: Collection[transcript.Comment],
-) -> list[Round]:
+) -> list[SentComments]:
     """One for each decision that has comments, newest first."""
     answers = _answers(checks) | {point(comment): {"met": False, "note": UNCHANGED} for comment in unchanged}
-    rounds = []
+    sent = []
     for decision in reversed(decisions):
         comments = [(comment, answers.get(point(comment.value))) for comment in decision.comments.all()]
         if comments:
-            rounds.append(Round(decision, comments, answered=decision == answered))
-    return rounds
+            sent.append(SentComments(decision, comments, answered=decision == answered))
+    return sent
 
 
 def _answers(checks: list[Check]) -> dict[str, Answer]:
