@@ -71,7 +71,7 @@ class Check:
 
     @property
     def evidence_template(self) -> str:
-        return optional_template(f"web/evidence/{self.kind}.html")
+        return _evidence_template(self.kind)
 
     @property
     def has_reasoning(self) -> bool:
@@ -210,8 +210,9 @@ def verdict(reason: str, checks: list[Check]) -> Label:
 
 
 @cache
-def optional_template(name: str) -> str:
-    """The name if there is such a template, else nothing."""
+def _evidence_template(kind: str) -> str:
+    """Empty for a kind of critic that has none."""
+    name = f"web/evidence/{kind}.html"
     try:
         get_template(name)
     except TemplateDoesNotExist:

@@ -24,7 +24,6 @@ from .checks import (
     EditWarnings,
     Label,
     checks_of_edit,
-    optional_template,
     place_fixes,
     stored_checks,
     verdict,
@@ -84,10 +83,6 @@ class Screen:
     @cached_property
     def earlier(self) -> list[Earlier]:
         return earlier_items(self.member, self.item)
-
-    @property
-    def router_panel(self) -> str:
-        return optional_template("routers/item_panel.html") if "router" in self.item.metadata else ""
 
     @cached_property
     def draft(self) -> Revision | None:
