@@ -58,13 +58,14 @@ document.addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.contains(target) || target.closest(".menu-item")) menu.open = false;
   }
-  const control = target.closest("[data-open], [data-close], [data-copy], [data-dismiss], [data-set-theme]");
+  const control = target.closest("[data-open], [data-close], [data-copy], [data-dismiss], [data-print], [data-set-theme]");
   if (!control) return;
   const { dataset } = control;
   if ("open" in dataset) document.getElementById(dataset.open).showModal();
   if ("close" in dataset) control.closest("dialog").close();
   if ("copy" in dataset) copy(control);
   if ("dismiss" in dataset) control.closest(".notice").hidden = true;
+  if ("print" in dataset) print();
   if ("setTheme" in dataset) setTheme(dataset.setTheme);
 });
 
@@ -102,5 +103,3 @@ document.addEventListener("htmx:responseError", ({ detail }) => showError(explai
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful && banner.textContent.includes(OFFLINE)) clearError();
 });
-
-document.addEventListener("click", ({ target }) => target.closest("[data-print]") && print());

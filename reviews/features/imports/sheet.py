@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 
-from reviews.models import WORKING, Item, State
+from reviews.models import WORKING, State
 from reviews.models.imports import Import
 from reviews.web.sheets import Line, Sheet, outcome_of
 
@@ -34,13 +34,9 @@ class Share(NamedTuple):
     """How many items the shares before it have."""
 
 
-def items_of(upload: Import) -> QuerySet[Item]:
-    return Item.objects.filter(pk__in=upload.rows.values("item"))
-
-
 def shares(upload: Import) -> list[Share]:
     """How many of its items are in each state that any is in."""
-    counts = dict(items_of(upload).values_list("state").annotate(Count("pk")))
+    counts = dict(upload.items().values_list("state").annotate(Count("pk")))
     found: list[Share] = []
     for name, label, states in _SHARES:
         if number := sum(counts.get(state, 0) for state in states):
@@ -51,7 +47,7 @@ def shares(upload: Import) -> list[Share]:
 def sheet_of(upload: Import) -> Sheet:
     """Its rows must not move from waiting to stored meanwhile, so the import is stopped or done."""
     lines = heapq.merge(_stored(upload), _waiting(upload), key=lambda numbered: numbered[0])
-    return Sheet(upload.headings, (line for _, line in lines), items_of(upload))
+    return Sheet(upload.headings, (line for _, line in lines), upload.items())
 
 
 def _stored(upload: Import) -> Iterator[tuple[int, Line]]:

@@ -16,7 +16,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.core.errors import Conflict, Invalid, Refused
 from reviews.core.tables.table import MAX_ROWS
-from reviews.models import Role, Worker
+from reviews.models import Role, State, Worker
 from reviews.models.imports import Import
 from reviews.web.access import MemberRequest, requires
 from reviews.web.downloads import CSV, download
@@ -50,22 +50,16 @@ def import_detail(request: MemberRequest, public_id: str) -> HttpResponse:
         if not is_theirs:
             raise PermissionDenied("Only the person who imported this file, or an admin, can change the import.")
         return _act(request, upload, report)
-    cancelled = 0 if request.htmx and "stage" in request.GET else upload.items().filter(state="cancelled").count()
-    if upload.stage == Import.Stage.READY and not (request.htmx and "stage" in request.GET):
-        context = {"upload": upload, "report": report, "form": OptionsForm(upload, report), "cancelled": cancelled}
-        return render(request, "imports/preview.html", context)
-    context = {
-        "upload": upload,
-        "report": report,
-        "is_theirs": is_theirs,
-        "cancelled": cancelled,
-        **_progress(upload, report),
-    }
-    if request.htmx and "stage" in request.GET:
+    context = {"upload": upload, "report": report, "is_theirs": is_theirs}
+    is_poll = request.htmx and "stage" in request.GET
+    if is_poll:
         if request.GET["stage"] != upload.stage:
             return HttpResponseClientRefresh()
-        return render(request, "imports/progress.html", context)
-    return render(request, "imports/status.html", context)
+        return render(request, "imports/progress.html", context | _progress(upload, report))
+    context["cancelled"] = upload.items().filter(state=State.CANCELLED).count()
+    if upload.stage == Import.Stage.READY:
+        return render(request, "imports/preview.html", context | {"form": OptionsForm(upload, report)})
+    return render(request, "imports/status.html", context | _progress(upload, report))
 
 
 @requires(Role.VIEWER)

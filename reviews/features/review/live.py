@@ -40,7 +40,9 @@ def autosave(request: MemberRequest, public_id: str) -> HttpResponse:
     context = {"screen": screen, "item": item, "draft": screen.draft, "warnings": warnings, "request": request}
     # The page may show an older draft, which these checks would not be about.
     is_current = screen.can.comment and screen.draft and screen.draft.number == read_number(request.POST, "draft", 0)
-    parts = _parts(["warnings", "edit_verdict", "set_aside", *(["checks", "scope"] if is_current else [])], context)
+    parts = _parts(["warnings", "edit_verdict", "set_aside"], context)
+    if is_current:
+        parts |= _parts(["checks", "scope"], context)
     if is_current and item.stage:
         parts |= _parts(["approval_count", "approve_label"], context)
     if is_current and screen.shows_editor_text:
@@ -59,11 +61,13 @@ def pulse(request: MemberRequest, public_id: str) -> HttpResponse:
     screen = Screen(member, item)
     screen.claim()
     in_queue = "queue" in request.POST and member.can_review
-    parts = _parts(["standing", "approval_count", "approvers"], {"screen": screen, "item": item})
+    context = {"screen": screen, "item": item}
+    parts = _parts(["standing", "approval_count", "approvers"], context)
     if item.stage == request.POST.get("stage"):
-        parts |= _parts(["approve_label"], {"screen": screen, "item": item})
+        parts |= _parts(["approve_label"], context)
     parts["summary"] = _summary(find_queue(request, pipelines)) if in_queue else ""
-    known, newer = unsent.Known.read(request.POST), None if item.is_open else screen.progress.newer
+    known = unsent.Known.read(request.POST)
+    newer = None if item.is_open else screen.progress.newer
     return JsonResponse(
         {
             "typed_elsewhere": known.misses_text(screen.unsent) or known.misses_comments(screen.unsent),

@@ -15,7 +15,7 @@ from reviews.engine.workflow import claims, comment_checks, notes, rewrites
 from reviews.engine.workflow.eligibility import Eligibility
 from reviews.engine.workflow.formats import blank_draft, format_problem
 from reviews.engine.workflow.transcripts import transcript_of
-from reviews.models import Action, Item, Membership, Revision, State
+from reviews.models import Action, Decision, Item, Membership, Revision, State
 from reviews.models.review import UnsentEdit
 
 from . import rewriting, scope, unsent
@@ -169,17 +169,20 @@ class Screen:
             return 0
         if self.approved_before:
             return self.approved_before
-        their_decisions = [each for each in self.progress.decisions if each.reviewer_id == self.member.user_id]
-        seen = {self._previously_visited, *(decision.result.number for decision in their_decisions)}
+        seen = {self._previously_visited, *(decision.result.number for decision in self._their_decisions)}
         return max(seen - {self.draft.number}, default=0)
 
     @property
     def approved_before(self) -> int:
         """In a stage: the number of an earlier draft, if approving that was their last decision. Otherwise 0."""
-        theirs = [each for each in self.progress.decisions if each.reviewer_id == self.member.user_id]
-        if not (self.item.stage and self.can.decide and theirs and theirs[-1].action == Action.APPROVE):
+        if not (self.item.stage and self.can.decide and self._their_decisions):
             return 0
-        return theirs[-1].result.number if theirs[-1].result != self.draft else 0
+        last = self._their_decisions[-1]
+        return last.result.number if last.action == Action.APPROVE and last.result != self.draft else 0
+
+    @property
+    def _their_decisions(self) -> list[Decision]:
+        return [each for each in self.progress.decisions if each.reviewer_id == self.member.user_id]
 
     # What critics and people have said
 

@@ -107,7 +107,7 @@ class SourceEditor(Editor):
             pipeline = self.team.pipelines.filter(slug=spec.pipeline).first()
             return {"made": pipeline and workflow.prepare(pipeline, submission), "submission": submission}
         except Refused as refusal:
-            return {"problem": f"{refusal.field}: {refusal.message}".lstrip(": ")}
+            return {"problem": str(refusal.problems[0])}
 
 
 def _leaves(value: Any, path: str) -> Iterator[Leaf]:

@@ -65,7 +65,7 @@ def _handle(request: SourceRequest, payload: Any, member: Membership | None) -> 
         else:
             _settle(request, Outcome.SKIPPED)
     except Refused as refusal:
-        request.detail = f"{refusal.field}: {refusal.message}".lstrip(": ")
+        request.detail = str(refusal.problems[0])
         _settle(request, Outcome.REFUSED)
         raise
 

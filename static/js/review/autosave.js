@@ -1,9 +1,10 @@
 // Typed text goes to this browser's storage at once, and stays there until the server has it.
 
 import { addPassageComment, openComposer } from "./comments.js";
+import { byId, field, screen } from "./elements.js";
 import { drawFields } from "./fields.js";
 import { showPane } from "./panes.js";
-import { field, fill, post, refresh, screen, tell } from "./server.js";
+import { fill, post, refresh, tell } from "./server.js";
 
 // With these the server tells this page from the person's other tabs, whose text it must not erase.
 export const KNOWN = ["opened", "known_text", "known_comments"];
@@ -40,7 +41,7 @@ function write(key, value) {
 }
 
 function status(text) {
-  const line = document.getElementById("saved");
+  const line = byId("saved");
   if (line) line.textContent = text;
 }
 
@@ -115,7 +116,7 @@ function putBack(values) {
   drawFields();
   if (editors().length) markEdited();
   if ("edited" in screen().dataset) showPane("edit", { focus: false });
-  document.getElementById("passage-comments")?.replaceChildren();
+  byId("passage-comments")?.replaceChildren();
   const [quotes, texts, findings, places, fields] = ["quote", "comment", "finding", "place", "field"].map((name) => values.getAll(`passage_${name}`));
   quotes.forEach((quote, index) => addPassageComment({ quote, text: texts[index], finding: findings[index], place: places[index], field: fields[index] }));
   if (values.get("comment")) openComposer();

@@ -1,8 +1,8 @@
 // Puts the caret back after a reload or a redraw, so that typing goes on where it stopped.
 
 import { typeInto } from "./comments.js";
+import { byId, screen } from "./elements.js";
 import { showPane } from "./panes.js";
-import { screen } from "./server.js";
 
 const boxes = () => [...screen().querySelectorAll(".editor textarea, #composer textarea")];
 
@@ -18,7 +18,7 @@ export function findCaret() {
 export function restoreCaret(caret) {
   const { base, tab, edited } = screen().dataset;
   const editor = screen().querySelector(".editor textarea:not([hidden])");
-  const box = caret?.item === base && caret && (caret.id ? document.getElementById(caret.id) : boxes()[caret.index]);
+  const box = caret?.item === base && caret && (caret.id ? byId(caret.id) : boxes()[caret.index]);
   if (box) {
     box.setSelectionRange(caret.start, caret.end);
     if (box.closest(".editor")) {

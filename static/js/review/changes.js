@@ -1,6 +1,8 @@
 // Going from change to change in the Changes pane.
 
-const pane = () => document.getElementById("pane-changes");
+import { byId } from "./elements.js";
+
+const pane = () => byId("pane-changes");
 const all = () => [...pane().querySelectorAll(".change")];
 
 // The change to show when the pane has loaded. After one is taken back, the next has its number.

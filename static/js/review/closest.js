@@ -1,5 +1,6 @@
 // Selecting words in the draft shows the passage of the references that is closest to them.
 
+import { byId } from "./elements.js";
 import { selection } from "./selection.js";
 import { withToken } from "./server.js";
 
@@ -7,7 +8,7 @@ let timer;
 let asked = "";
 
 async function show() {
-  const place = document.getElementById("closest");
+  const place = byId("closest");
   const words = place && selection()?.quote;
   if (!words || words === asked) return;
   asked = words;

@@ -1,11 +1,10 @@
 // Comments on selected passages, and the link between a finding and its highlight.
 
 import { changed } from "./autosave.js";
+import { byId, screen } from "./elements.js";
 import { partOf } from "./places.js";
 import { selection } from "./selection.js";
-import { screen } from "./server.js";
 
-const byId = (id) => document.getElementById(id);
 const ranges = new WeakMap();
 
 function paintCommented() {

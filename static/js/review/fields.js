@@ -1,10 +1,10 @@
 // A draft's fields: going from reading one to editing it, and counting what is typed.
 
+import { byId } from "./elements.js";
 import { drawEntries, entriesOf } from "./lists.js";
 import { showPane } from "./panes.js";
 import { offsetIn, wordsIn } from "./places.js";
 
-const byId = (id) => document.getElementById(id);
 const graphemes = new Intl.Segmenter();
 // As LONG_TEXT in reviews/features/review/fields.py.
 const LONG_TEXT = 12;

@@ -1,10 +1,10 @@
 // Keeps a key or a click from deciding on something that the reviewer has not seen.
 
 import { emptyPassageBox, hasComment, typeInto } from "./comments.js";
+import { byId, screen } from "./elements.js";
 import { showPane } from "./panes.js";
-import { say, screen } from "./server.js";
+import { say } from "./server.js";
 
-const byId = (id) => document.getElementById(id);
 // Longer than a double press, and shorter than anyone takes to read a draft.
 const PAUSE_MS = 400;
 

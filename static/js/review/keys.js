@@ -2,13 +2,13 @@
 
 import { stepThroughChanges, takeBackCurrent } from "./changes.js";
 import { commentOnSelection, hasComment, typeInto } from "./comments.js";
+import { byId, field, screen } from "./elements.js";
 import { returnToUnsentText } from "./guards.js";
 import { beginNote } from "./notes.js";
 import { showPane } from "./panes.js";
 import { closeRewriteMenu, openRewriteMenu } from "./selection.js";
-import { field, say, screen } from "./server.js";
+import { say } from "./server.js";
 
-const byId = (id) => document.getElementById(id);
 const OFF = "redraft_keys=off";
 
 const setting = byId("letter-keys");

@@ -1,9 +1,11 @@
 // A list field's entries, each in a box of its own. The field's hidden text area holds them, one on each line.
 
+import { byId } from "./elements.js";
+
 export const entriesOf = (field) => [...field.querySelectorAll("[data-entry]")];
 
 function newEntry(text = "") {
-  const entry = document.getElementById("new-entry").content.firstElementChild.cloneNode(true);
+  const entry = byId("new-entry").content.firstElementChild.cloneNode(true);
   entry.querySelector("textarea").value = text;
   return entry;
 }

@@ -1,9 +1,8 @@
 // What is typed for other people: notes, and messages in dialogs. It stays in this tab until the server has taken it.
 
+import { byId, field, screen } from "./elements.js";
 import { selection } from "./selection.js";
-import { field, screen } from "./server.js";
 
-const byId = (id) => document.getElementById(id);
 const boxes = () => [...screen().querySelectorAll("[data-kept]")];
 const keyOf = (box) => `redraft:${screen().dataset.user}:${screen().dataset.base}:${box.name}`;
 const MOST_SUGGESTED = 5;

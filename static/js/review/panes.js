@@ -1,12 +1,12 @@
 // The tabs above the draft.
 
 import { save } from "./autosave.js";
-import { field, screen } from "./server.js";
+import { byId, field, screen } from "./elements.js";
 
 /** Show a pane. One that is drawn on demand is fetched from `url`, or at first from its tab's address. */
 export function showPane(name, { url, focus = true } = {}) {
   const form = screen();
-  const pane = document.getElementById(`pane-${name}`);
+  const pane = byId(`pane-${name}`);
   if (!pane) return;
   form.dataset.tab = name;
   for (const each of form.querySelectorAll(".pane")) each.hidden = each !== pane;
@@ -28,11 +28,11 @@ document.addEventListener("click", (event) => {
   showPane(control.dataset.pane ?? "edit", { url: control.href });
   const { edited, showsEdit, editIsBehind } = screen().dataset;
   if (control.dataset.pane === "draft" && edited === "" && showsEdit !== "" && editIsBehind !== "" && field("draft").value !== "0") {
-    document.getElementById("show-edit").click();
+    byId("show-edit").click();
   }
   if ("write" in control.dataset) {
     // As a command, so that Ctrl+Z brings the draft back.
-    document.getElementById("editor").select();
+    byId("editor").select();
     document.execCommand("delete");
   }
 });

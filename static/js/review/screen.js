@@ -6,16 +6,16 @@ import { KNOWN, changed, handOver, markEdited, recover, save } from "./autosave.
 import { caretBeforeReload, findCaret, restoreCaret } from "./caret.js";
 import "./columns.js";
 import { typeInto } from "./comments.js";
+import { byId, field, screen } from "./elements.js";
 import { drawFields } from "./fields.js";
 import { pauseDecisions } from "./guards.js";
 import { undoIfAsked } from "./keys.js";
 import { handOverKept, restoreKept } from "./notes.js";
 import { showPane } from "./panes.js";
 import { closeRewriteMenu } from "./selection.js";
-import { field, fill, post, refresh, screen, tell, tellSignedOut, withToken } from "./server.js";
+import { fill, post, refresh, tell, tellSignedOut, withToken } from "./server.js";
 import { watchWriting } from "./writing.js";
 
-const byId = (id) => document.getElementById(id);
 const SCROLLERS = ".column, #pane-draft, #editor, #field-editor";
 const SHOWN_IN_DRAFT = ["rewrite", "rewrite_again", "reject", "reject_and_stay"];
 

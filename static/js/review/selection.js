@@ -1,10 +1,8 @@
 // Selected text, and the bar beside it that offers a comment or a rewrite.
 
+import { byId, field } from "./elements.js";
 import { entriesOf } from "./lists.js";
 import { placeInText, placeOf, wordsIn } from "./places.js";
-import { field } from "./server.js";
-
-const byId = (id) => document.getElementById(id);
 
 /** What is selected in the draft, its changes or the editor: the words, their place and, outside the editor, a range. */
 export function selection() {

@@ -1,14 +1,12 @@
 // Background requests of the review screen, and telling the reviewer when they fail.
 
 import { OFFLINE, clearError, explainStatus, showError } from "../app.js";
-
-export const screen = () => document.getElementById("screen");
-export const field = (name) => screen().querySelector(`[name="${name}"]`);
+import { byId, field, screen } from "./elements.js";
 
 let troubled = false;
 
 export function tell(message, linkText = "") {
-  const notice = document.getElementById("live-notice");
+  const notice = byId("live-notice");
   notice.querySelector("span").textContent = message;
   notice.querySelector("a").textContent = linkText;
   notice.querySelector("a").hidden = !linkText;
@@ -22,7 +20,7 @@ export function tellSignedOut() {
 /** Put HTML from the server into the elements with these ids. What is unchanged is not announced again. */
 export function fill(parts = {}) {
   for (const [id, html] of Object.entries(parts)) {
-    const element = document.getElementById(id);
+    const element = byId(id);
     if (element && element.innerHTML.trim() !== html) element.innerHTML = html;
   }
 }

@@ -1,9 +1,9 @@
 // Shows text as the model writes it: a whole draft, the passages of a scoped redraft, or the reviewer's rewrite.
 
+import { byId, field, screen } from "./elements.js";
 import { findRange } from "./places.js";
-import { field, post, screen } from "./server.js";
+import { post } from "./server.js";
 
-const byId = (id) => document.getElementById(id);
 const POLL_MS = 200;
 const RETRY_MS = 1500;
 

@@ -6,7 +6,6 @@ from reviews.core.text import places
 from reviews.engine.workflow import rewrites
 from reviews.features.review import rewriting
 from reviews.features.review.command import Outcome, ReviewCommand
-from reviews.features.review.form_values import normalize_newlines
 from reviews.features.review.rewriting import OpenRewrite
 
 CHANGED = "The passage has changed since you asked. Select it again."
@@ -15,7 +14,7 @@ CHANGED = "The passage has changed since you asked. Select it again."
 def ask(command: ReviewCommand) -> None:
     """The argument, if any, is the position of an offered instruction. Without one they have typed their own."""
     offered = {str(position): each for position, each in enumerate(rewrites.offered(command.item))}
-    quote = normalize_newlines(command.data.get("rewrite_quote", ""))
+    quote = command.text("rewrite_quote")
     field = command.data.get("rewrite_field", "")
     span = places.find(quote, command.data.get("rewrite_place", ""), command.draft.parts.get(field, ""))
     if span is None:
