@@ -87,8 +87,11 @@ def _row(item: Any, pipelines: dict[int, str], names: dict[int, str], now: datet
         marks.append("Stuck")
     if item.with_guest:
         marks.append("With a guest")
+    choice = f"{item.public_id}:{item.shown__number or 0}"
+    if item.stage:
+        choice += f":{item.stage}"
     return Row(
-        choice=f"{item.public_id}:{item.shown__number or 0}{item.stage and ':'}{item.stage}" if is_open else "",
+        choice=choice if is_open else "",
         url=reverse("item", args=[item.public_id]),
         title=item.title,
         about=" · ".join(filter(None, about)),

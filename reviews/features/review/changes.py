@@ -21,7 +21,7 @@ CONTEXT = 240
 """The most characters that stay in view on each side of a change."""
 WORTH_FOLDING = 120
 NOWHERE = (Span(-9, -9),)
-"""Where a comment on another field points."""
+"""Where a comment on another field points: before the text, and too far for an addition to stand next to it."""
 
 
 class Unchanged(NamedTuple):
@@ -66,7 +66,8 @@ def sections(
     """From `old` to `shown`, which is `new` or the viewer's edit of it."""
     texts = shown.parts
     for name in texts | old.content.parts:
-        field, format, text = shape.field(name), shape.format_of(name), normalize_newlines(texts.get(name, ""))
+        field, format = shape.field(name), shape.format_of(name)
+        text = normalize_newlines(texts.get(name, ""))
         parts = _describe(old, new, text, _causes(old, new, comments, name, format), name, format)
         is_source = (format in SOURCE and not (field and field.type == "list")) or "```" in text
         yield Section(name, field.title if field else name, parts, is_source)
@@ -77,7 +78,9 @@ def _causes(old: Revision, new: Revision, comments: Sequence[Comment], part: str
     checked = new.standing_critiques.get(comment_checks.SLUG)
     answers = checked.value.evidence.get("checklist", ()) if checked else ()
     evidence = {answer["point"]: answer["note"] for answer in answers if answer["met"]}
-    was, stored, causes = _text_of(old, part), old.content.parts.get(part, ""), []
+    stored = old.content.parts.get(part, "")
+    was = normalize_newlines(stored)
+    causes = []
     everywhere = [Span(-1, len(was) + 1)]
     for comment in comments:
         if comment.field not in ("", part):

@@ -1,6 +1,5 @@
 """A draft's fields as the review screen draws them, and as its form sends them back."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -51,8 +50,10 @@ class ShownField:
     def options(self) -> dict[str, str]:
         """Labels by value, for a field that is chosen. A wrong value is among them until another is picked."""
         choices = {"true": "Yes", "false": "No"} if self.spec.type == "boolean" else {c: c for c in self.spec.choices}
-        extra = {self.editor_text, *([""] if self.spec.optional else [])} - choices.keys()
-        return choices and {**{text: text or "Empty" for text in sorted(extra)}, **choices}
+        if not choices:
+            return {}
+        others = {self.editor_text, ""} if self.spec.optional else {self.editor_text}
+        return {text: text or "Empty" for text in sorted(others - choices.keys())} | choices
 
     @property
     def is_short(self) -> bool:
@@ -75,29 +76,13 @@ class ShownField:
 
     @property
     def problem(self) -> str:
-        return (problem := self.spec.problem(self.value)) and f"{self.spec.title} {problem}"
+        problem = self.spec.problem(self.value)
+        return f"{self.spec.title} {problem}" if problem else ""
 
     @property
     def findings(self) -> list[ShownFinding]:
         findings = (each for check in self.checks if check.slug != FIELDS_CRITIC for each in check.findings)
         return [each for each in findings if each.value.field == self.spec.name and not each.dismissed_by]
-
-
-def shown_fields(
-    shape: Shape, shown: Content, typed: Content, checks: list[Check], **marked: Collection[str]
-) -> list[ShownField]:
-    """`marked` has the names of the fields for which each of `ShownField`'s flags is set."""
-    values, in_editor = shown.fields or {}, typed.fields or {}
-    return [
-        ShownField(
-            spec,
-            values.get(spec.name),
-            in_editor.get(spec.name, values.get(spec.name)),
-            checks,
-            **{flag: spec.name in names for flag, names in marked.items()},
-        )
-        for spec in shape.fields
-    ]
 
 
 def read(data: QueryDict, base: Content, shape: Shape) -> Content:

@@ -22,11 +22,8 @@ class Path:
     @cached_property
     def of_draft(self) -> SignOff | None:
         item = self.item
-        if item.shown and (
-            item.state == State.APPROVED or (item.spec.collects_approvals and item.state == State.IN_REVIEW)
-        ):
-            return SignOff.of(item)
-        return None
+        is_collecting = item.state == State.IN_REVIEW and item.spec.collects_approvals
+        return SignOff.of(item) if item.shown and (is_collecting or item.state == State.APPROVED) else None
 
     @cached_property
     def of_edit(self) -> SignOff | None:
@@ -65,12 +62,11 @@ class Path:
 
     @property
     def edit_label(self) -> str:
-        if not (self.of_edit and self.item.shown) or edit_can_be_approved(
-            self.item, self.edit or self.item.shown.content
-        ):
-            return f"Approve my edit{self._destination(self.of_edit)}"
-        first = self.of_edit.stages[0]
-        return "Save my edit" if first.spec.name == self.item.stage else f"Send my edit to {first}"
+        shown = self.item.shown
+        if self.of_edit and shown and not edit_can_be_approved(self.item, self.edit or shown.content):
+            first = self.of_edit.stages[0]
+            return "Save my edit" if first.spec.name == self.item.stage else f"Send my edit to {first}"
+        return f"Approve my edit{self._destination(self.of_edit)}"
 
     @cached_property
     def links(self) -> list[GuestLink]:

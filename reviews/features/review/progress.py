@@ -89,19 +89,9 @@ class Progress:
         item = self.item
         deliveries = [delivery.state for delivery in self.deliveries]
         detail = (item.updated_at.timestamp(), self.waits_for) if self.is_working else deliveries
-        return str(
-            (
-                item.state,
-                item.shown_id,
-                item.pending_id,
-                item.assignee_id,
-                item.escalated,
-                item.stage,
-                item.with_guest,
-                bool(self.refused_message),
-                detail,
-            )
-        )
+        state = (item.state, item.shown_id, item.pending_id, item.stage)
+        waits_for_whom = (item.assignee_id, item.escalated, item.with_guest)
+        return str((*state, *waits_for_whom, bool(self.refused_message), detail))
 
     @property
     def pulse_seconds(self) -> int:
@@ -110,7 +100,10 @@ class Progress:
             return 1
         if any(delivery.state == WebhookDelivery.State.PENDING for delivery in self.deliveries):
             return 3
-        return (2 if self.item.thread else 10) if self.item.is_open else 0
+        if not self.item.is_open:
+            return 0
+        # In a thread, a newer message can replace the item at any moment.
+        return 2 if self.item.thread else 10
 
     @property
     def change_message(self) -> str:

@@ -26,9 +26,7 @@ def render_draft(draft: Content, spec: PipelineSpec, checks: list[Check]) -> Ren
         (name, drafts.render(content, "code", language=code.language_of(name), highlights=quoted))
         for name, content in draft.files.items()
     ]
-    html = (
-        SafeString()
-        if draft.has_fields
-        else drafts.render(text, spec.format, language=spec.language, highlights=quoted)
-    )
+    html = SafeString()
+    if not draft.has_fields:
+        html = drafts.render(text, spec.format, language=spec.language, highlights=quoted)
     return RenderedDraft(html, files, count_words(text), unseen.count(text, *draft.files.keys(), *draft.files.values()))

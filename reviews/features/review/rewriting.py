@@ -40,9 +40,9 @@ class OpenRewrite:
 
     @property
     def anchor(self) -> places.Anchor:
-        return (
-            places.anchor(self.region, self.draft.parts) if self.region else {"field": self.row.field, "spellings": []}
-        )
+        if self.region is None:
+            return {"field": self.row.field, "spellings": []}
+        return places.anchor(self.region, self.draft.parts)
 
     @property
     def extent(self) -> str:

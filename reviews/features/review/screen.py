@@ -1,5 +1,6 @@
 """All that the review screen shows of one item to one person. Each part is read once, when it is first asked for."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 from django.db.models import prefetch_related_objects
@@ -30,7 +31,7 @@ from .checks import (
     warnings_about,
 )
 from .controls import Controls
-from .fields import ShownField, shown_fields
+from .fields import ShownField
 from .form_values import fingerprint, normalize_newlines
 from .inputs import InputGroups, group_inputs
 from .notes import NoteThread, note_threads
@@ -122,22 +123,35 @@ class Screen:
     def fields(self) -> list[ShownField]:
         if not self.base.has_fields:
             return []
-        shown, transcript, rejection = self.content or self.base, self._transcript, self.progress.last_rejection
+        shown = self.content or self.base
+        values = shown.fields or {}
+        in_editor = values | (self.editor_content.fields or {})
         yours = shown.changed_fields(self.base)
-        edited = (
-            edited_fields(transcript, transcript.draft(self.draft.number)) if self.draft and transcript.drafts else ()
-        )
-        is_redraft = rejection and self.draft and self.draft.number > rejection.latest and not self.draft.edited
-        return shown_fields(
-            self.shape,
-            shown,
-            self.editor_content,
-            self.checks,
-            is_yours=yours,
-            is_edited=[*yours, *edited],
-            is_locked=self.locked,
-            is_new=self.base.changed_fields(rejection.result.content) if rejection and is_redraft else (),
-        )
+        edited, locked, redrafted = self._edited_fields(), self.locked, self._redrafted_fields()
+        return [
+            ShownField(
+                spec,
+                values.get(spec.name),
+                in_editor.get(spec.name),
+                self.checks,
+                is_yours=spec.name in yours,
+                is_edited=spec.name in yours or spec.name in edited,
+                is_locked=spec.name in locked,
+                is_new=spec.name in redrafted,
+            )
+            for spec in self.shape.fields
+        ]
+
+    def _edited_fields(self) -> Collection[str]:
+        if not (self.draft and self._transcript.drafts):
+            return ()
+        return edited_fields(self._transcript, self._transcript.draft(self.draft.number))
+
+    def _redrafted_fields(self) -> Collection[str]:
+        rejection = self.progress.last_rejection
+        if not (rejection and self.draft and self.draft.number > rejection.latest) or self.draft.edited:
+            return ()
+        return self.base.changed_fields(rejection.result.content)
 
     @property
     def locked(self) -> list[str]:

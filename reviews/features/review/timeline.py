@@ -74,9 +74,8 @@ def _position(entry: Entry) -> tuple[bool, datetime]:
 
 def _words(event: Event) -> dict[str, str]:
     data = event.data
-    title = (
-        _WORDS.get(event.type, "").format_map(data) or event.type.removeprefix("item.").replace("_", " ").capitalize()
-    )
+    from_type = event.type.removeprefix("item.").replace("_", " ").capitalize()
+    title = _WORDS.get(event.type, from_type).format_map(data)
     if event.type == EventType.ITEM_ASSIGNED:
         title = f"Assigned to {data['to']}" if data.get("to") else "Returned to everyone’s queue"
     if "withdrawn_from" in data:

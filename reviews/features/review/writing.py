@@ -20,11 +20,13 @@ def progress(item: Item) -> dict[str, Any] | None:
     # A redraft that was written in the undo window waits in its step.
     seen = step.args.get("preview") or watching.watch(step)
     running = [check_name(item, slug) for slug in seen.get("checking", ())]
+    passages = seen.get("passages", ())
     is_checking = item.state == State.CHECKING or running
     if is_checking:
         status = f"Checking: {', '.join(running)}." if running else "The critics are checking this draft."
-    elif (passages := len(seen.get("passages", ()))) and not seen["passages"][-1]["at"]["field"]:
-        status = f"The model is rewriting {'one passage' if passages == 1 else f'{passages} passages'}."
+    elif passages and not passages[-1]["at"]["field"]:
+        extent = "one passage" if len(passages) == 1 else f"{len(passages)} passages"
+        status = f"The model is rewriting {extent}."
     else:
         status = f"The model is writing the {'next' if item.shown_id or seen.get('base') else 'first'} draft."
     return {

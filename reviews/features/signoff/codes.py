@@ -23,7 +23,9 @@ def send(link: GuestLink) -> None:
     """Unless one has only just been sent."""
     if link.codes_sent >= MOST_CODES or link.wrong_codes >= MOST_WRONG:
         raise Conflict(USED_UP)
-    code, now, row = f"{secrets.randbelow(10**6):06}", timezone.now(), GuestLink.objects.filter(pk=link.pk)
+    code = f"{secrets.randbelow(10**6):06}"
+    now = timezone.now()
+    row = GuestLink.objects.filter(pk=link.pk)
     is_due = Q(code_digest="") | Q(code_sent_at__lt=now - GAP)
     if not row.filter(is_due).update(code_digest=_digest(link, code), code_sent_at=now, codes_sent=F("codes_sent") + 1):
         return

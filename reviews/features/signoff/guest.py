@@ -75,13 +75,10 @@ def _respond(request: HttpRequest, link: GuestLink) -> HttpResponse:
     if guests.why_closed(link, item):
         return _page(request, link, form, status=409)
     try:
-        return (
-            HttpResponseRedirect(request.path)
-            if _answer(link, form)
-            else _page(request, link, form, asks_for_code=True)
-        )
+        is_recorded = _answer(link, form)
     except Refused as refusal:
         return _page(request, link, form, status=refusal.status, refusal=refusal, asks_for_code=refusal.field == "code")
+    return HttpResponseRedirect(request.path) if is_recorded else _page(request, link, form, asks_for_code=True)
 
 
 def _answer(link: GuestLink, form: AnswerForm) -> bool:
@@ -104,15 +101,14 @@ def _answer(link: GuestLink, form: AnswerForm) -> bool:
 
 def _page(request: HttpRequest, link: GuestLink, form: AnswerForm, *, status: int = 200, **more: Any) -> HttpResponse:
     item = _item(link)
-    context = {"link": link, "team": item.team, "form": form, "closed": guests.why_closed(link, item), **more}
-    if item.shown and not context["closed"]:
+    closed = guests.why_closed(link, item)
+    has_asked = bool(closed) and link.is_live and item.is_open and link.objected_to_id == item.shown_id
+    context = {"link": link, "team": item.team, "form": form, "closed": closed, "has_asked": has_asked, **more}
+    if item.shown and not closed:
         context |= _draft(item, item.shown, guests.last_seen(link, item))
         if form.is_bound and form.data.get("revision") != str(item.shown.number):
             # Their answer was about another draft, so no code may carry it over to this one.
             context |= {"asks_for_code": False, "has_changed": True, "refusal": None}
-    context["has_asked"] = (
-        link.is_live and item.is_open and bool(context["closed"]) and link.objected_to_id == item.shown_id
-    )
     return render(request, "signoff/guest.html", context, status=status if link.is_live else 410)
 
 

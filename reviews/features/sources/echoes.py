@@ -22,11 +22,14 @@ def echoed(pipeline: Pipeline, submission: Submission, last: Item | None) -> Ite
     `last` is the newest item of the submission's thread.
     """
     new = set(_messages(submission.inputs)) - set(_messages(last.inputs if last else {})) - {""}
-    items = (
-        Item.objects.in_thread(pipeline.pk, submission.thread) if submission.thread else pipeline.items.order_by("-id")
-    )
-    approved = items.filter(state=State.APPROVED).select_related("shown").defer("metadata", "shown__trace")[:RECENT]
-    return next((item for item in approved if not new.isdisjoint(_replies(item) - set(_messages(item.inputs)))), None)
+    items = pipeline.items.order_by("-id")
+    if submission.thread:
+        items = Item.objects.in_thread(pipeline.pk, submission.thread)
+    for item in items.filter(state=State.APPROVED).select_related("shown").defer("metadata", "shown__trace")[:RECENT]:
+        own_words = _replies(item) - set(_messages(item.inputs))
+        if new & own_words:
+            return item
+    return None
 
 
 def has_moved_on(payload: Any, last: Item) -> bool:

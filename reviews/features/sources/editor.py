@@ -81,12 +81,12 @@ class SourceEditor(Editor):
         """What is in the box; at first the chosen request, else the newest, else the recipe's."""
         if "_sample" in self.request.POST:
             return self.request.POST["_sample"][: mapping.MOST_BYTES]
-        requests = self.entry.requests.order_by("-id") if self.entry else None
-        chosen = self.request.GET.get("request", "")
-        if requests is not None and (
-            request := (requests.filter(public_id=chosen) if chosen.isalnum() else requests).first()
-        ):
-            return json.dumps(json.loads(request.payload), indent=2, ensure_ascii=False)
+        if self.entry:
+            requests = self.entry.requests.order_by("-id")
+            chosen = self.request.GET.get("request", "")
+            request = (requests.filter(public_id=chosen) if chosen.isalnum() else requests).first()
+            if request:
+                return json.dumps(json.loads(request.payload), indent=2, ensure_ascii=False)
         return json.dumps(self.recipe.sample, indent=2, ensure_ascii=False) if self.recipe else ""
 
     @cached_property
@@ -115,9 +115,8 @@ def _leaves(value: Any, path: str) -> Iterator[Leaf]:
     if isinstance(value, dict):
         for key, each in value.items():
             if '"' not in key:
-                yield from _leaves(
-                    each, subject_for(path, key) if path else key if key.isidentifier() else subject_for("payload", key)
-                )
+                needs_no_prefix = not path and key.isidentifier()
+                yield from _leaves(each, key if needs_no_prefix else subject_for(path or "payload", key))
     elif isinstance(value, list):
         yield Leaf(path or "payload", f"The whole list of {len(value)}")
         for each in value[-1:]:

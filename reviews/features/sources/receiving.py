@@ -93,7 +93,10 @@ def _submit(request: SourceRequest, submission: workflow.Submission, payload: An
 
 
 def _repeated(request: SourceRequest, submission: workflow.Submission, last: Item | None) -> Item | None:
-    """A retry may come after a later message. In a thread, only that is told from someone who says the same again."""
+    """The item that this request has made before, if it is a retry.
+
+    In a thread someone may say the same thing twice, so there an older item counts only if the whole payload is equal.
+    """
     same = {"digest": request.digest} if submission.thread else {"fingerprint": request.fingerprint}
     made = request.source.requests.filter(outcome__in=(Outcome.CREATED, Outcome.REPEAT), **same)
     if first := Item.objects.filter(pk__in=made.values("item")).first():

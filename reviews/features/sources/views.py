@@ -91,7 +91,9 @@ def source_act(request: MemberRequest, slug: str) -> HttpResponse:
     if not chosen.isalnum():
         raise BadRequest
     requests = found.requests.filter(Q(outcome=REFUSED) if chosen == "refused" else Q(public_id=chosen))
-    ids, made = list(requests.order_by("id").values_list("pk", flat=True)[:MOST_REPLAYED]), 0
+    ids = list(requests.order_by("id").values_list("pk", flat=True)[:MOST_REPLAYED])
+    made = 0
+    # Read one at a time, since a payload can be megabytes.
     for each in filter(None, (found.requests.filter(pk=pk).first() for pk in ids)):
         with suppress(Refused):
             receiving.replay(each)

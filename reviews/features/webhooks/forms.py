@@ -43,12 +43,11 @@ class EndpointForm(PlainForm):
         self.team = team
         self.endpoint = endpoint
         pipelines = [(pipeline.slug, pipeline.name) for pipeline in team.pipelines.all()]
-        self.fields["pipeline"].choices = [("", "The whole team"), *pipelines]  # type: ignore[attr-defined]
         self.from_recipe = bool(recipe)
-        if recipe:
-            # For the whole team, it would post every other pipeline's drafts to this service too.
-            self.fields["pipeline"].choices = [("", "Choose a pipeline"), *pipelines]  # type: ignore[attr-defined]
-            self.fields["pipeline"].required = True
+        # A recipe for the whole team would post every other pipeline's drafts to its service too.
+        self.fields["pipeline"].required = self.from_recipe
+        no_pipeline = "Choose a pipeline" if recipe else "The whole team"
+        self.fields["pipeline"].choices = [("", no_pipeline), *pipelines]  # type: ignore[attr-defined]
         self.stored_shape = {key: value for key, value in recipe.items() if key in RequestShape.model_fields}
         if endpoint:
             slug = endpoint.pipeline.slug if endpoint.pipeline else ""

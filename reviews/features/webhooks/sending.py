@@ -53,11 +53,13 @@ class DeliverJob(Job):
             return
         self.attempt, self.shape = DeliveryAttempt(delivery=delivery), delivery.endpoint.shape
         self.keyring = Keyring(delivery.endpoint.team) if self.shape.auth_secret else None
-        # The mark is stored before anything is sent, so that whoever finds it knows that an attempt was cut short.
         if self.shape.body is not None and not self.step.args.get("insist") and webhooks.is_overtaken(delivery):
             self.attempt.error, self.verdict = OVERTAKEN, State.FAILED
-        elif not (self.shape.may_repeat or deliveries.filter(pk=delivery.pk, in_flight=False).update(in_flight=True)):
-            self.attempt.error, self.verdict = "A worker stopped while it was sending this.", State.UNSURE
+        elif not self.shape.may_repeat:
+            # `in_flight` is stored before anything is sent. If it is set already, an earlier attempt was cut short.
+            is_marked_now = deliveries.filter(pk=delivery.pk, in_flight=False).update(in_flight=True)
+            if not is_marked_now:
+                self.attempt.error, self.verdict = "A worker stopped while it was sending this.", State.UNSURE
 
     def call(self) -> None:
         if self.delivery is None or self.attempt is None or self.verdict:

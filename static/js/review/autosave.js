@@ -117,8 +117,10 @@ function putBack(values) {
   if (editors().length) markEdited();
   if ("edited" in screen().dataset) showPane("edit", { focus: false });
   byId("passage-comments")?.replaceChildren();
-  const [quotes, texts, findings, places, fields] = ["quote", "comment", "finding", "place", "field"].map((name) => values.getAll(`passage_${name}`));
-  quotes.forEach((quote, index) => addPassageComment({ quote, text: texts[index], finding: findings[index], place: places[index], field: fields[index] }));
+  values.getAll("passage_quote").forEach((quote, index) => {
+    const its = (name) => values.getAll(`passage_${name}`)[index];
+    addPassageComment({ quote, text: its("comment"), finding: its("finding"), place: its("place"), field: its("field") });
+  });
   if (values.get("comment")) openComposer();
   return true;
 }

@@ -41,9 +41,12 @@ export function beginNote(found = selection()) {
   return true;
 }
 
+/** Undefined when the request fails, so that the next letter tries again. */
+const fetchPeople = (url) => fetch(url).then((answer) => answer.json()).then((found) => found.people, () => undefined);
+
 async function suggest(box) {
   const typedBefore = () => box.value.slice(0, box.selectionStart).match(/(?<![\w.])@(\S*)$/)?.[1].toLowerCase();
-  if (typedBefore() !== undefined) people ??= await fetch(box.dataset.people).then((answer) => answer.json()).then((found) => found.people, () => undefined);
+  if (typedBefore() !== undefined) people ??= await fetchPeople(box.dataset.people);
   box.parentElement.querySelector(".mentions")?.remove();
   const typed = typedBefore();
   if (typed === undefined || !people) return;

@@ -26,10 +26,9 @@ document.addEventListener("click", (event) => {
   if (!control || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   showPane(control.dataset.pane ?? "edit", { url: control.href });
-  const { edited, showsEdit, editIsBehind } = screen().dataset;
-  if (control.dataset.pane === "draft" && edited === "" && showsEdit !== "" && editIsBehind !== "" && field("draft").value !== "0") {
-    byId("show-edit").click();
-  }
+  // The server draws an edit in the Draft pane, unless it is an edit of an older draft or of none.
+  const hasUndrawnEdit = screen().matches("[data-edited]:not([data-shows-edit], [data-edit-is-behind])");
+  if (control.dataset.pane === "draft" && hasUndrawnEdit && field("draft").value !== "0") byId("show-edit").click();
   if ("write" in control.dataset) {
     // As a command, so that Ctrl+Z brings the draft back.
     byId("editor").select();

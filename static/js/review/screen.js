@@ -17,6 +17,8 @@ import { fill, post, refresh, tell, tellSignedOut, withToken } from "./server.js
 import { watchWriting } from "./writing.js";
 
 const SCROLLERS = ".column, #pane-draft, #editor, #field-editor";
+// After these commands the server chooses the pane.
+const OWN_PANE = ["save", "drop_edit", "clean", "undo"];
 const SHOWN_IN_DRAFT = ["rewrite", "rewrite_again", "reject", "reject_and_stay"];
 
 let pulseTimer;
@@ -87,49 +89,65 @@ function typeOnField(name) {
   box.select();
 }
 
-function arrive() {
-  const form = screen();
-  const caret = before ? before.caret : caretBeforeReload();
-  history.replaceState(null, "", form.dataset.url);
-  clearTimeout(pulseTimer);
-  if (Number(form.dataset.seconds)) pulseTimer = setTimeout(pulse, form.dataset.seconds * 1000);
+function countDownUndo() {
   const undo = byId("undo");
-  if (undo) {
-    undo.style.setProperty("--left", `${undo.dataset.left}ms`);
-    setTimeout(() => undo.remove(), undo.dataset.left);
-  }
-  byId("editor")?.setSelectionRange(0, 0);
-  drawFields();
-  if (before && !isRefusal()) before.said?.();
-  restoreKept();
+  if (!undo) return;
+  undo.style.setProperty("--left", `${undo.dataset.left}ms`);
+  setTimeout(() => undo.remove(), undo.dataset.left);
+}
 
-  const { action = "", ...was } = before ?? {};
-  const stays = was.draft === draftKey();
-  if (stays) {
-    if (!["save", "drop_edit", "clean", "undo"].includes(action) && was.tab) showPane(was.tab, { focus: false });
-    if (SHOWN_IN_DRAFT.includes(action) && !isRefusal()) showPane("draft", { focus: false });
-    form.querySelectorAll(SCROLLERS).forEach((each, index) => (each.scrollTop = was.scrolled[index] ?? 0));
-  } else if (before) {
-    pauseDecisions();
-    scrollTo(0, 0);
-    document.querySelector(".messages")?.remove();
-    byId("spoken").textContent = [byId("said")?.textContent, form.querySelector("h1").textContent].join(". ");
-  }
-  if (!stays && "opensChanges" in form.dataset) showPane("changes", { focus: false });
+/** The same draft has been drawn again, so the pane and the scroll positions stay. */
+function keepPlace({ action, tab, scrolled, state }) {
+  if (!OWN_PANE.includes(action) && tab) showPane(tab, { focus: false });
+  if (SHOWN_IN_DRAFT.includes(action) && !isRefusal()) showPane("draft", { focus: false });
+  screen().querySelectorAll(SCROLLERS).forEach((each, index) => (each.scrollTop = scrolled[index] ?? 0));
   // A second press must not answer a refusal that nobody has read, nor approve what has only just come back.
-  if (stays && (isRefusal() || was.state !== form.dataset.state)) pauseDecisions();
-  recover();
+  if (isRefusal() || state !== screen().dataset.state) pauseDecisions();
+}
+
+function announceOtherDraft() {
+  pauseDecisions();
+  scrollTo(0, 0);
+  document.querySelector(".messages")?.remove();
+  byId("spoken").textContent = [byId("said")?.textContent, screen().querySelector("h1").textContent].join(". ");
+}
+
+/** Where typing goes on, or else on the draft, so that the keys work. */
+function placeFocus({ action, argument, caret }, isSameDraft) {
+  const form = screen();
+  const wasInterrupted = !action || isRefusal();
   if (action === "adopt") form.querySelector("#passage-comments > li:last-child textarea")?.focus();
-  else if (action === "comment_on" && !isRefusal()) typeOnField(was.argument);
-  else if (!action || isRefusal()) restoreCaret(caret);
-  const isTyping = findCaret() && (!action || isRefusal());
-  if (!isTyping && (document.activeElement === document.body || (!stays && form.contains(document.activeElement)))) {
+  else if (wasInterrupted) restoreCaret(caret);
+  else if (action === "comment_on") typeOnField(argument);
+  if (wasInterrupted && findCaret()) return;
+  if (document.activeElement === document.body || (!isSameDraft && form.contains(document.activeElement))) {
     document.activeElement.blur();
     document.body.toggleAttribute("data-landed", true);
     form.querySelector(".pane:not([hidden], .editor), #reading")?.focus({ preventScroll: true });
   }
+}
+
+/** Runs when the page has loaded, and whenever its form has been replaced. */
+function arrive() {
+  const form = screen();
+  const was = before ?? { caret: caretBeforeReload() };
+  history.replaceState(null, "", form.dataset.url);
+  clearTimeout(pulseTimer);
+  if (Number(form.dataset.seconds)) pulseTimer = setTimeout(pulse, form.dataset.seconds * 1000);
+  countDownUndo();
+  byId("editor")?.setSelectionRange(0, 0);
+  drawFields();
+  if (!isRefusal()) was.said?.();
+  restoreKept();
+
+  const isSameDraft = was.draft === draftKey();
+  if (isSameDraft) keepPlace(was);
+  else if (before) announceOtherDraft();
+  if (!isSameDraft && "opensChanges" in form.dataset) showPane("changes", { focus: false });
+  recover();
+  placeFocus(was, isSameDraft);
   closeRewriteMenu();
-  if (field("item")) watchWriting({ isNewDraft: !stays || was.state !== form.dataset.state });
+  if (field("item")) watchWriting({ isNewDraft: !isSameDraft || was.state !== form.dataset.state });
   before = null;
 }
 
