@@ -1,102 +1,23 @@
 """What each item adds to the tallies: whole numbers under keys such as `critic|tone|pass`, which only ever add up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
 
-from django.db.models import Count, F, Q, Sum
-
-from reviews.core.event_types import EventType
 from reviews.core.statistics import cell
 from reviews.engine.workflow import labels
 from reviews.engine.workflow.labels import Label
-from reviews.models import CLOSED, Comment, Critique, Event, Item, ModelCall, PipelineVersion, Revision, State
-from reviews.models.knowledge import Lookup
+from reviews.models import CLOSED, Revision, State
 
 from . import durations
+from .histories import ItemHistory
 
 DOLLAR = 10**8
 LAST_REWRITE = 5
 """Later rewrites are counted with this one."""
 
 _BY_PEOPLE = (Revision.Origin.HUMAN, Revision.Origin.RESTORED)
-
-
-@dataclass
-class ItemHistory:
-    """An item's records, as named tuples with none of its text."""
-
-    item: Any
-    drafts: list[Any] = field(default_factory=list)
-    critiques: list[Any] = field(default_factory=list)
-    decisions: list[Any] = field(default_factory=list)
-    calls: list[Any] = field(default_factory=list)
-    queuings: list[Any] = field(default_factory=list)
-    had_examples: bool = False
-    fields: dict[str, set[str]] = field(default_factory=dict)
-    """Each field that its pipeline declares, with what people did to it: "edited", "commented"."""
-
-
-def histories(ids: Collection[int]) -> Iterator[ItemHistory]:
-    """Items are read first, so one that reads as closed has all its records. Any other is counted again later."""
-    items = Item.objects.filter(pk__in=ids, kind=Item.Kind.DRAFT).values_list(
-        *("pk", "pipeline", "version", "created_at", "state", "rejections", "metadata__sample"),
-        *("known_cost", "unpriced_calls", "input_tokens", "output_tokens", "redone_after"),
-        named=True,
-    )
-    found = {item.pk: ItemHistory(item) for item in items}
-    drafts = Revision.objects.annotate(label=labels.label_of()).values_list(
-        "item", "pk", "number", "parent", "origin", "purpose", "author", "model", "label", named=True
-    )
-    critiques = Critique.objects.filter(revision__item__in=found).values_list(
-        "revision__item", "revision", "critic", "outcome", "evidence__reported", "evidence__false_claims", named=True
-    )
-    decisions = labels.counted().filter(item__in=found)
-    calls = (
-        ModelCall.objects.filter(item__in=found, purpose__in=["write", "check", "rewrite"])
-        .values("item", "revision_number")
-        .annotate(
-            spent=Sum("cost"),
-            tokens=Sum("input_tokens") + Sum("output_tokens"),
-            unpriced=Count("id", Q(cost=None, error="")),
-        )
-        .order_by()
-    )
-    queuings = Event.objects.filter(item__in=found, type=EventType.ITEM_READY)
-    parts: dict[str, Any] = {
-        # A redone item counts under its new version, which does not answer for the drafts before.
-        "drafts": drafts.filter(item__in=found, number__gt=F("item__redone_after")),
-        "critiques": critiques,
-        "decisions": decisions.values_list("item", "created_at", "review_seconds", "stage", named=True),
-        "calls": calls.values_list("item", "revision_number", "spent", "tokens", "unpriced", named=True),
-        "queuings": queuings.values_list("item", "created_at", named=True),
-    }
-    for name, rows in parts.items():
-        for row in rows:
-            getattr(found[row[0]], name).append(row)
-    _add_fields(found)
-    for pk in Lookup.objects.filter(item__in=found, shown_examples__gt=0).values_list("item", flat=True):
-        found[pk].had_examples = True
-    return iter(found.values())
-
-
-def _add_fields(found: dict[int, ItemHistory]) -> None:
-    """Only declared ones, since the names of any others are a submitter's text, and tallies outlive erasure."""
-    versions = PipelineVersion.objects.filter(pk__in={history.item.version for history in found.values()})
-    declared = {version.pk: version.spec.fields for version in versions.defer("config")}
-    for history in found.values():
-        history.fields = {each.name: set() for each in declared[history.item.version]}
-    ids = [pk for pk, history in found.items() if history.fields]
-    edits = Revision.objects.filter(item__in=ids, origin=Revision.Origin.HUMAN, parent__isnull=False)
-    for edit in edits.select_related("parent").defer("trace", "parent__trace").iterator(100):
-        for name in edit.content.changed_fields(edit.parent.content if edit.parent else None):
-            found[edit.item_id].fields[name].add("edited")
-    comments = Comment.objects.filter(decision__in=labels.counted().filter(item__in=ids).values("pk")).exclude(field="")
-    for item, name in comments.values_list("decision__item", "field"):
-        found[item].fields[name].add("commented")
 
 
 def count(history: ItemHistory) -> Counter[str]:
@@ -107,8 +28,9 @@ def count(history: ItemHistory) -> Counter[str]:
     _times(history, counts)
     _cost(history.item, counts)
     _drafts(history, counts)
-    for name, changes in history.fields.items() if history.decisions else ():
-        counts.update(f"field|{history.item.pipeline}:{name}|{figure}" for figure in ("items", *changes))
+    if history.decisions:
+        for name, changes in history.fields.items():
+            counts.update(f"field|{history.item.pipeline}:{name}|{figure}" for figure in ("items", *changes))
     return +counts
 
 
@@ -125,7 +47,7 @@ def _outcome(history: ItemHistory, counts: Counter[str]) -> None:
         counts["automatic"] = int(item.state == State.APPROVED)
     elif first.label != Label.APPROVED:
         counts[f"first|{first.label}"] = 1
-    elif item.rejections and (not item.redone_after or any(each.purpose == "redraft" for each in history.drafts)):
+    elif item.rejections:
         counts["first|rejected"] = 1
     else:
         counts["first|edited" if first.origin in _BY_PEOPLE else "first|approved"] = 1

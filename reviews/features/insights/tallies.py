@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Container
 from contextlib import suppress
 from datetime import date
 
@@ -14,10 +15,11 @@ from reviews.models import State, Team
 from reviews.models.insights import Counted, DayTally, TallyMark
 
 from . import counting
+from .histories import ItemHistory, histories_of
 
 BATCH = 600
 """Events read in one turn."""
-TELLING = [
+COUNTED_EVENTS = [
     EventType.ITEM_READY,
     EventType.ITEM_APPROVED,
     EventType.ITEM_ENDORSED,
@@ -30,6 +32,9 @@ TELLING = [
     EventType.ITEM_STAGE_PASSED,
     EventType.ITEM_FALSE_CLAIM,
 ]
+
+Changes = defaultdict[tuple[int, date], Counter[str]]
+"""What to add to the tallies, by version and day."""
 
 
 def keep_up() -> None:
@@ -56,21 +61,16 @@ def catch_up(team: Team, *, seconds: float) -> bool:
 
 def _take_turn(team: Team, start: int, end: int) -> bool:
     """Reading holds no lock. Of two who count the same events, only the first to move the mark stores anything."""
-    events = feed.between(team, start, end).order_by().values_list("item", "type")
-    ids = {item for item, type in events if type in TELLING}
+    events = feed.between(team, start, end).order_by().values_list("pk", "item", "type")
+    ids = {item for _, item, type in events if type in COUNTED_EVENTS}
+    redos = {pk: item for pk, item, type in events if type == EventType.ITEM_REDONE}
     earlier = Counted.objects.in_bulk(ids)
-    changes: defaultdict[tuple[int, date], Counter[str]] = defaultdict(Counter)
+    final = {pk for pk, row in earlier.items() if row.counts is None}.difference(redos.values())
+    changes: Changes = defaultdict(Counter)
     counted = []
-    redone = {item for item, type in events if type == EventType.ITEM_REDONE}
-    for history in counting.histories(
-        [pk for pk in ids if pk not in earlier or earlier[pk].counts is not None or pk in redone]
-    ):
-        item, counts = history.item, counting.count(history)
-        row = earlier.get(item.pk) or Counted(item_id=item.pk, day=timezone.localdate(item.created_at), counts={})
-        changes[item.version, row.day].update(counts)
-        changes[row.version_id or item.version, row.day].subtract(row.counts)
-        row.version_id = item.version
-        row.counts = None if item.state in (State.APPROVED, State.DECLINED) else counts
+    for pk, histories in histories_of(ids - final).items():
+        row = earlier.get(pk) or Counted(item_id=pk, day=timezone.localdate(histories[0].item.created_at), counts={})
+        _recount(row, histories, redos, changes)
         counted.append(row)
     with transaction.atomic():
         if not TallyMark.objects.filter(team=team, position=start).update(position=end):
@@ -82,7 +82,26 @@ def _take_turn(team: Team, start: int, end: int) -> bool:
     return True
 
 
-def _add(changes: dict[tuple[int, date], Counter[str]]) -> None:
+def _recount(row: Counted, histories: list[ItemHistory], redos: Container[int], changes: Changes) -> None:
+    """Replace what the item has added. What a redo ended is added for good, in the turn that has the redo's event."""
+    *ended, current = histories
+    # Rows from 0.1.0 have no version, and there a cancelled item was counted for good.
+    was_counted_as_cancelled = row.counts is None and row.version_id is None
+    for history in ended[1:] if was_counted_as_cancelled else ended:
+        if history.ended_by in redos:
+            # The redo has deleted the record of its examples.
+            history.had_examples = any(key.startswith("examples|") for key in row.counts or ())
+            changes[history.item.version, row.day].update(counting.count(history))
+    if row.counts is None and not was_counted_as_cancelled:
+        return
+    counts = counting.count(current)
+    changes[row.version_id or histories[0].item.version, row.day].subtract(row.counts)
+    changes[current.item.version, row.day].update(counts)
+    row.version_id = current.item.version
+    row.counts = None if current.item.state in (State.APPROVED, State.DECLINED) else counts
+
+
+def _add(changes: Changes) -> None:
     stored = DayTally.objects.filter(version__in={key[0] for key in changes}, day__in={key[1] for key in changes})
     for version, day, counts in stored.values_list("version", "day", "counts"):
         if (version, day) in changes:

@@ -19,6 +19,7 @@ from reviews.features.insights import counting, tallies
 from reviews.features.insights.advice import advise
 from reviews.features.insights.false_claims import false_claim_rate
 from reviews.features.insights.figures import Figures
+from reviews.features.insights.histories import ItemHistory
 from reviews.features.insights.report import Report
 from reviews.features.maintenance.erasure import erase
 from reviews.models import Item, Role, Step, WebhookDelivery
@@ -87,7 +88,7 @@ def test_the_median_and_the_cost_agree_with_direct_computation():
         item = SimpleNamespace(state="approved", known_cost=cost, unpriced_calls=0, input_tokens=0, output_tokens=0)
         item.metadata__sample = None
         decision = SimpleNamespace(created_at=timezone.now(), review_seconds=seconds, stage="")
-        counts.update(counting.count(counting.ItemHistory(item, decisions=[decision])))
+        counts.update(counting.count(ItemHistory(item, decisions=[decision])))
     figures = Figures([counts])
     ranks = stats.quantile_test(times).confidence_interval()
     assert figures.reviewing.median == pytest.approx((statistics.median(times), ranks.low, ranks.high), rel=0.05)

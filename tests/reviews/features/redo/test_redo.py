@@ -1,5 +1,8 @@
 """Drafting items again on the current version."""
 
+import json
+from collections import Counter
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -14,9 +17,9 @@ from reviews.features.redo import batches
 from reviews.models import Comment, Item, Step
 from reviews.models.bulk_runs import Redo, RedoRow
 from reviews.models.imports import Import
-from reviews.models.insights import DayTally
+from reviews.models.insights import Counted, DayTally
 from reviews.tasks import job_for
-from tests.support.fields import use_fields
+from tests.support.fields import WRITTEN, use_fields
 from tests.support.model_server import refuses
 from tests.support.stages import fresh
 from tests.support.steps import claim_next
@@ -113,14 +116,55 @@ def test_an_old_draft_comes_back_without_its_old_passes_and_not_into_fields(worl
         workflow.restore(world.reviewer, item, revision=item.shown.number, number=1)
 
 
-def test_insights_count_a_redone_item_once_under_its_new_version(world):
+def tallies_by_version(world):
+    assert tallies.catch_up(world.team, seconds=60)
+    return {tally.version.number: Counter(tally.counts) for tally in DayTally.objects.all()}
+
+
+@pytest.mark.parametrize("events_in_a_turn", [1, 600])
+@pytest.mark.parametrize("counted_before", [True, False])
+def test_insights_leave_each_version_its_own_drafts_decisions_and_cost(
+    world, monkeypatch, counted_before, events_in_a_turn
+):
+    monkeypatch.setattr(tallies, "BATCH", events_in_a_turn)
+    old = world.pipeline(check_comments=False).version.number
+    item = world.work(world.decide(world.drafted(), "reject", "Shorter."))
+    old_tokens = item.usage.tokens
+    if counted_before:
+        tallies_by_version(world)
+    improve(world, check_comments=False)
+    item = world.work(world.decide(redone(world, item)))
+    counts = tallies_by_version(world)
+    keys = ("items", "first|rejected", "first|approved", "critic|tone|pass", "approved", "tokens")
+    assert [counts[old][key] for key in keys] == [1, 1, 0, 2, 0, old_tokens]
+    assert [counts[old + 1][key] for key in keys] == [1, 0, 1, 1, 1, item.usage.tokens - old_tokens]
+
+
+def test_insights_count_each_check_of_a_handed_in_draft_under_the_version_that_made_it(world):
+    item = world.drafted(draft=DRAFT)
+    for rewrites in (0, 1):
+        world.pipeline(max_rewrites=rewrites)
+        item = redone(world, item)
+    assert [counts["critic|tone|pass"] for counts in tallies_by_version(world).values()] == [1, 1, 1]
+
+
+def test_insights_keep_an_edit_to_a_field_that_the_new_version_lacks(world):
+    pipeline = use_fields(world)
+    item = workflow.edit(world.reviewer, world.drafted(), revision=1, text=json.dumps(WRITTEN | {"refund": 5}))
+    world.decide(item, "reject", "Shorter.")
+    use_fields(world, fields=[{"name": "reply"}])
+    redone(world, item)
+    assert tallies_by_version(world)[pipeline.version.number][f"field|{pipeline.pk}:refund|edited"] == 1
+
+
+def test_insights_do_not_count_again_what_the_first_release_counted_as_cancelled(world):
     item = workflow.cancel(world.admin, world.drafted())
-    tallies.catch_up(world.team, seconds=5)
+    before = tallies_by_version(world)[1]
+    Counted.objects.update(version=None, counts=None)
     improve(world)
-    world.work(world.decide(redone(world, item)))
-    tallies.catch_up(world.team, seconds=5)
-    counts = {tally.version.number: tally.counts for tally in DayTally.objects.all()}
-    assert (counts[1], counts[2]["items"], counts[2]["first|approved"]) == ({}, 1, 1)
+    redone(world, item)
+    counts = tallies_by_version(world)
+    assert (counts[1], counts[2]["items"]) == (before, 1)
 
 
 def test_a_saved_pipeline_offers_to_redo_and_passes_over_what_it_should(world, admin):
