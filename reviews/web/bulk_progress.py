@@ -30,7 +30,7 @@ class Progress:
         """The bar alone, and at the end the whole page."""
         if self.run.state != BulkRun.State.RUNNING:
             return HttpResponseClientRefresh()
-        return render(request, "web/bulk_progress.html", {"progress": self})
+        return render(request, "web/bulk_progress.html", {"progress": self, "polls": True})
 
 
 def act(request: HttpRequest, run: BulkRun) -> None:

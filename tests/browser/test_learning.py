@@ -44,7 +44,7 @@ def test_repeated_rejections_become_a_rule_that_catches_the_next_draft(world, vi
     assert world.drafted().reason == "passed"
 
 
-def test_an_unsaved_critic_is_estimated_cancelled_resumed_and_compared_in_its_editor(world, visit):
+def test_an_unsaved_critic_is_estimated_stopped_resumed_and_compared_in_its_editor(world, visit):
     history(world)
     world.models.script("judge", lambda body: fails("Stiff") if "assured" in prompt_of(body) else passes())
     page = visit(world.admin, "/critics/tone/")
@@ -54,7 +54,7 @@ def test_an_unsaved_critic_is_estimated_cancelled_resumed_and_compared_in_its_ed
     expect(panel).to_contain_text("Model calls: 7 to 14.")
     button(page, "Start").click()
     expect(panel).to_contain_text("0 of 7 drafts")
-    button(page, "Cancel").click()
+    button(page, "Stop").click()
     button(page, "Resume").click()
     expect(panel).to_contain_text("Running")
     world.work()

@@ -75,7 +75,7 @@ class ExamplesForm(_PipelineForm):
     )
 
 
-class LookForm(_PipelineForm):
+class SearchForm(_PipelineForm):
     ask_model = forms.BooleanField(
         label="Ask the pipeline's model",
         required=False,

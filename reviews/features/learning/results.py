@@ -12,6 +12,7 @@ from reviews.core.statistics import Confusion
 from reviews.engine.providers.estimates import Estimate
 from reviews.models import Critique
 from reviews.models.learning import Backtest, Verdict
+from reviews.web.bulk_progress import Progress
 
 from .samples import BLIND, EXAMPLE
 
@@ -39,7 +40,8 @@ class Results:
         self.backtest = backtest
         rows = [row for row in (_counts([backtest]) if counts is None else counts) if row["backtest"] == backtest.pk]
         self.rows = [row for row in rows if row["done"]]
-        self.total, self.done = (sum(row["count"] for row in each) for each in (rows, self.rows))
+        self.total = sum(row["count"] for row in rows)
+        self.done = sum(row["count"] for row in self.rows)
         self.tested = self._confusion("outcome")
         self.current = self._confusion("current_outcome") if backtest.compared else None
         bases: Counter[str] = Counter()
@@ -98,6 +100,10 @@ class Results:
     @property
     def estimate(self) -> Estimate:
         return Estimate.model_validate(self.backtest.estimate)
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(self.backtest, self.done, self.total, "draft")
 
     @property
     def groups(self) -> list[Group]:

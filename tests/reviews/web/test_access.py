@@ -43,7 +43,7 @@ LEAST = {
         webhooks webhook webhook_new webhook_edit webhook_act webhook_delivery webhook_replay
         channel channel_new channel_test channel_remove
         router router_new router_try router_history router_restore router_archive
-        backtests backtest backtest_unsaved backtest_status examples examples_remove proposals proposal
+        backtests backtest backtest_unsaved backtest_panel examples examples_remove proposals proposal
         auto_approval auto_approval_pipeline auto_approval_on auto_approval_off""",
 }
 WHO = {name: least for least, names in LEAST.items() for name in names.split()}

@@ -8,16 +8,15 @@ from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.core.errors import Invalid
-from reviews.engine.steps import bulk_runs
 from reviews.engine.workflow.labels import counted
 from reviews.features.learning import examples
 from reviews.features.learning.forms import DraftsForm, ExamplesForm, SavedCriticForm
 from reviews.features.learning.results import Results
 from reviews.models import Comment, Role
 from reviews.models.learning import Backtest, ExampleFile
+from reviews.web import bulk_progress
 from reviews.web.access import MemberRequest, requires
 from reviews.web.changes import changes
 from reviews.web.critic_form import CriticForm
@@ -63,12 +62,13 @@ def remove_examples(request: MemberRequest, public_id: str) -> HttpResponse:
 @requires(Role.ADMIN)
 def detail(request: MemberRequest, public_id: str) -> HttpResponse:
     backtest = _find(request, public_id)
-    if request.method == "POST":
-        _act(request, backtest)
     if backtest.proposal:
         return redirect("proposal", backtest.proposal.public_id)
     if request.method == "POST":
+        bulk_progress.act(request, backtest)
         return redirect("backtest", public_id)
+    if request.htmx:
+        return Results(backtest).progress.poll(request)
     context = results_context(request, backtest)
     if backtest.compared and backtest.current:
         context["changes"] = changes(backtest.current.spec, backtest.spec)
@@ -76,16 +76,11 @@ def detail(request: MemberRequest, public_id: str) -> HttpResponse:
 
 
 @requires(Role.ADMIN)
-def status(request: MemberRequest, public_id: str) -> HttpResponse:
-    """The progress on a page, which reloads at the end; with `panel`, all that the critic editor shows."""
+def panel(request: MemberRequest, public_id: str) -> HttpResponse:
+    """What the critic editor shows of a backtest, and its buttons."""
     backtest = _find(request, public_id)
-    if request.method == "POST":
-        _act(request, backtest)
-    if "panel" in request.GET:
-        return render(request, "learning/panel_result.html", _progress(backtest))
-    if backtest.state != Backtest.State.RUNNING:
-        return HttpResponseClientRefresh()
-    return render(request, "learning/progress.html", _progress(backtest) | {"polls": True})
+    bulk_progress.act(request, backtest)
+    return _panel(request, backtest)
 
 
 @requires(Role.ADMIN)
@@ -101,37 +96,27 @@ def unsaved(request: MemberRequest) -> HttpResponse:
     try:
         if not form.is_valid():
             raise Invalid("Choose a pipeline and a number of drafts.")
-        return render(request, "learning/panel_result.html", _progress(form.begin(request.member, spec)))
+        return _panel(request, form.begin(request.member, spec))
     except Invalid as invalid:
         return render(request, "learning/panel_result.html", {"refusal": invalid.message}, status=422)
 
 
 def results_context(request: MemberRequest, backtest: Backtest) -> dict[str, Any]:
     """For `learning/results.html`."""
-    context = _progress(backtest)
-    results, asked = context["results"], request.GET.get("show")
-    filled = [group.key for group in results.groups if group.size] or ["caught"]
-    show = asked if asked in [group.key for group in results.groups] else filled[0]
+    results = Results(backtest)
+    sizes = {group.key: group.size for group in results.groups}
+    first_filled = next((key for key, size in sizes.items() if size), "caught")
+    asked = request.GET.get("show", "")
+    show = asked if asked in sizes else first_filled
     page = Paginator(results.verdicts(show), PAGE).get_page(request.GET.get("page"))
     decisions = counted().filter(seen__in=[verdict.revision_id for verdict in page]).values("pk")
     comments = list(Comment.objects.filter(decision__in=decisions).select_related("decision"))
     rows = [(each, [c for c in comments if c.decision.seen_id == each.revision_id]) for each in page]
-    return context | {"show": show, "page": page, "rows": rows}
+    return {"backtest": backtest, "results": results, "show": show, "page": page, "rows": rows}
 
 
-def _progress(backtest: Backtest) -> dict[str, Any]:
-    return {
-        "backtest": backtest,
-        "results": Results(backtest),
-        "unattended": bulk_runs.is_unattended(backtest),
-    }
-
-
-def _act(request: MemberRequest, backtest: Backtest) -> None:
-    if request.POST.get("backtest-action") == "start":
-        bulk_runs.start(backtest)
-    elif request.POST.get("backtest-action") == "cancel":
-        bulk_runs.cancel(backtest)
+def _panel(request: MemberRequest, backtest: Backtest) -> HttpResponse:
+    return render(request, "learning/panel_result.html", {"backtest": backtest, "results": Results(backtest)})
 
 
 def _find(request: MemberRequest, public_id: str) -> Backtest:
@@ -144,9 +129,8 @@ def _index(
 ) -> HttpResponse:
     team = request.member.team
     own = Backtest.objects.filter(version__pipeline__team=team, proposal=None).exclude(state=Backtest.State.READY)
-    page = Paginator(own.select_related("version__pipeline", "current").order_by("-id"), PAGE).get_page(
-        request.GET.get("page")
-    )
+    newest_first = own.select_related("version__pipeline", "current").order_by("-id")
+    page = Paginator(newest_first, PAGE).get_page(request.GET.get("page"))
     files = ExampleFile.objects.filter(pipeline__team=team).select_related("pipeline").order_by("-id")
     context = {
         "page": page,

@@ -14,10 +14,11 @@ from reviews.core.errors import Conflict, Refused
 from reviews.engine.steps.workers import live_workers
 from reviews.engine.workflow import auto_approval
 from reviews.features.learning import changes, proposals, searching
-from reviews.features.learning.forms import LookForm
+from reviews.features.learning.forms import SearchForm
 from reviews.features.learning.results import Results
 from reviews.models import Role
-from reviews.models.learning import Proposal, Search
+from reviews.models.learning import Backtest, Proposal, Search
+from reviews.web import bulk_progress
 from reviews.web.access import MemberRequest, requires
 
 from .backtests import PAGE, results_context
@@ -28,29 +29,29 @@ State = Proposal.State
 @requires(Role.ADMIN)
 def index(request: MemberRequest) -> HttpResponse:
     team = request.member.team
-    form = LookForm(team, request.POST or None)
+    form = SearchForm(team, request.POST or None)
     if form.is_valid():
         searching.start(form.cleaned_data["pipeline"], ask_model=form.cleaned_data["ask_model"])
         return redirect("proposals")
     proposals.follow_edits(team)
     own = Proposal.objects.filter(pipeline__team=team).select_related("pipeline", "backtest", "decided_by")
     searches = Search.objects.filter(pipeline__team=team, pipeline__archived=False).select_related("pipeline")
-    looking = searches.filter(finished_at=None).exists()
+    searching_now = searches.filter(finished_at=None).exists()
+    waiting = own.filter(state=State.OPEN)
+    free_backtests = waiting.filter(backtest__state=Backtest.State.RUNNING, backtest__estimate__most_calls=0)
+    polls = searching_now or free_backtests.exists()
     if request.htmx:
-        testing = own.filter(backtest__state="running", backtest__estimate__most_calls=0).exists()
-        return HttpResponse(status=204) if looking or testing else HttpResponseClientRefresh()
-    waiting = own.filter(state=State.OPEN).annotate(drawn_from=Count("sources__revision__item", distinct=True))
+        return HttpResponse(status=204) if polls else HttpResponseClientRefresh()
+    waiting = waiting.annotate(drawn_from=Count("sources__revision__item", distinct=True))
     opened = list(waiting.order_by("pipeline__name", "-drawn_from", "id"))
+    decided = own.exclude(state=State.OPEN).order_by("-decided_at")
     context = {
         "form": form,
         "opened": list(zip(opened, Results.of_each([each.backtest for each in opened]), strict=True)),
-        "page": Paginator(own.exclude(state=State.OPEN).order_by("-decided_at"), PAGE).get_page(
-            request.GET.get("page")
-        ),
+        "page": Paginator(decided, PAGE).get_page(request.GET.get("page")),
         "searches": searches.order_by("pipeline__name"),
-        "polls": looking
-        or any(e.backtest.state == "running" and not e.backtest.estimate["most_calls"] for e in opened),
-        "unattended": looking and not live_workers().exists(),
+        "polls": polls,
+        "unattended": searching_now and not live_workers().exists(),
     }
     return render(request, "learning/proposals.html", context, status=422 if form.errors else 200)
 
@@ -66,6 +67,8 @@ def detail(request: MemberRequest, public_id: str) -> HttpResponse:
         except Refused as refusal:
             messages.error(request, refusal.message)
         return redirect("proposal", public_id)
+    if request.htmx:
+        return Results(proposal.backtest).progress.poll(request)
     context = results_context(request, proposal.backtest) | {
         "proposal": proposal,
         "sources": proposal.sources.select_related("revision__item", "comment__decision__reviewer"),
@@ -79,7 +82,8 @@ def detail(request: MemberRequest, public_id: str) -> HttpResponse:
 
 def _standing(proposal: Proposal) -> dict[str, Any]:
     if proposal.state == State.ACCEPTED:
-        return dict(zip(("before", "since"), proposals.before_and_since(proposal), strict=True))
+        before, since = proposals.before_and_since(proposal)
+        return {"before": before, "since": since}
     with suppress(Conflict):
         return {"overtaken": changes.under_test(proposal.pipeline, proposal) != proposal.backtest.spec}
     return {}
@@ -99,3 +103,5 @@ def _act(request: MemberRequest, proposal: Proposal) -> None:
         proposals.dismiss(member, proposal)
     elif action == "reopen":
         proposals.reopen(member, proposal)
+    else:
+        bulk_progress.act(request, proposal.backtest)

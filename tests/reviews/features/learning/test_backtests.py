@@ -227,9 +227,19 @@ def test_the_pages_are_for_the_teams_admins_and_show_text_as_text(world):
     page = admin.get(url, {"show": "nonsense", "page": "x"}).text
     assert all(text in page for text in ("&lt;script&gt;rest assured", "&lt;b&gt;Stiff", "Too few decisions"))
     assert "People mostly see drafts that critics passed" in page
-    for address in (url, f"{url}status/"):
+    for address in (url, f"{url}panel/"):
         assert world.browser(world.reviewer).get(address).status_code == 403
-        assert world.browser(world.outsider).post(address, {"backtest-action": "start"}).status_code == 404
+        assert world.browser(world.outsider).post(address, {"do": "start"}).status_code == 404
+
+
+def test_a_backtest_is_started_watched_and_stopped_on_its_page(world, admin):
+    decided(world, PLAIN[0])
+    url = f"/insights/backtests/{planned(world, TONE).public_id}/"
+    assert "Ready to check 1 draft" in admin.get(url).text
+    admin.post(url, {"do": "start"})
+    assert "0 of 1 draft" in admin.get(url, headers={"HX-Request": "true"}).text
+    assert "Resume" in admin.post(url, {"do": "stop"}, follow=True).text
+    assert admin.get(url, headers={"HX-Request": "true"})["HX-Refresh"] == "true"
 
 
 def test_the_list_takes_no_more_queries_for_more_backtests(world, django_assert_max_num_queries):
