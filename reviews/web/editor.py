@@ -1,6 +1,6 @@
 """What the editors of providers, critics, pipelines and routers share: opening, saving, and two admins at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
 from django.contrib import messages
@@ -86,6 +86,20 @@ class Editor:
         editor = cls(request, config, slug=slug, base=base)
         editor.form.read(request.POST)
         return editor
+
+    def try_out(self, run: Callable[[Any], HttpResponse]) -> HttpResponse:
+        """What `run` answers for the form's spec, or else a notice of why the form cannot be tried."""
+        try:
+            spec = self.spec()
+        except Invalid as invalid:
+            self.form.refuse(invalid)
+            context: dict[str, Any] = {"faulty": self.form.faulty}
+        else:
+            try:
+                return run(spec)
+            except Refused as refusal:
+                context = {"refusal": refusal.message}
+        return render(self.request, "web/editor/not_tried.html", context, status=422)
 
     @property
     def entries(self) -> Any:

@@ -107,17 +107,18 @@ def critic_advice(request: MemberRequest) -> HttpResponse:
 @require_POST
 def critic_try(request: MemberRequest) -> HttpResponse:
     """Start a trial of the unsaved critic."""
-    editor, trial = CriticEditor.posted(request), None
+    editor = CriticEditor.posted(request)
     trying = TryForm(editor.team, editor.valid_spec(), request.POST)
+    context: dict[str, Any] = {"trying": trying}
     try:
         spec = editor.spec()
     except Invalid as invalid:
         editor.form.refuse(invalid)
+        context["faulty"] = editor.form.faulty
     else:
-        if trying.is_valid():
-            try:
-                trial = trials.try_critic(request.member, spec, trying.subject())
-            except Refused as refusal:
-                trying.add_error(None, refusal.message)
-    context = {"trying": trying, "trial": trial, "faulty": editor.form.faulty}
-    return render(request, "editors/try.html", context, status=200 if trial else 422)
+        try:
+            if trying.is_valid():
+                context["trial"] = trials.try_critic(request.member, spec, trying.subject())
+        except Refused as refusal:
+            context["refusal"] = refusal.message
+    return render(request, "editors/try.html", context, status=200 if "trial" in context else 422)

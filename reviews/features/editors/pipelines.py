@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from agents.critics.base import CriticSpec
 from reviews.core.comparisons import subject_for
-from reviews.core.errors import Invalid, Refused
+from reviews.core.errors import Invalid
 from reviews.core.specs import PipelineSpec, as_config
 from reviews.engine.config import lifecycle, store
 from reviews.engine.providers import budgets
@@ -265,18 +265,14 @@ def pipeline(request: MemberRequest, slug: str) -> HttpResponse:
 def pipeline_try(request: MemberRequest) -> HttpResponse:
     """Run the unsaved form once."""
     editor = PipelineEditor.posted(request)
-    try:
-        spec = editor.spec()
-    except Invalid as invalid:
-        editor.form.refuse(invalid)
-        return render(request, "editors/try_result.html", {"faulty": editor.form.faulty}, status=422)
-    critics = editor.critics_of(spec)
-    trying = InputsForm(editor.entry, inputs_of(spec, recipe_of(spec, critics)), request.POST)
-    try:
+
+    def run(spec: PipelineSpec) -> HttpResponse:
+        critics = editor.critics_of(spec)
+        trying = InputsForm(editor.entry, inputs_of(spec, recipe_of(spec, critics)), request.POST)
         trial = trials.try_pipeline(request.member, spec, critics, *trying.subject())
-    except Refused as refusal:
-        return render(request, "editors/try_result.html", {"refusal": refusal.message}, status=422)
-    return render(request, "editors/try_result.html", {"trial": trial})
+        return render(request, "editors/trial.html", {"trial": trial})
+
+    return editor.try_out(run)
 
 
 @requires(Role.ADMIN)

@@ -8,7 +8,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from reviews.core.errors import Invalid
 from reviews.core.router_specs import RouterSpec
 from reviews.engine.config.routers import save_router
 from reviews.engine.config.store import Saved
@@ -102,13 +101,9 @@ def router(request: MemberRequest, slug: str) -> HttpResponse:
 @require_POST
 def router_try(request: MemberRequest) -> HttpResponse:
     editor = RouterEditor.posted(request)
-    try:
-        spec = editor.spec()
-    except Invalid as invalid:
-        editor.form.refuse(invalid)
-        return render(request, "routers/tried.html", {"faulty": editor.form.faulty}, status=invalid.status)
-    try:
+
+    def run(spec: RouterSpec) -> HttpResponse:
         tried = try_lines(editor.team, spec, request.POST.get("_lines", ""))
-    except Invalid as invalid:
-        return render(request, "routers/tried.html", {"refusal": invalid.message}, status=invalid.status)
-    return render(request, "routers/tried.html", {"tried": tried})
+        return render(request, "routers/tried.html", {"tried": tried})
+
+    return editor.try_out(run)

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from agents.critics.base import CriticSpec
 from reviews.core.errors import Invalid
 from reviews.engine.workflow.labels import counted
 from reviews.features.learning import examples
@@ -87,18 +88,14 @@ def panel(request: MemberRequest, public_id: str) -> HttpResponse:
 @require_POST
 def unsaved(request: MemberRequest) -> HttpResponse:
     """Backtest the critic editor's form as it stands."""
-    editor, form = CriticForm.posted(request), DraftsForm(request.member.team, request.POST)
-    try:
-        spec = editor.spec()
-    except Invalid as invalid:
-        editor.form.refuse(invalid)
-        return render(request, "learning/panel_result.html", {"faulty": editor.form.faulty}, status=422)
-    try:
+    form = DraftsForm(request.member.team, request.POST)
+
+    def run(spec: CriticSpec) -> HttpResponse:
         if not form.is_valid():
             raise Invalid("Choose a pipeline and a number of drafts.")
         return _panel(request, form.begin(request.member, spec))
-    except Invalid as invalid:
-        return render(request, "learning/panel_result.html", {"refusal": invalid.message}, status=422)
+
+    return CriticForm.posted(request).try_out(run)
 
 
 def results_context(request: MemberRequest, backtest: Backtest) -> dict[str, Any]:
