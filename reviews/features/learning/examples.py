@@ -5,18 +5,19 @@ from typing import IO, Any, NamedTuple
 
 from django.db import transaction
 
+from agents.transcript import Content
 from agents.words import storable
 from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.core.event_types import EventType
 from reviews.core.tables import reading
-from reviews.core.tables.table import Options, Row, listed, loosely, quoted
+from reviews.core.tables.table import Options, Row, Table, listed, loosely, quoted
 from reviews.core.values import canonical_text, is_blank
 from reviews.engine import events
 from reviews.engine.config.store import lock_team
-from reviews.engine.workflow.column_mapping import METADATA, Mapping, expected_names
+from reviews.engine.workflow.column_mapping import DRAFT_FIELD, METADATA, Mapping, expected_names
 from reviews.engine.workflow.rows import RowReader
-from reviews.models import Pipeline, User
+from reviews.models import Pipeline, PipelineVersion, User
 from reviews.models.learning import Example, ExampleFile
 
 MOST = 20_000
@@ -64,12 +65,16 @@ def remove(file: ExampleFile, *, actor: User) -> None:
 
 
 def _read(pipeline: Pipeline, file: IO[bytes], name: str) -> list[Example]:
-    table = reading.read(file, name, expected_names(pipeline.version, Options()) | {"label"}, Options())
-    mapping = Mapping(pipeline.version, table, Options())
+    version = pipeline.version
+    headings = expected_names(version, Options()) | {"label", *_field_targets(version)}
+    table = reading.read(file, name, headings, Options())
+    mapping = _mapping(version, table)
     label = next((c for c, target in mapping.columns.items() if target == METADATA and loosely(c) == "label"), None)
     draft = next((column for column, target in mapping.columns.items() if target == "draft"), None)
-    if label is None or draft is None:
-        raise Invalid(f"The file needs the columns “draft” and “label”. It has {listed(table.columns)}.")
+    has_fields = any(target.startswith(DRAFT_FIELD) for target in mapping.columns.values())
+    if label is None or not (draft or has_fields):
+        instead = " In place of “draft”, it may have a column for each field." if version.spec.fields else ""
+        raise Invalid(f"The file needs the columns “draft” and “label”.{instead} It has {listed(table.columns)}.")
     if label in table.repeated:
         raise Invalid("Several columns are named “label”. Keep one.")
     try:
@@ -83,12 +88,35 @@ def _read(pipeline: Pipeline, file: IO[bytes], name: str) -> list[Example]:
             raise Invalid(f"The file has more than {MOST:,} examples. Split it.")
         try:
             reader.check_cells(row)
-            examples.append(_example(row, reader.inputs(row), table.value(row, draft), table.value(row, label)))
+            text = table.value(row, draft) if draft else _fields_as_text(reader, row)
+            examples.append(_example(row, reader.inputs(row), text, table.value(row, label)))
         except Invalid as invalid:
             raise Invalid(f"Row {row.number}: {invalid}") from None
     if not examples:
         raise Invalid("The file has no rows.")
     return examples
+
+
+def _field_targets(version: PipelineVersion) -> dict[str, str]:
+    fields = version.spec.fields
+    return {loosely(name): DRAFT_FIELD + field.name for field in fields for name in (field.title, field.name)}
+
+
+def _mapping(version: PipelineVersion, table: Table) -> Mapping:
+    """Every row here brings a draft, so a spare column with a field's name is that field, even beside a writer."""
+    by_name = Mapping(version, table, Options())
+    if "draft" in by_name.columns.values():
+        return by_name
+    targets = _field_targets(version)
+    targets.pop("label", None)
+    spare = [column for column, target in by_name.columns.items() if target == METADATA]
+    chosen = {column: targets[loosely(column)] for column in spare if loosely(column) in targets}
+    return Mapping(version, table, Options(columns=chosen))
+
+
+def _fields_as_text(reader: RowReader, row: Row) -> str:
+    fields = reader.submission(row).fields
+    return Content.of_fields(fields).text if fields else ""
 
 
 def _example(row: Row, inputs: dict[str, Any], draft: Any, label: Any) -> Example:
@@ -100,6 +128,7 @@ def _example(row: Row, inputs: dict[str, Any], draft: Any, label: Any) -> Exampl
     word = "" if label is None else canonical_text(label).strip().lower()
     if word not in GOOD_WORDS + BAD_WORDS:
         raise Invalid(f"The label is {quoted(word) if word else 'empty'}. Write good or bad.")
-    inputs, text = {name: value for name, value in inputs.items() if value is not None}, canonical_text(draft)
+    inputs = {name: value for name, value in inputs.items() if value is not None}
+    text = canonical_text(draft)
     fingerprint = hashlib.sha256(canonical_text([inputs, text]).encode()).hexdigest()
     return Example(row=row.number, inputs=inputs, text=text, good=word in GOOD_WORDS, fingerprint=fingerprint)

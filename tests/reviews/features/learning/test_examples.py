@@ -7,6 +7,7 @@ from django.core.management import call_command
 
 from reviews.models import Item
 from reviews.models.learning import Example, ExampleFile
+from tests.support.fields import use_fields
 
 GOOD_FILE = "Ticket;Draft;Label\nBroken?;We guarantee it.;Rejected\nLate?;It ships today.;good\n"
 
@@ -38,6 +39,18 @@ def test_a_file_is_imported_once_and_can_be_removed_by_its_own_team(world):
     assert world.browser(world.outsider).post(address).status_code == 404
     world.browser(world.admin).post(address)
     assert not Example.objects.exists()
+
+
+@pytest.mark.parametrize("writer", [{"kind": "chat"}, None])
+def test_a_draft_with_fields_may_have_a_column_for_each(world, writer):
+    use_fields(world, writer=writer)
+    assert "a column for each field" in upload(world, "ticket,label\nLate?,good\n").text
+    assert "Row 2: The draft is empty" in upload(world, "ticket,reply,label\nLate?,,good\n").text
+    upload(world, "ticket,Subject,reply,refund,label\nLate?,Your lamp,We guarantee it.,49,bad\n")
+    assert json.loads(Example.objects.get().text) == {"subject": "Your lamp", "reply": "We guarantee it.", "refund": 49}
+    out = io.StringIO()
+    call_command("backtest", "house-rules", "--pipeline=support", "--json", stdout=out, stderr=io.StringIO())
+    assert json.loads(out.getvalue())["caught"] == 1
 
 
 @pytest.mark.parametrize(
