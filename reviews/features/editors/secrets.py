@@ -1,7 +1,6 @@
 """The page of a team's signing secret and named secrets."""
 
 from collections import defaultdict
-from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ImproperlyConfigured
@@ -16,7 +15,7 @@ from reviews.core.specs import SecretSpec
 from reviews.engine import events
 from reviews.engine.config import lifecycle, store
 from reviews.engine.providers.secrets import rotate_signing_secret, signing_secret
-from reviews.models import Role
+from reviews.models import Critic, Pipeline, Role
 from reviews.web.access import MemberRequest, requires
 from reviews.web.editor import announce
 from reviews.web.spec_forms import REST, Section, SpecForm
@@ -73,10 +72,17 @@ def signing_secret_rotate(request: MemberRequest) -> HttpResponse:
 
 def _page(request: MemberRequest, form: SpecForm, revealed: str = "") -> HttpResponse:
     team = request.member.team
-    users: dict[str, list[Any]] = defaultdict(list)
-    for entry in [*team.pipelines.select_related("current"), *team.critics.select_related("current")]:
-        for name in set(secrets_named(entry.version.config)):  # type: ignore[attr-defined]
-            users[name].append(entry)
+    users: dict[str, list[str]] = defaultdict(list)
+    entries: list[Pipeline | Critic] = [
+        *team.pipelines.select_related("current"),
+        *team.critics.select_related("current"),
+    ]
+    for entry in entries:
+        for name in set(secrets_named(entry.version.config)):
+            users[name].append(str(entry))
+    for endpoint in team.endpoints.all():
+        if name := endpoint.shape.auth_secret:
+            users[name].append(f"The webhook to {endpoint.host}")
     stored = {secret.name: secret for secret in team.secrets.exclude(name="")}
     context = {
         "form": form,

@@ -188,3 +188,10 @@ def test_secrets_are_set_and_deleted_and_only_the_signing_secret_is_revealed(wor
     assert world.team.secrets.get().value != secret
     types = Event.objects.filter(type__contains="secret").values_list("type", flat=True)
     assert list(types) == ["secret.added", "signing_secret.revealed", "signing_secret.rotated", "secret.deleted"]
+
+
+def test_a_secret_that_a_webhook_sends_is_shown_as_in_use(world, admin, receiver):
+    admin.post("/settings/secrets/", {"name": "crm", "value": "token-123"})
+    endpoint = world.hook(receiver, auth_secret="crm")
+    page = admin.get("/settings/secrets/").text
+    assert (f"The webhook to {endpoint.host}" in page, "Calls that need it will fail" in page) == (True, True)
