@@ -32,8 +32,10 @@ def vote(request: MemberRequest, public_id: str) -> HttpResponse:
             Vote.objects.get_or_create(pairing=voted, user=member.user, defaults={"score": score})
         return redirect("experiment_vote", public_id)
     remaining = offered.exclude(votes__user=member.user)
-    context = {"experiment": experiment, "remaining": remaining.count(), "pairing": remaining.order_by("id").first()}
-    if isinstance(pairing := context["pairing"], Pairing):
+    pairing = remaining.order_by("id").first()
+    context = {"experiment": experiment, "remaining": remaining.count(), "pairing": pairing}
+    if pairing:
+        context["inputs"] = list(pairing.item.inputs.items())
         sides = [(pairing.new, experiment.spec), (pairing.old, pairing.item.spec)]
         drafts = [rendered(Side.model_validate(side).draft, spec) for side, spec in sides]
         context["drafts"] = drafts if _new_is_left(member, pairing) else drafts[::-1]

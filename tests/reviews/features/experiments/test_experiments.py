@@ -123,6 +123,12 @@ def test_votes_are_blind_and_count_once(world, past):
     assert figures(experiment)["Preferred in blind votes"].means == ["0%", "100%"]
 
 
+def test_a_vote_shows_an_input_that_is_named_items(world):
+    world.models.script("candidate", NEW)
+    world.work(world.decide(world.drafted(inputs={"ticket": "Late?", "items": "Two lamps"})))
+    assert "Two lamps" in world.browser(world.reviewer).get(f"/experiments/{run(world).public_id}/vote/").text
+
+
 def test_the_unsaved_form_is_the_candidate_and_is_not_saved_over_a_newer_version(world, admin):
     address = admin.post("/pipelines/support/", editor_values(admin) | {"system": "Be brief.", "_experiment": 1}).url
     assert world.team.pipelines.get().version.number == 1
