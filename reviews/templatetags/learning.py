@@ -15,7 +15,7 @@ def backtest_panel(context: Any, critic: str) -> dict[str, Any]:
 
 
 @register.filter
-def share(rate: Rate) -> str:
+def with_interval(rate: Rate) -> str:
     """A rate with its 95% interval."""
     interval = rate.interval
     return f"{rate.value:.0%} ({interval.low * 100:.0f} to {interval.high:.0%})" if interval else ""

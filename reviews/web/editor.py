@@ -9,7 +9,6 @@ from django.core.exceptions import BadRequest
 from django.db import transaction
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.text import slugify
 
 from agents.values import Value
 from reviews.core import limits, merging
@@ -19,6 +18,7 @@ from reviews.engine.workflow import auto_approval
 
 from .access import MemberRequest
 from .changes import Change, changes
+from .slugs import free_slug
 from .spec_forms import SpecForm
 
 Config = dict[str, Any]
@@ -65,6 +65,12 @@ class Editor:
     @classmethod
     def config_of(cls, entry: Any) -> Config:
         return entry.version.spec.model_dump(mode="json")
+
+    @classmethod
+    def copy_of(cls, entries: Any, slug: str) -> Config:
+        """What a clone starts as."""
+        original = entry_named(entries, slug)
+        return cls.config_of(original) | {"slug": "", "name": f"{original} (copy)"}
 
     @classmethod
     def edit(cls, request: MemberRequest, entry: Any) -> HttpResponse:
@@ -115,21 +121,14 @@ class Editor:
 
     def data(self) -> Config:
         data = self.form.data()
-        return data | {"slug": self.slug or data.get("slug") or self.free_slug(data.get("name", ""))}
+        return data | {"slug": self.slug or data.get("slug") or self._free_slug(data.get("name", ""))}
 
     def spec(self) -> Any:
         """What the form holds, or `Invalid`."""
         return parsing.parse(self.parse, self.data())
 
-    def free_slug(self, name: str) -> str:
-        stem = slugify(name.replace(".", " "))[:58].strip("-_") or self.noun
-        taken = set(self.entries.values_list("slug", flat=True))
-        slug = stem
-        number = 1
-        while slug in taken:
-            number += 1
-            slug = f"{stem}-{number}"
-        return slug
+    def _free_slug(self, name: str) -> str:
+        return free_slug(name.replace(".", " "), self.entries.values_list("slug", flat=True), default=self.noun)
 
     def page(self, status: int = 200) -> HttpResponse:
         context = {"editor": self, "form": self.form, "entry": self.entry, **self.context()}

@@ -1,6 +1,6 @@
 """The base of forms that filter a list by query parameters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from typing import Any
 from urllib.parse import urlencode
@@ -11,6 +11,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from reviews.core.errors import Invalid, Problem
+
+from .forms import PlainForm
 
 
 def _day(label: str) -> forms.DateField:
@@ -27,14 +29,14 @@ def start_of(day: date) -> datetime:
     return datetime.combine(day, time.min, timezone.get_current_timezone())
 
 
-class FilterForm(forms.Form):
+class FilterForm(PlainForm):
     """Optional query parameters, with a range of days. Ones that it does not know are ignored."""
 
     since = _day("From")
     until = _day("To")
 
     def __init__(self, parameters: Mapping[str, Any]) -> None:
-        super().__init__(parameters, label_suffix="")
+        super().__init__(parameters)
         for field in self.fields.values():
             field.required = False
             field.error_messages["invalid_choice"] = "“%(value)s” is not one of the choices here."
@@ -43,9 +45,6 @@ class FilterForm(forms.Form):
         since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
         if since and until and until < since:
             self.add_error("until", "The last day is before the first.")
-
-    def offer(self, name: str, choices: list[Any] | Callable[[], list[Any]]) -> None:
-        self.fields[name].choices = choices  # type: ignore[attr-defined]
 
     def given(self) -> dict[str, Any]:
         """The parameters in use. A bad one raises `Invalid`: ignoring it would select more than was asked for."""

@@ -15,7 +15,7 @@ from reviews.engine.config import store, variables
 from reviews.models import Role
 from reviews.web.access import MemberRequest, requires
 from reviews.web.critic_form import CriticForm
-from reviews.web.editor import Config, entry_named
+from reviews.web.editor import Config
 from reviews.web.spec_forms import describe
 
 from . import advice, library, trials
@@ -80,8 +80,7 @@ def critic_new(request: MemberRequest) -> HttpResponse:
     """With `kind`, `library` or `copy` in the query, the editor; with none, the choice between them."""
     team, query = request.member.team, request.GET
     if "copy" in query:
-        original = entry_named(team.critics, query["copy"])
-        return CriticEditor.add(request, CriticEditor.config_of(original) | {"slug": "", "name": f"{original} (copy)"})
+        return CriticEditor.add(request, CriticEditor.copy_of(team.critics, query["copy"]))
     if starter := library.critics().get(query.get("library", "")):
         return CriticEditor.add(request, starter.spec.model_dump(mode="json") | {"slug": ""})
     if query.get("kind") in KINDS:

@@ -23,7 +23,7 @@ from reviews.models import WORKING, Role, State, Team
 from reviews.models.experiments import Experiment
 from reviews.models.pipelines import inputs_of, recipe_of
 from reviews.web.access import MemberRequest, requires
-from reviews.web.editor import Config, Editor, entry_named
+from reviews.web.editor import Config, Editor
 from reviews.web.hints import common_hints, provider_choices
 from reviews.web.spec_forms import Choice, Hint, Section, SpecForm, describe
 
@@ -220,8 +220,7 @@ def pipeline_new(request: MemberRequest) -> HttpResponse:
     """With `template` or `copy` in the query, the editor; with neither, the choice of a template."""
     team, query = request.member.team, request.GET
     if "copy" in query:
-        original = entry_named(team.pipelines, query["copy"])
-        config = PipelineEditor.config_of(original) | {"slug": "", "name": f"{original} (copy)"}
+        config = PipelineEditor.copy_of(team.pipelines, query["copy"])
         return PipelineEditor.add(request, _without_archived_critics(team, config))
     if "template" not in query:
         return render(request, "editors/pipeline_new.html", template_choices(request))

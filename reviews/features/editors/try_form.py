@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.http import QueryDict
 
 from agents.critics.base import Case, CriticSpec
@@ -15,6 +16,7 @@ from reviews.core.specs import InputSpec
 from reviews.engine.workflow.submitting import missing_inputs
 from reviews.engine.workflow.transcripts import transcript_of
 from reviews.models import Item, Pipeline, Team
+from reviews.web.forms import PlainForm
 from reviews.web.hints import provider_choices
 from reviews.web.spec_forms.controls import plain_breaks
 
@@ -28,7 +30,15 @@ def _text(label: str, rows: int) -> forms.CharField:
     return forms.CharField(label=label, required=False, max_length=limits.TEXT, widget=widget)
 
 
-class TryForm(forms.Form):
+def _recent(items: QuerySet[Item]) -> list[tuple[str, str]]:
+    return list(items.values_list("public_id", "title")[:RECENT_ITEMS])
+
+
+def _item_choices(typed: str, items: list[tuple[str, str]]) -> list[Any]:
+    return [("", typed), ("A past item", items)] if items else [("", typed)]
+
+
+class TryForm(PlainForm):
     use_required_attribute = False
 
     try_item = forms.ChoiceField(label="Try it on", required=False)
@@ -37,18 +47,14 @@ class TryForm(forms.Form):
     try_using = forms.ChoiceField(label="Pipeline or provider", required=False)
 
     def __init__(self, team: Team, critic: CriticSpec | None, data: QueryDict | None = None, **options: Any) -> None:
-        super().__init__(data, label_suffix="", **options)
-        self.team, self.inputs = team, critic.requirements() if critic else {}
+        super().__init__(data, **options)
+        self.inputs = critic.requirements() if critic else {}
         self.items = team.items.filter(kind=Item.Kind.DRAFT).exclude(shown=None).order_by("-id")
         self.pipelines = {each.slug: each for each in team.pipelines.filter(archived=False).select_related("current")}
         asked = str((data or self.initial).get("try_item", ""))
         named = self.items.filter(public_id=asked) if limits.is_storable(asked) else self.items.none()
-        listed = dict(named.values_list("public_id", "title")) | dict(
-            self.items.values_list("public_id", "title")[:RECENT_ITEMS]
-        )
-        self._offer(
-            "try_item", [("", "Text that I paste"), *([("A past item", list(listed.items()))] if listed else [])]
-        )
+        listed = dict([*named.values_list("public_id", "title"), *_recent(self.items)])
+        self.offer("try_item", _item_choices("Text that I paste", list(listed.items())))
         users_first = sorted(
             self.pipelines.values(), key=lambda each: not (critic and critic.slug in each.version.spec.critics)
         )
@@ -56,7 +62,7 @@ class TryForm(forms.Form):
             "A pipeline, with its references": [(f"pipeline:{each.slug}", each.name) for each in users_first],
             "A provider": [(f"provider:{each.value}", each.label) for each in provider_choices(team)],
         }
-        self._offer("try_using", [group for group in groups.items() if group[1]])
+        self.offer("try_using", [group for group in groups.items() if group[1]])
         self.drafted = {f"try_field-{name}": name for name in (critic.named_fields() if critic else ())}
         for key, name in self.drafted.items():
             self.fields[key] = _text(f"The field “{name}”", 2)
@@ -74,13 +80,13 @@ class TryForm(forms.Form):
 
     def clean(self) -> None:
         given = self.cleaned_data
-        if given.get("try_item") == "":
-            needed = [f"try_input-{name}" for name, required in self.inputs.items() if required]
-            needed += [] if self.drafted else ["try_draft"]
-            for name in (name for name in needed if given.get(name) == ""):
-                self.add_error(
-                    name, "Paste a draft to check." if name == "try_draft" else "The critic needs this input."
-                )
+        if given.get("try_item") != "":
+            return
+        for name, required in self.inputs.items():
+            if required and given.get(f"try_input-{name}") == "":
+                self.add_error(f"try_input-{name}", "The critic needs this input.")
+        if not self.drafted and given.get("try_draft") == "":
+            self.add_error("try_draft", "Paste a draft to check.")
 
     def subject(self) -> Subject:
         given = {name: plain_breaks(text) for name, text in self.cleaned_data.items()}
@@ -99,9 +105,6 @@ class TryForm(forms.Form):
         case = case.model_copy(update={"references": references, "format": spec.format, "shape": spec.shape})
         return Subject(case, spec.provider, spec.model)
 
-    def _offer(self, name: str, choices: list[Any]) -> None:
-        self.fields[name].choices = choices  # type: ignore[attr-defined]
-
 
 class InputsForm(forms.Form):
     """For a pipeline. It is never bound, since what it asks for changes with the form around it."""
@@ -109,11 +112,10 @@ class InputsForm(forms.Form):
     use_required_attribute = False
 
     def __init__(self, pipeline: Pipeline | None, inputs: Sequence[InputSpec], sent: QueryDict | None = None) -> None:
-        super().__init__(label_suffix="", initial=sent.dict() if sent else {})
+        super().__init__(initial=sent.dict() if sent else {})
         self.inputs = inputs
         self.items = pipeline.items.order_by("-id") if pipeline else Item.objects.none()
-        recent = list(self.items.values_list("public_id", "title")[:RECENT_ITEMS])
-        choices = [("", "Inputs that I type"), *([("A past item", recent)] if recent else [])]
+        choices = _item_choices("Inputs that I type", _recent(self.items))
         self.fields["try_item"] = forms.ChoiceField(label="Try it on", required=False, choices=choices)
         self.fields |= {f"try_input-{entry.name}": _text(entry.label, 2) for entry in inputs}
 

@@ -16,7 +16,7 @@ class ItemsForm(forms.Form):
     size = forms.IntegerField(label="The last decided items", min_value=1, max_value=MOST_ITEMS, initial=USUAL_ITEMS)
 
     def __init__(self, experiment: Experiment, data: Any = None, **options: Any) -> None:
-        super().__init__(data, label_suffix="", **options)
+        super().__init__(data, **options)
         sets = Experiment.objects.filter(version__pipeline=experiment.version.pipeline_id).exclude(set_name="")
         if sets.exists():
             self.fields["saved"] = SavedSetField(
@@ -25,10 +25,8 @@ class ItemsForm(forms.Form):
 
 
 class SetForm(forms.Form):
-    set_name = forms.CharField(label="Keep these items as a set named", max_length=100, required=False, label_suffix="")
+    set_name = forms.CharField(label="Keep these items as a set named", max_length=100, required=False)
 
 
 class TrialForm(forms.Form):
-    percent = forms.IntegerField(
-        label="Share of new items (%)", min_value=1, max_value=MOST_PERCENT, initial=20, label_suffix=""
-    )
+    percent = forms.IntegerField(label="Share of new items (%)", min_value=1, max_value=MOST_PERCENT, initial=20)

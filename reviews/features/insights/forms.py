@@ -17,7 +17,7 @@ class ScopeForm(forms.Form):
         given = {name: parameters.get(name, "") for name in ("pipeline", "version")}
         if parameters.get("of", given["pipeline"]) != given["pipeline"]:
             given["version"] = ""
-        super().__init__(given | {"period": parameters.get("period") or USUAL_PERIOD}, label_suffix="")
+        super().__init__(given | {"period": parameters.get("period") or USUAL_PERIOD})
         pipelines = {each.slug: each for each in team.pipelines.select_related("current")}
         self.chosen: Pipeline | None = pipelines.get(given["pipeline"])
         numbers = range(self.chosen.versions.count(), 0, -1) if self.chosen else ()
@@ -62,7 +62,7 @@ class TermsForm(forms.Form):
 
     def __init__(self, setting: AutoApproval, data: Mapping[str, Any] | None = None) -> None:
         shares = {name: f"{getattr(setting, name) * 100:g}" for name in ("tolerance", "sample_rate")}
-        super().__init__(data, initial={**shares, "most_waiting": setting.most_waiting}, label_suffix="")
+        super().__init__(data, initial={**shares, "most_waiting": setting.most_waiting})
 
     def terms(self) -> dict[str, Any]:
         given = self.cleaned_data

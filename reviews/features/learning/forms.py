@@ -7,6 +7,7 @@ from reviews.core.errors import Invalid
 from reviews.engine.steps import bulk_runs
 from reviews.models import Membership, Pipeline, Team
 from reviews.models.learning import Backtest
+from reviews.web.forms import PlainForm
 
 from . import backtests
 from .samples import samples_of
@@ -14,16 +15,15 @@ from .samples import samples_of
 SIZES = [(200, "Newest 200"), (50, "Newest 50"), (1000, "Newest 1,000"), (10_000, "Newest 10,000")]
 
 
-class _PipelineForm(forms.Form):
+class _PipelineForm(PlainForm):
     use_required_attribute = False
 
     pipeline = forms.ChoiceField()
 
     def __init__(self, team: Team, *arguments: Any, **options: Any) -> None:
-        options["label_suffix"] = ""
         super().__init__(*arguments, **options)
         self.pipelines = {each.slug: each for each in team.pipelines.filter(archived=False).select_related("current")}
-        self.fields["pipeline"].choices = [(slug, each.name) for slug, each in self.pipelines.items()]  # type: ignore[attr-defined]
+        self.offer("pipeline", [(slug, each.name) for slug, each in self.pipelines.items()])
 
     def clean_pipeline(self) -> Pipeline:
         return self.pipelines[self.cleaned_data["pipeline"]]
@@ -61,7 +61,7 @@ class SavedCriticForm(DraftsForm):
     def __init__(self, team: Team, *arguments: Any, **options: Any) -> None:
         super().__init__(team, *arguments, **options)
         self.critics = {each.slug: each for each in team.critics.filter(archived=False)}
-        self.fields["critic"].choices = [(slug, each.name) for slug, each in self.critics.items()]  # type: ignore[attr-defined]
+        self.offer("critic", [(slug, each.name) for slug, each in self.critics.items()])
         pairs = ((slug, critic) for slug, each in self.pipelines.items() for critic in each.version.spec.critics)
         self.fields["pipeline"].initial, self.fields["critic"].initial = next(pairs, (None, None))
 

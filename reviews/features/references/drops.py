@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import count
 from pathlib import PurePosixPath
 
 from django.core.files.uploadedfile import UploadedFile
@@ -19,6 +18,7 @@ from reviews.engine.steps import queue
 from reviews.engine.steps.job import Job, Lane, Later, Obsolete, StepKind
 from reviews.models import Membership, Pipeline
 from reviews.models.references import Drop, DroppedFile, Reference
+from reviews.web.slugs import free_slug
 
 READ = StepKind("read_file", Lane.BULK)
 KEPT = timedelta(days=1)
@@ -91,14 +91,11 @@ class ReadJob(Job):
         if known:
             given = {"slug": known.slug, "title": known.version.spec.title, "rules": known.version.rules}
         else:
-            base, taken = (
-                slugify(stem)[:58].strip("-_") or "reference",
-                set(team.references.values_list("slug", flat=True)),
-            )
-            slugs = (f"{base}-{number}" if number > 1 else base for number in count(1))
-            given = {"slug": next(slug for slug in slugs if slug not in taken)}
-            given |= {"title": stem[:200]} if len(self.read.documents) > 1 else {}
-        entry, note = references.entry_for(self.read, given), " ".join([f"From {name}.", *self.read.notes])
+            given = {"slug": free_slug(stem, team.references.values_list("slug", flat=True), default="reference")}
+            if len(self.read.documents) > 1:
+                given["title"] = stem[:200]
+        entry = references.entry_for(self.read, given)
+        note = " ".join([f"From {name}.", *self.read.notes])
         saved = references.save_reference(team, entry, actor=self.drop.author, note=note, repin=False)
         Reference.objects.filter(pk=saved.entry.pk).update(file_name=name)
         return saved
@@ -114,17 +111,15 @@ class ReadJob(Job):
 
     def _end(self) -> None:
         drop = self.drop
-        try:
-            with transaction.atomic():
-                if drop.pipeline:
-                    spec = drop.pipeline.version.spec
-                    added = drop.files.exclude(reference=None).values_list("reference__slug", flat=True)
-                    config = spec.model_dump(mode="json") | {
-                        "team_references": [*dict.fromkeys([*spec.team_references, *added])]
-                    }
+        if drop.pipeline:
+            config = drop.pipeline.version.spec.model_dump(mode="json")
+            added = drop.files.exclude(reference=None).values_list("reference__slug", flat=True)
+            config["team_references"] = list(dict.fromkeys([*drop.pipeline.version.spec.team_references, *added]))
+            try:
+                with transaction.atomic():
                     store.save_pipeline(drop.team, config, actor=drop.author, note="With uploaded references.")
-        except Refused as refusal:
-            drop.error = f"They could not be added to “{drop.pipeline}”. {refusal.message}"
+            except Refused as refusal:
+                drop.error = f"They could not be added to “{drop.pipeline}”. {refusal.message}"
         store.repin_pipelines(drop.team, actor=drop.author)
         drop.done = True
         drop.save(update_fields=["done", "error"])

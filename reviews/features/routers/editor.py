@@ -13,7 +13,7 @@ from reviews.engine.config.routers import save_router
 from reviews.engine.config.store import Saved
 from reviews.models import Role
 from reviews.web.access import MemberRequest, requires
-from reviews.web.editor import Config, Editor, entry_named
+from reviews.web.editor import Config, Editor
 from reviews.web.hints import common_hints, provider_choices
 from reviews.web.spec_forms import Choice, Hint, Section, SpecForm
 
@@ -87,8 +87,7 @@ class RouterEditor(Editor):
 def router_new(request: MemberRequest) -> HttpResponse:
     config: Config = {"provider": provider_choices(request.member.team)[0].value, "routes": [{}]}
     if slug := request.GET.get("copy"):
-        original = entry_named(request.member.team.routers, slug)
-        config = RouterEditor.config_of(original) | {"slug": "", "name": f"Copy of {original}"[:100]}
+        config = RouterEditor.copy_of(request.member.team.routers, slug)
     return RouterEditor.add(request, config)
 
 

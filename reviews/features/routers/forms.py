@@ -7,12 +7,13 @@ from django.http import QueryDict
 
 from reviews.core.errors import Invalid, Refused
 from reviews.models.routers import RoutedEvent, Router
+from reviews.web.forms import PlainForm
 
 from .correcting import flagged_item
 from .counts import Totals
 
 
-class FilterForm(forms.Form):
+class EventFilter(PlainForm):
     q = forms.CharField(required=False, max_length=300)
     route = forms.ChoiceField(required=False)
     item = forms.SlugField(required=False, max_length=24)
@@ -20,7 +21,7 @@ class FilterForm(forms.Form):
 
     def __init__(self, totals: Totals, query: QueryDict) -> None:
         super().__init__(query)
-        self.fields["route"].choices = [(name, name) for name in totals.counts]  # type: ignore[attr-defined]
+        self.offer("route", [(name, name) for name in totals.counts])
 
     def chosen(self) -> dict[str, Any]:
         """The filters that are set. One that makes no sense is left out, and the page says so."""
@@ -28,7 +29,7 @@ class FilterForm(forms.Form):
         return {name: value for name, value in self.cleaned_data.items() if value}
 
 
-class CorrectionForm(forms.Form):
+class CorrectionForm(PlainForm):
     route = forms.ChoiceField(label="The right route")
     act = forms.BooleanField(
         label="Take that route's action now", required=False, help_text="It flags, alerts or drafts as the route says."
@@ -39,11 +40,11 @@ class CorrectionForm(forms.Form):
         correction, routes = getattr(event, "correction", None), router.version.spec.routes
         alone = bool(event.reaction and event.reaction.count == 1)
         initial = {"route": correction.route if correction else "", "act": not correction, "decline": alone}
-        super().__init__(data, initial=initial, label_suffix="")
+        super().__init__(data, initial=initial)
         choices = [(route.name, f"{route.name} ({route.action})") for route in routes if route.name != event.route]
         if correction:
             choices.append((event.route, f"{event.route} (withdraw the correction)"))
-        self.fields["route"].choices = [("", "Choose…"), *choices]  # type: ignore[attr-defined]
+        self.offer("route", [("", "Choose…"), *choices])
         known = correction.arguments if correction else event.arguments
         self.arguments: dict[str, list[str]] = {}
         """The routes that take each argument."""
@@ -80,4 +81,4 @@ class CorrectionForm(forms.Form):
 
     def refuse(self, refusal: Refused) -> None:
         if not self.errors:
-            self.add_error(refusal.field if refusal.field in self.fields else None, refusal.message)
+            super().refuse(refusal)

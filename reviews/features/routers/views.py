@@ -20,7 +20,7 @@ from reviews.web.access import MemberRequest, requires
 
 from . import correcting, receiving
 from .counts import Totals
-from .forms import CorrectionForm, FilterForm
+from .forms import CorrectionForm, EventFilter
 from .lines import split_lines
 
 PAGE_SIZE = 50
@@ -87,7 +87,7 @@ def event(request: MemberRequest, slug: str, number: int) -> HttpResponse:
 def _live_page(request: MemberRequest, router: Router, *, status: int = 200, **extra: Any) -> HttpResponse:
     totals = Totals.of(router)
     spec = router.version.spec
-    form = FilterForm(totals, request.GET)
+    form = EventFilter(totals, request.GET)
     events, older = _page(router, form)
     on_routes = [
         {
@@ -116,7 +116,7 @@ def _live_page(request: MemberRequest, router: Router, *, status: int = 200, **e
     return render(request, "routers/feed.html" if request.htmx else "routers/live.html", context, status=status)
 
 
-def _page(router: Router, form: FilterForm) -> tuple[list[RoutedEvent], int | None]:
+def _page(router: Router, form: EventFilter) -> tuple[list[RoutedEvent], int | None]:
     """The events to show, and the number before which there may be more."""
     chosen = form.chosen()
     before = min(chosen.get("before") or router.received + 1, router.received + 1)
