@@ -62,11 +62,10 @@ class RecordedDelivery(BaseModel):
     @classmethod
     def of(cls, delivery: WebhookDelivery) -> Self:
         times = [attempt.created_at for attempt in delivery.attempts.all()]
-        state, host = delivery.state, delivery.endpoint.host
         return cls(
             id=delivery.message_id,
-            host=host,
-            state=state,
+            host=delivery.endpoint.host,
+            state=delivery.state,
             attempts=len(times),
             last_attempt_at=max(times, default=None),
         )

@@ -160,11 +160,13 @@ class PipelineEditor(Editor):
         preview["trying"] = InputsForm(self.entry, preview.get("inputs", ()))
         if not self.entry:
             return preview
-        version, unused = self.entry.version, not self.team.items.exists()
+        version = self.entry.version
+        unused = not self.team.items.exists()
         outdated = self.entry.items.filter(team=self.team).outdated()
+        count = outdated.count()
         return {
             "endpoints": self.team.endpoints.filter(Q(pipeline=None) | Q(pipeline=self.entry)),
-            "outdated": (count := outdated.count()),
+            "outdated": count,
             "redo_estimate": estimate_redo(self.entry, outdated) if count else None,
             "over_budget": budgets.is_over_budget(self.entry),
             "unused": unused,
@@ -177,7 +179,8 @@ class PipelineEditor(Editor):
         try:
             spec = self.spec()
         except Invalid as invalid:
-            return {"unfinished": f"{self.form.root.at(f'.{invalid.field}').label}: {invalid.message}".lstrip(": ")}
+            label = self.form.root.at(f".{invalid.field}").label
+            return {"unfinished": f"{label}: {invalid.message}" if label else invalid.message}
         critics = self.critics_of(spec)
         inputs = inputs_of(spec, recipe_of(spec, critics))
         had = {each.name for each in self.entry.version.inputs if each.required} if self.entry else None
@@ -201,7 +204,8 @@ def pipelines(request: MemberRequest) -> HttpResponse:
     team = request.member.team
     counts = team.items.filter(state__in=[*WORKING, State.IN_REVIEW]).values("pipeline")
     counts = counts.annotate(waiting=Count("id", Q(state=State.IN_REVIEW)), working=Count("id", Q(state__in=WORKING)))
-    by_pipeline, spent = {row["pipeline"]: row for row in counts}, budgets.spending_today(team)
+    by_pipeline = {row["pipeline"]: row for row in counts}
+    spent = budgets.spending_today(team)
     rows = [
         {
             **by_pipeline.get(pipeline.pk, {}),
@@ -251,7 +255,8 @@ def template_choices(request: MemberRequest) -> dict[str, Any]:
 @requires(Role.ADMIN)
 def pipeline(request: MemberRequest, slug: str) -> HttpResponse:
     """With `experiment` in the query, the form opens with that one's candidate."""
-    found, public_id = get_object_or_404(request.member.team.pipelines, slug=slug), request.GET.get("experiment", "")
+    found = get_object_or_404(request.member.team.pipelines, slug=slug)
+    public_id = request.GET.get("experiment", "")
     if request.method == "POST" or not public_id.isalnum():
         return PipelineEditor.edit(request, found)
     tried = get_object_or_404(Experiment, version__pipeline=found, public_id=public_id)
@@ -289,7 +294,8 @@ def pipeline_preview(request: MemberRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def pipeline_pause(request: MemberRequest, slug: str) -> HttpResponse:
-    found, paused = get_object_or_404(request.member.team.pipelines, slug=slug), "resume" not in request.POST
+    found = get_object_or_404(request.member.team.pipelines, slug=slug)
+    paused = "resume" not in request.POST
     lifecycle.set_paused(found, paused, actor=request.member.user)
     messages.success(request, f"“{found}” is {'paused' if paused else 'running again'}.")
     return redirect("pipeline", slug)

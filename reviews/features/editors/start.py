@@ -12,7 +12,8 @@ from .providers import preset_choices
 
 @requires(Role.ADMIN)
 def start(request: MemberRequest) -> HttpResponse:
-    team, choices = request.member.team, template_choices(request)
+    team = request.member.team
+    choices = template_choices(request)
     pipeline = team.pipelines.filter(archived=False).order_by("id").last()
     done = {
         "model": choices["has_provider"],
@@ -23,13 +24,14 @@ def start(request: MemberRequest) -> HttpResponse:
     }
     # Someone who looks around with the sample model is not sent back to the first step.
     skipped = {"model"} if pipeline or "sample" in request.GET else set()
+    to_do = [step for step in done if not done[step] and step not in skipped]
+    if not done["model"]:
+        to_do.append("model")
     context = {
         **choices,
         "done": done,
         "count": sum(done.values()),
-        "now": next(
-            (step for step in done if not done[step] and step not in skipped), "" if done["model"] else "model"
-        ),
+        "now": to_do[0] if to_do else "",
         "presets": preset_choices(),
         "pipeline": pipeline,
     }

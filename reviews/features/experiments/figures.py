@@ -126,7 +126,8 @@ def arms_of(trial: LiveTrial) -> tuple[Arm, Arm]:
 
     A failure counts against its side, and so does a redo while the trial runs, or redoing would hide the bad drafts.
     """
-    entered, end = trial.entrants.values("item"), trial.ended_at or timezone.now()
+    entered = trial.entrants.values("item")
+    end = trial.ended_at or timezone.now()
     happened: defaultdict[int, list[tuple[datetime, bool | None]]] = defaultdict(list)
     seconds: defaultdict[int, list[float]] = defaultdict(list)
     redone = set()
@@ -135,11 +136,15 @@ def arms_of(trial: LiveTrial) -> tuple[Arm, Arm]:
         "item", "created_at", "label", "seen__origin", "review_seconds"
     ):
         happened[item].append((at, label == labels.GOOD and origin == Revision.Origin.MODEL))
-        seconds[item] += [] if took is None else [took]
+        if took is not None:
+            seconds[item].append(took)
     setbacks = Event.objects.filter(item__in=entered, type__in=(EventType.ITEM_REDONE, EventType.ITEM_FAILED))
     for item, at, type in setbacks.values_list("item", "created_at", "type"):
-        happened[item].append((at, None if type == EventType.ITEM_REDONE and at > end else False))
-        redone |= {item} if type == EventType.ITEM_REDONE else set()
+        is_redo = type == EventType.ITEM_REDONE
+        is_after_trial = is_redo and at > end
+        happened[item].append((at, None if is_after_trial else False))
+        if is_redo:
+            redone.add(item)
     arms = Arm(), Arm()
     facts = ("item", "with_candidate", "item__state", "item__known_cost", "item__unpriced_calls")
     for item, with_candidate, state, cost, unpriced in trial.entrants.values_list(*facts):

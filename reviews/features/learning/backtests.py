@@ -59,7 +59,8 @@ def is_free(backtest: Backtest) -> bool:
 
 def _reuse_critiques(pipeline: Pipeline, current: CriticVersion, verdicts: Sequence[Verdict]) -> None:
     """What the current version said of a draft at the time, on the same model, is not paid for again."""
-    now, by_revision = pipeline.version.spec, {each.revision_id: each for each in verdicts if each.revision_id}
+    now = pipeline.version.spec
+    by_revision = {each.revision_id: each for each in verdicts if each.revision_id}
     alike = [v.pk for v in pipeline.versions.all() if (v.spec.provider, v.spec.model) == (now.provider, now.model)]
     said = current.critiques.filter(revision__item__version__in=alike, revision__gte=min(by_revision))
     for critique in said.exclude(outcome=Critique.Outcome.ERROR).iterator():

@@ -55,7 +55,8 @@ def draw(member: Membership, pipeline: Pipeline) -> None:
     passed = _candidates(member, pipeline).filter(_said("pass"), ~_said("fail"), ~_said("error"))
     # Decided drafts make up the number, so that nobody can tell which kind is before them. A failed draft's own
     # rewrite would give it away, so those come last.
-    size, related = 2 * len(chosen), Q(item__in=Revision.objects.filter(pk__in=list(chosen)).values("item"))
+    size = 2 * len(chosen)
+    related = Q(item__in=Revision.objects.filter(pk__in=list(chosen)).values("item"))
     for pool in (
         passed.filter(~related, label=None),
         passed.exclude(related).exclude(label=None),

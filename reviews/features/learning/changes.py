@@ -1,7 +1,7 @@
 """A proposal's change, made to whatever the setting is now, so that it keeps other changes made meanwhile."""
 
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from agents.critics import parse_critic
 from agents.critics.base import CriticSpec
@@ -14,16 +14,25 @@ from reviews.models.learning import Proposal
 Config = dict[str, Any]
 Kind = Proposal.Kind
 
-SETTINGS: dict[str, tuple[str, str]] = {
-    Kind.FORBID: ("rules", "rules"),
-    Kind.REQUIRE: ("rules", "rules"),
-    Kind.RELAX: ("rules", "rules"),
-    Kind.CHECKLIST: ("llm", "checklist"),
-    Kind.EXCEPTION: ("llm", "prompt"),
-    Kind.INSTRUCTION: ("", "system"),
+
+class Target(NamedTuple):
+    """What a kind of proposal changes."""
+
+    critic_kind: str
+    """Empty for the pipeline itself."""
+    setting: str
+
+
+TARGETS: dict[str, Target] = {
+    Kind.FORBID: Target("rules", "rules"),
+    Kind.REQUIRE: Target("rules", "rules"),
+    Kind.RELAX: Target("rules", "rules"),
+    Kind.CHECKLIST: Target("llm", "checklist"),
+    Kind.EXCEPTION: Target("llm", "prompt"),
+    Kind.INSTRUCTION: Target("", "system"),
 }
-"""The kind of critic that each proposal changes, and the setting."""
 _OWN = {"rules": "rules", "llm": "checklist"}
+"""By kind, the one setting of a critic that is made for proposals."""
 
 
 def literal(text: str) -> str:
@@ -38,7 +47,7 @@ def rule(**settings: Any) -> Config:
 
 def changed(config: Config, proposal: Proposal, *, undo: bool = False) -> Config:
     old, new = (proposal.new, proposal.old) if undo else (proposal.old, proposal.new)
-    setting = SETTINGS[proposal.kind][1]
+    setting = TARGETS[proposal.kind].setting
     if setting == "rules":
         old, new = (entry and rule(**entry) for entry in (old, new))
     value = config[setting]
@@ -59,7 +68,7 @@ def is_in_force(proposal: Proposal) -> bool:
     """Whether the pipeline still has what accepting it added."""
     version = proposal.pipeline.version
     critic = next((each for each in version.recipe.critics if each.slug == proposal.critic), None)
-    if proposal.critic and (critic is None or critic.kind != SETTINGS[proposal.kind][0]):
+    if proposal.critic and (critic is None or critic.kind != TARGETS[proposal.kind].critic_kind):
         return False
     config = (critic or version.spec).model_dump(mode="json")
     if proposal.kind in (Kind.FORBID, Kind.REQUIRE):
@@ -90,7 +99,7 @@ def home_for(pipeline: Pipeline, kind: str) -> str:
 
 def critic_config(pipeline: Pipeline, proposal: Proposal) -> Config:
     """The settings that the proposal is to change: its critic's, or those of an empty new one."""
-    kind = SETTINGS[proposal.kind][0]
+    kind = TARGETS[proposal.kind].critic_kind
     saved = pipeline.team.critics.filter(slug=proposal.critic).first()
     if saved and saved.slug in pipeline.version.spec.critics and saved.version.spec.kind == kind:
         return saved.version.spec.model_dump(mode="json")

@@ -31,7 +31,7 @@ def cases_of(verdicts: Sequence[Verdict], version: PipelineVersion) -> list[Call
     revisions = [verdict.revision for verdict in verdicts if verdict.revision]
     comments = earlier_comments(revisions)
     for each in {version, *(revision.item.pinned for revision in revisions)}:
-        _ = each.recipe
+        _ = each.recipe  # Loaded now, while there is a database.
     return [
         partial(case_of, verdict.revision, comments[verdict.revision.pk], references_found(verdict.revision.item))
         if verdict.revision

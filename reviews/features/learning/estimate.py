@@ -26,14 +26,14 @@ def estimate(backtest: Backtest) -> Estimate:
     runs = [(critic, drafts) for critic, drafts in runs if critic.max_calls() and drafts]
     prices = PriceList(version.pipeline.team, version.spec)
     tokens = _tokens(backtest, list(with_drafts(verdicts.order_by("id"))[:MEASURED])) if runs else 0
-    least, most, least_cost, most_cost = 0, 0, Decimal(0), Decimal(0)
+    total = Estimate()
     for critic, drafts in runs:
         prompt = CRITIC_PROMPT_TOKENS + estimate_tokens(" ".join(critic.templates())) + tokens
-        each = prices.cost(critic, prompt, CRITIQUE_TOKENS)
-        few, many = drafts * max(1, critic.max_calls() // 2), drafts * critic.max_calls()
-        least, most = least + few, most + many
-        least_cost, most_cost = least_cost + few * (each or 0), most_cost + many * (each or 0)
-    return Estimate.of((least, most), (least_cost, most_cost), prices.unpriced)
+        price = prices.cost(critic, prompt, CRITIQUE_TOKENS) or Decimal(0)
+        least = drafts * max(1, critic.max_calls() // 2)
+        most = drafts * critic.max_calls()
+        total += Estimate.of((least, most), (least * price, most * price), prices.unpriced)
+    return total
 
 
 def _tokens(backtest: Backtest, verdicts: Sequence[Verdict]) -> int:

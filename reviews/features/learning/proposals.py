@@ -35,11 +35,8 @@ def accept(member: Membership, proposal: Proposal, *, backtest: str) -> Proposal
         raise Conflict("This proposal was drawn again from newer decisions. Look at it once more.")
     if proposal.backtest.state != Backtest.State.DONE:
         raise Conflict("Run its backtest first.")
-    pipeline, user, note = (
-        proposal.pipeline,
-        member.user,
-        f"Accepted a proposal: {proposal.get_kind_display().lower()}.",
-    )
+    pipeline, user = proposal.pipeline, member.user
+    note = f"Accepted a proposal: {proposal.get_kind_display().lower()}."
     config = pipeline.version.spec.model_dump(mode="json")
     if not proposal.critic:
         store.save_pipeline(member.team, changes.changed(config, proposal), actor=user, note=note)
@@ -56,13 +53,14 @@ def accept(member: Membership, proposal: Proposal, *, backtest: str) -> Proposal
 @transaction.atomic
 def undo(member: Membership, proposal: Proposal) -> Proposal:
     proposal = _lock(member, proposal, State.ACCEPTED)
-    pipeline, user, note = proposal.pipeline, member.user, f"Undid a proposal: {proposal.get_kind_display().lower()}."
+    pipeline, user = proposal.pipeline, member.user
+    note = f"Undid a proposal: {proposal.get_kind_display().lower()}."
     config = pipeline.version.spec.model_dump(mode="json")
     if not proposal.critic:
         store.save_pipeline(member.team, changes.changed(config, proposal, undo=True), actor=user, note=note)
         return _settle(proposal, State.UNDONE, user)
     saved = member.team.critics.get(slug=proposal.critic)
-    if saved.version.spec.kind != changes.SETTINGS[proposal.kind][0]:
+    if saved.version.spec.kind != changes.TARGETS[proposal.kind].critic_kind:
         raise Conflict(f"“{saved}” is another kind of critic now, without this change.")
     critic = changes.changed(saved.version.spec.model_dump(mode="json"), proposal, undo=True)
     if any(critic.get(setting) for setting in ("rules", "checklist", "prompt", "min_score", "min_improvements")):

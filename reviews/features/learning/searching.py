@@ -123,11 +123,11 @@ class SearchRun:
         if Revision.objects.filter(pk__in=revisions).count() < len(revisions):
             raise Conflict("An item was erased meanwhile.")
         proposal.pipeline = pipeline
-        critic_kind = changes.SETTINGS[proposal.kind][0]
+        critic_kind = changes.TARGETS[proposal.kind].critic_kind
         if critic_kind and not proposal.critic:
             proposal.critic = changes.home_for(pipeline, critic_kind)
         if not proposal.critic:
-            changes.changed(pipeline.version.config, proposal)
+            changes.changed(pipeline.version.config, proposal)  # Raises `Conflict` if the writer has that line already.
         if same:
             proposal.pk, proposal.public_id, proposal.created_at = same.pk, same.public_id, same.created_at
             same.sources.all().delete()

@@ -39,9 +39,11 @@ def erase(item: Item, *, actor: User | None = None) -> list[str]:
             locked.team.trials.filter(kind="pipeline", request__pipeline__examples__gt=0).delete()
             emptied = {"item": None, "payload": "null", "thread": "", "fingerprint": "", "detail": ""}
             locked.source_requests.update(outcome=SourceRequest.Outcome.ERASED, **emptied)
-            # These are the other messages of its conversation.
-            same = SourceRequest.objects.filter(source__pipeline=locked.pipeline_id, item=None, thread=locked.thread)
-            (same if locked.thread else same.none()).delete()
+            if locked.thread:
+                # The other messages of its conversation.
+                SourceRequest.objects.filter(
+                    source__pipeline=locked.pipeline_id, item=None, thread=locked.thread
+                ).delete()
             events.audit(EventType.ITEM_ERASED, locked.team, actor=actor, id=locked.public_id)
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:

@@ -37,7 +37,8 @@ def plan(member: Membership, items: QuerySet[Item]) -> Redo:
         raise Invalid("None of these items can be redone. Approved and declined ones stay as they are.")
     if len(ids) > MOST_ITEMS:
         raise Invalid(f"A redo takes up to {MOST_ITEMS:,} items. Narrow the filter.")
-    redo, pipelines = Redo.objects.create(member=member), PipelineCache(member.team)
+    redo = Redo.objects.create(member=member)
+    pipelines = PipelineCache(member.team)
     marked = Item.objects.annotate(touched=ExpressionWrapper(redoing.is_touched(), BooleanField()))
     marked = marked.only("pipeline", "version", "state", "thread", "inputs")
     remaining = iter(ids)
@@ -78,8 +79,10 @@ class RedoJob(Job):
             return
         self.waiting = self.redo.rows.filter(outcome=Outcome.WAITING).order_by("item")
         self.room = max(0, min(TURN, IN_FLIGHT - drafting(self.redo).count()))
-        self.refusal = "" if self.redo.member.is_active and self.redo.member.can_review else _NO_LONGER
-        for row in [] if self.refusal else list(self.waiting[: self.room]):
+        self.may_review = self.redo.member.is_active and self.redo.member.can_review
+        if not self.may_review:
+            return
+        for row in list(self.waiting[: self.room]):
             self._redo(self.redo, row)
 
     def lock(self) -> None:
@@ -90,8 +93,8 @@ class RedoJob(Job):
         self.step.takeovers = 0
         if not self.redo:
             return None
-        if self.refusal:
-            self.give_up(self.refusal)
+        if not self.may_review:
+            self.give_up("The person who started it can no longer review.")
             return None
         if self.waiting.exists():
             return Later(timezone.now() + (PAUSE if self.room < TURN else timedelta()))
@@ -114,9 +117,6 @@ class RedoJob(Job):
         except Refused as refusal:
             outcome = Outcome.TOUCHED if isinstance(refusal, redoing.Touched) else Outcome.REFUSED
             redo.rows.filter(pk=row.pk).update(outcome=outcome, detail=refusal.message)
-
-
-_NO_LONGER = "The person who started it can no longer review."
 
 
 def _row(redo: Redo, item: Item) -> RedoRow:

@@ -14,6 +14,7 @@ from reviews.models.knowledge import ExampleMark
 from reviews.web.access import MemberRequest, requires
 
 MARKS = {"pin": True, "exclude": False, "clear": None}
+LISTED_MARKS = 200
 
 
 @requires(Role.ADMIN)
@@ -31,12 +32,13 @@ def ask(request: MemberRequest, slug: str) -> HttpResponse:
     if request.method == "POST" and not request.htmx and not question:
         return redirect("pipeline_ask", slug)
     calls = Calls(team, provider=version.spec.provider, model="")
-    found = (
-        looking_up.Search(calls, version.spec, version.recipe, pipeline).for_question(question) if question else None
-    )
+    found = None
+    if question:
+        found = looking_up.Search(calls, version.spec, version.recipe, pipeline).for_question(question)
     with transaction.atomic():
         log_without_text(calls)
     items = approved.select_related("example_mark").in_bulk(found.examples if found else ())
+    marks = ExampleMark.objects.filter(item__pipeline=pipeline).select_related("item").order_by("-pinned", "-pk")
     context = {
         "entry": pipeline,
         "noun": "pipeline",
@@ -45,8 +47,6 @@ def ask(request: MemberRequest, slug: str) -> HttpResponse:
         "found": found,
         "references": version.recipe.shelved(looking_up.budget_within(calls, version.providers)),
         "examples": [(items[pk], each) for pk, each in found.examples.items() if pk in items] if found else [],
-        "marks": ExampleMark.objects.filter(item__pipeline=pipeline)
-        .select_related("item")
-        .order_by("-pinned", "-pk")[:200],
+        "marks": marks[:LISTED_MARKS],
     }
     return render(request, "references/ask.html", context)

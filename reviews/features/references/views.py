@@ -80,7 +80,8 @@ def _format_of(text: str) -> str:
 
 
 def _change(request: MemberRequest, reference: Reference) -> HttpResponse:
-    member, action, form = request.member, request.POST.get("do"), SettingsForm(request.POST)
+    member, action = request.member, request.POST.get("do")
+    form = SettingsForm(request.POST)
     try:
         if action == "replace" and (files := request.FILES.getlist("files")[:1]):
             return redirect("reference_drop", drops.receive(member, files, replaces=reference).public_id)
@@ -91,10 +92,10 @@ def _change(request: MemberRequest, reference: Reference) -> HttpResponse:
             if len(config["documents"]) == 1:
                 config["documents"][0]["title"] = config["title"]
             announce(request, references.save_reference(member.team, config, actor=member.user))
+        elif action == "replace":
+            messages.error(request, "Choose a file first.")
         else:
-            messages.error(
-                request, "Choose a file first." if action == "replace" else "Give it a title of up to 200 characters."
-            )
+            messages.error(request, "Give it a title of up to 200 characters.")
     except Refused as refusal:
         messages.error(request, refusal.message)
     return redirect("reference", reference.slug)

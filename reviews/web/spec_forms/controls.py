@@ -111,12 +111,14 @@ class Text(Single):
 
     template = "text"
     secret = False
+    from_file = False
     suggestions: Sequence[str] = ()
 
     def __init__(self, setting: Setting, *, rows: int = 0, code: bool = False, numeric: bool = False) -> None:
         super().__init__(setting)
         self.rows = rows or (3 if "\n" in self.shown else 0)
-        self.code, self.numeric, self.wide, self.from_file = code, numeric, bool(self.rows or code), False
+        self.code, self.numeric = code, numeric
+        self.wide = bool(self.rows or code)
 
     def show(self, value: Any) -> str:
         if isinstance(value, float):
@@ -127,8 +129,9 @@ class Text(Single):
         self.typed = plain_breaks(str(post.get(self.name, self.typed)))
 
     def entered(self) -> Any:
-        text, default = self.typed if self.rows or self.code else self.typed.strip(), self.setting.default
-        return text if text or (isinstance(default, str) and not self.numeric) else ABSENT
+        text = self.typed if self.rows or self.code else self.typed.strip()
+        may_be_empty = isinstance(self.setting.default, str) and not self.numeric
+        return text if text or may_be_empty else ABSENT
 
 
 class Password(Text):

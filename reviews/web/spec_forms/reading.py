@@ -163,16 +163,11 @@ def _mapping(value_type: Any, setting: Setting, hint: Hint, hints: Hints) -> Con
 
         controls: dict[str, Control] = {Pairs.KEY: Text(part(Pairs.KEY, hint.noun or "Name"))}
         if value_type is str:
-            return Group(
-                own,
-                controls
-                | {
-                    Pairs.VALUE: Text(
-                        part(Pairs.VALUE, "Value" if hint.rows else "Text"), rows=hint.rows or 3, code=True
-                    )
-                },
-            )
-        return Group(own, controls | group_for(value_type, own, hints).controls)
+            label = "Value" if hint.rows else "Text"
+            controls[Pairs.VALUE] = Text(part(Pairs.VALUE, label), rows=hint.rows or 3, code=True)
+        else:
+            controls |= group_for(value_type, own, hints).controls
+        return Group(own, controls)
 
     stored = [
         ("entry", {Pairs.KEY: key, **({Pairs.VALUE: value} if value_type is str else value)})
