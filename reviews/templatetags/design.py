@@ -1,9 +1,11 @@
 """Tags and filters of the design system. docs/design-system.md describes them."""
 
 import json
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from django import template
 from django.contrib.staticfiles import finders
@@ -39,6 +41,12 @@ def icon(name: str) -> str:
 @cache
 def _icons() -> dict[str, str]:
     return json.loads(Path(str(finders.find("vendor/lucide/icons.json"))).read_text())
+
+
+@register.filter
+def pairs(mapping: Mapping[str, Any] | None) -> list[tuple[str, Any]]:
+    """In place of `mapping.items`, which a key named "items" would hide."""
+    return list(mapping.items()) if mapping else []
 
 
 @register.filter

@@ -35,7 +35,6 @@ def vote(request: MemberRequest, public_id: str) -> HttpResponse:
     pairing = remaining.order_by("id").first()
     context = {"experiment": experiment, "remaining": remaining.count(), "pairing": pairing}
     if pairing:
-        context["inputs"] = list(pairing.item.inputs.items())
         sides = [(pairing.new, experiment.spec), (pairing.old, pairing.item.spec)]
         drafts = [rendered(Side.model_validate(side).draft, spec) for side, spec in sides]
         context["drafts"] = drafts if _new_is_left(member, pairing) else drafts[::-1]

@@ -29,7 +29,7 @@ def preview(form: EndpointForm) -> dict[str, Any]:
         return {}
     facts = facts_of(item, item.shown, SignOff.of(item))
     event = webhooks.body_of(Event(type=EventType.ITEM_APPROVED, item=item, data=facts))
-    found = {"item": item, "values": sorted(json.loads(event)["data"])}
+    found = {"item": item, "variables": sorted(json.loads(event)["data"])}
     try:
         spec = parse(WebhookSpec.model_validate, {"url": form["url"].value() or "", **form.shape.data()})
         request = shaping.request_for(spec.url, spec, event)

@@ -36,3 +36,8 @@ def test_only_a_feature_itself_includes_or_extends_its_templates():
 def test_every_included_template_exists_and_parses():
     for used in {used for _, used in uses()}:
         assert get_template(used).origin.template_name == used
+
+
+def test_no_loop_calls_a_method_of_a_mapping_that_a_key_could_hide():
+    loop = re.compile(r"{% for [^%]*\.(items|keys|values) %}")
+    assert [path.name for path in TEMPLATES.rglob("*.html") if loop.search(path.read_text())] == []

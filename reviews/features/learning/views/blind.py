@@ -64,7 +64,6 @@ def _draft_context(review: BlindReview) -> dict[str, Any]:
         "item": item,
         "html": drafts.render_whole(revision.content, item.spec.shape, language=item.spec.language),
         "inputs": [(labels.get(name, name), value) for name, value in item.inputs.items()],
-        "files": list(revision.files.items()),
         "comments": earlier_comments([revision])[revision.pk],
         "place": sample.exclude(answer="").count() + 1,
         "size": sample.count(),
