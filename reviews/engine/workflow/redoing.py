@@ -62,6 +62,7 @@ def redo(
     Candidate.objects.filter(item=item, missed=None).delete()
     Lookup.objects.filter(item=item).delete()
     changes = _new_start(item, version)
+    left_behind = {"old_version": item.pinned.number, "last_draft": changes["redone_after"]}
     item.spec = version.spec  # A cached property, which still holds the old version's.
     if handed_in:
         content, maker = handed_in
@@ -69,7 +70,7 @@ def redo(
         add_revision(item, content, **maker)
     else:
         move(item, State.DRAFTING if version.spec.writer else State.AWAITING_REVISION, **changes)
-    events.record(EventType.ITEM_REDONE, item, actor=member.user, version=version.number)
+    events.record(EventType.ITEM_REDONE, item, actor=member.user, version=version.number, **left_behind)
     if item.state != State.AWAITING_REVISION:
         queue.enqueue_all([item_steps.build(item_steps.DRAFT, item, group=group)])
     return item

@@ -10,7 +10,6 @@ from django.db.models import Count, Q, Sum
 from reviews.core.event_types import EventType
 from reviews.engine.workflow import labels
 from reviews.models import Comment, Critique, Event, Item, ModelCall, PipelineVersion, Revision, State
-from reviews.models.experiments import Entrant, LiveTrial
 from reviews.models.knowledge import Lookup
 
 
@@ -87,8 +86,8 @@ def _split(whole: ItemHistory, redos: list[Event]) -> list[ItemHistory]:
     """What a redo ends counts as a cancelled item would: its version keeps its drafts, decisions and cost."""
     item = whole.item
     version_ids = dict(PipelineVersion.objects.filter(pipeline=item.pipeline).values_list("number", "pk"))
-    versions = [_first_version(item), *(version_ids[redo.data["version"]] for redo in redos)]
-    last_drafts = [_last_draft_before(redo, whole) for redo in redos]
+    versions = [*(version_ids[redo.data["old_version"]] for redo in redos), item.version]
+    last_drafts = [redo.data["last_draft"] for redo in redos]
     all_calls = ModelCall.objects.filter(item=item.pk).only(
         "created_at", "cost", "error", "input_tokens", "output_tokens"
     )
@@ -120,29 +119,6 @@ def _split(whole: ItemHistory, redos: list[Event]) -> list[ItemHistory]:
         )
         histories.append(history)
     return histories
-
-
-def _first_version(item: Any) -> int:
-    """The one that a live trial gave it, or else the one in use when it was submitted."""
-    entrant = Entrant.objects.filter(item=item.pk).select_related("trial").first()
-    if entrant:
-        return entrant.trial.candidate_id if entrant.with_candidate else entrant.trial.baseline_id
-    saved = Q(live_trial=None, created_at__lte=item.created_at)
-    promoted = Q(live_trial__state=LiveTrial.State.PROMOTED, live_trial__ended_at__lte=item.created_at)
-    versions = PipelineVersion.objects.filter(saved | promoted | Q(number=1), pipeline=item.pipeline)
-    return versions.values_list("pk", flat=True).latest("number")
-
-
-def _last_draft_before(redo: Event, whole: ItemHistory) -> int:
-    """The number of the newest draft that the redo left behind."""
-    earlier = [draft for draft in whole.drafts if draft.created_at < redo.created_at]
-    if not earlier:
-        return 0
-    last = earlier[-1]
-    # A redo copies a handed-in draft just before it records its event. That copy is the new version's to check.
-    was_shown = any(each.data__revision == last.number and each.created_at < redo.created_at for each in whole.queuings)
-    is_copy = last.number > 1 and last.parent is None and not was_shown
-    return last.number - 1 if is_copy else last.number
 
 
 def _add_fields(histories: list[ItemHistory]) -> None:

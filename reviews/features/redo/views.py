@@ -40,7 +40,10 @@ def plan(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.REVIEWER)
 def detail(request: MemberRequest, public_id: str) -> HttpResponse:
-    redo = get_object_or_404(Redo, member__team=request.member.team, public_id=public_id)
+    """For its planner and for admins, since it runs with the planner's rights."""
+    member = request.member
+    redos = Redo.objects.filter(member__team=member.team) if member.is_admin else Redo.objects.filter(member=member)
+    redo = get_object_or_404(redos, public_id=public_id)
     if request.method == "POST":
         if request.POST.get("do") == "take_touched":
             batches.take_touched(redo)
