@@ -134,12 +134,12 @@ class Recipe(Brief):
         """What is searched for. The task's own words count only where there is no input."""
         return question_in(self.for_writer(inputs)) or self.task[:LONGEST_QUESTION]
 
-    def shelved(self, budget: int | None = None) -> References:
+    def references_within(self, budget: int | None = None) -> References:
         budget = min(budget or self.reference_budget, self.reference_budget)
         return References.model_construct(documents=self.references, limit=self.max_passages, budget=budget)
 
     def case(self, transcript: Transcript, draft: Draft) -> Case:
-        references = self.shelved(transcript.background.budget)
+        references = self.references_within(transcript.background.budget)
         return Case(
             task=self.task_for(transcript.inputs),
             inputs=transcript.inputs,
@@ -168,7 +168,7 @@ class Recipe(Brief):
         if action.scope:
             findings = tuple(dict.fromkeys(finding for passage in action.scope for finding in passage.findings))
         task = self.task_for(transcript.inputs)
-        references = self.shelved(transcript.background.budget)
+        references = self.references_within(transcript.background.budget)
         asked = "\n".join(comment.text for comment in transcript.comments)
         found = self._found(transcript, references) + (references.search(asked) if asked and not references.fit else ())
         return Assignment(

@@ -44,27 +44,27 @@ class References(Value):
     """The most tokens of documents that one prompt has whole."""
 
     @cached_property
-    def shelf(self) -> "Shelf":
-        return _shelf(self.documents)
+    def corpus(self) -> "Corpus":
+        return _corpus(self.documents)
 
     @property
     def fit(self) -> bool:
-        return self.shelf.tokens <= self.budget
+        return self.corpus.tokens <= self.budget
 
     @property
     def whole(self) -> tuple[Document, ...]:
         """What a writer is given in full: all of them, or else the rules, if those fit."""
         if self.fit:
             return self.documents
-        return self.shelf.rules if self.shelf.rule_tokens <= self.budget else ()
+        return self.corpus.rules if self.corpus.rule_tokens <= self.budget else ()
 
     def parts(self) -> list[tuple[Document, ...]]:
         """What a critic is given in full, in each of its calls. Together they have every rule."""
-        if self.whole or not self.shelf.rules:
+        if self.whole or not self.corpus.rules:
             return [self.whole]
         parts: list[list[Document]] = []
         room = 0
-        for passage in (each for each in self.shelf.passages if each.rules):
+        for passage in (each for each in self.corpus.passages if each.rules):
             if (size := estimate_tokens(passage.text)) > room:
                 parts.append([])
                 room = self.budget
@@ -74,12 +74,12 @@ class References(Value):
 
     def search(self, query: str) -> tuple[Document, ...]:
         """The passages that fit best by their words, best first."""
-        return tuple(self.shelf.passages[place] for place in best(self.shelf.index.scores(query), self.limit))
+        return tuple(self.corpus.passages[place] for place in best(self.corpus.index.scores(query), self.limit))
 
     def best_of(self, scores: Scores) -> tuple[Document, ...]:
         """Given a score for each passage. Rules that are given whole take no other passage's place."""
-        scores = scores * ~self.shelf.is_rule if self.whole else scores
-        return tuple(self.shelf.passages[place] for place in best(scores, self.limit))
+        scores = scores * ~self.corpus.is_rule if self.whole else scores
+        return tuple(self.corpus.passages[place] for place in best(scores, self.limit))
 
     def beside_whole(self, found: Iterable[Document]) -> tuple[Document, ...]:
         """Those of some passages that a prompt does not have already."""
@@ -90,13 +90,13 @@ class References(Value):
         """For a critique's evidence: what its critic saw, when that was these passages and what it gets in full."""
         if not self.documents:
             return {}
-        whole = self.documents if self.fit else self.shelf.rules
+        whole = self.documents if self.fit else self.corpus.rules
         searched = {"passages": [each.model_dump() for each in passages]}
-        others = 0 if self.fit else int((~self.shelf.is_rule).sum())
+        others = 0 if self.fit else int((~self.corpus.is_rule).sum())
         return {"in_full": titles_of(whole), **searched, "of_passages": others}
 
 
-class Shelf:
+class Corpus:
     """What is worked out once for a set of documents."""
 
     def __init__(self, documents: tuple[Document, ...]) -> None:
@@ -118,7 +118,7 @@ class Shelf:
         return WordIndex(map(with_title, self.passages))
 
 
-_shelf = lru_cache(maxsize=32)(Shelf)
+_corpus = lru_cache(maxsize=32)(Corpus)
 
 
 def with_title(document: Document) -> str:

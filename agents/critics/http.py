@@ -19,7 +19,7 @@ class HttpCritic(Endpoint, CriticSpec):
 
     def check(self, case: Case, context: Context) -> Critique:
         references = case.references
-        whole = references.whole or references.shelf.rules
+        whole = references.whole or references.corpus.rules
         passages = [each for each in case.passages if not each.rules]
         data = {
             "critic": self.slug,

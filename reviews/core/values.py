@@ -41,3 +41,8 @@ def at_path(value: Any, path: str) -> Any:
         else:
             value = value.get(step) if isinstance(value, dict) else None
     return value
+
+
+def normalize_newlines(text: str) -> str:
+    """Line feeds only, as a text area holds them. A form sends CRLF, whatever the text had."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -52,10 +52,10 @@ class IndexJob(Job):
     def _add_batch(self, embedder: Embedder) -> bool:
         recipe, team = self.pipeline.version.recipe, self.pipeline.team.public_id
         if recipe.references:
-            shelved = passages.vectors_of(recipe.shelved().shelf, team, embedder.space)
-            shelved.catch_up(embedder)
-            if shelved.missing:
-                embedder.add(shelved.missing)
+            passage_vectors = passages.vectors_of(recipe.references_within().corpus, team, embedder.space)
+            passage_vectors.catch_up(embedder)
+            if passage_vectors.missing:
+                embedder.add(passage_vectors.missing)
                 return True
         if not recipe.shows_examples:
             return False

@@ -82,7 +82,7 @@ class Found:
 
     def log_apart(self, calls: Calls, recipe: Recipe) -> None:
         """Name the parts of the coming prompts that are not this item's own, so that the log stores each once."""
-        references = recipe.shelved(self.budget)
+        references = recipe.references_within(self.budget)
         for whole in references.parts() if references.documents else ():
             calls.parts.expect(quote_whole(whole))
         for item_id, example in self.examples.items():
@@ -126,7 +126,7 @@ class Search:
 
     def for_question(self, question: str, item: Item | None = None, *, with_examples: bool = True) -> Found:
         found = Found(budget=budget_within(self.calls, providers_of(self.spec, self.recipe)))
-        references = self.recipe.shelved(found.budget)
+        references = self.recipe.references_within(found.budget)
         index = self._example_index() if with_examples else None
         provider = self.calls.providers.get(self.spec.provider)
         embedder = Embedder(self.calls, provider) if provider and space_of(provider) else None
@@ -157,19 +157,19 @@ class Search:
         if index and self.calls.item:
             embedder.store({str(self.calls.item.pk): asked}, of_items=True)
         team = self.calls.team.public_id
-        shelved = None if references.fit else passages.vectors_of(references.shelf, team, embedder.space)
-        if shelved:
-            shelved.catch_up(embedder)
-            embedder.add(shelved.missing)
-            shelved.catch_up(embedder)
+        passage_vectors = None if references.fit else passages.vectors_of(references.corpus, team, embedder.space)
+        if passage_vectors:
+            passage_vectors.catch_up(embedder)
+            embedder.add(passage_vectors.missing)
+            passage_vectors.catch_up(embedder)
         if index and index.lacking:
             embedder.add(index.unembedded(BATCH), of_items=True)
             index.catch_up(embedder)
-        if (shelved and shelved.missing) or (index and index.lacking):
+        if (passage_vectors and passage_vectors.missing) or (index and index.lacking):
             if self.pipeline:
                 indexing.begin(self.pipeline)
             raise LastingFault("Not everything has been indexed by meaning yet.")
-        return asked, shelved.matrix if shelved else None
+        return asked, passage_vectors.matrix if passage_vectors else None
 
     def _find(
         self,
@@ -182,7 +182,7 @@ class Search:
         matrix: Scores | None = None,
     ) -> None:
         if not references.fit:
-            scores = references.shelf.index.scores(question)
+            scores = references.corpus.index.scores(question)
             if asked is not None and matrix is not None:
                 scores = with_meaning(scores, cosines(matrix, asked))
             found.passages = references.best_of(scores)

@@ -5,15 +5,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from agents.references import Shelf, with_title
+from agents.references import Corpus, with_title
 from agents.search import Scores
 
 from .meaning import Embedder, key_of
 
 
 class PassageVectors:
-    def __init__(self, shelf: Shelf) -> None:
-        texts = list(map(with_title, shelf.passages))
+    def __init__(self, corpus: Corpus) -> None:
+        texts = list(map(with_title, corpus.passages))
         self._keys = list(map(key_of, texts))
         self._found: dict[str, Scores] = {}
         self._lock = threading.Lock()
@@ -32,5 +32,5 @@ class PassageVectors:
 
 
 @lru_cache(maxsize=16)
-def vectors_of(shelf: Shelf, team: str, space: str) -> PassageVectors:
-    return PassageVectors(shelf)
+def vectors_of(corpus: Corpus, team: str, space: str) -> PassageVectors:
+    return PassageVectors(corpus)

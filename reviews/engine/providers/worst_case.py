@@ -65,8 +65,8 @@ def worst_case(
     a_draft = writing + sum(critic.max_calls() for critic in critics)
     drafts = worst_case_calls(recipe_of(spec, list(critics))) // max(a_draft, 1)
     draft = spec.max_tokens or DRAFT_TOKENS
-    references = recipe_of(spec, [], newest_references(team, spec) if pinned is None else pinned).shelved()
-    whole = min(references.shelf.tokens if references.fit else references.shelf.rule_tokens, references.budget)
+    references = recipe_of(spec, [], newest_references(team, spec) if pinned is None else pinned).references_within()
+    whole = min(references.corpus.tokens if references.fit else references.corpus.rule_tokens, references.budget)
     passages = 0 if references.fit else spec.max_passages * PASSAGE_CHARACTERS // 4
     examples = spec.examples * (input_tokens + draft)
     shared = estimate_tokens(spec.task) + input_tokens + FRAME_TOKENS + draft

@@ -13,12 +13,12 @@ from agents.transcript import Content, Draft
 from reviews.core import limits
 from reviews.core.errors import Invalid
 from reviews.core.specs import InputSpec
+from reviews.core.values import normalize_newlines
 from reviews.engine.workflow.submitting import missing_inputs
 from reviews.engine.workflow.transcripts import transcript_of
 from reviews.models import Item, Pipeline, Team
 from reviews.web.forms import PlainForm
 from reviews.web.hints import provider_choices
-from reviews.web.spec_forms.controls import plain_breaks
 
 from .trials import Subject
 
@@ -89,7 +89,7 @@ class TryForm(PlainForm):
             self.add_error("try_draft", "Paste a draft to check.")
 
     def subject(self) -> Subject:
-        given = {name: plain_breaks(text) for name, text in self.cleaned_data.items()}
+        given = {name: normalize_newlines(text) for name, text in self.cleaned_data.items()}
         if item := self.items.filter(public_id=given["try_item"]).first():
             return _subject_of(item)
         inputs = {name: given[f"try_input-{name}"] for name in self.inputs}
@@ -100,7 +100,7 @@ class TryForm(PlainForm):
         if what != "pipeline":
             return Subject(case, slug, "")
         version = self.pipelines[slug].version
-        spec, references = version.spec, version.recipe.shelved()
+        spec, references = version.spec, version.recipe.references_within()
         case = case.model_copy(update={"found": () if references.fit else references.search(case.task)})
         case = case.model_copy(update={"references": references, "format": spec.format, "shape": spec.shape})
         return Subject(case, spec.provider, spec.model)
@@ -125,7 +125,9 @@ class InputsForm(forms.Form):
 
     def subject(self) -> tuple[dict[str, Any], Item | None]:
         """The inputs, and the item that they are from."""
-        typed = {entry.name: plain_breaks(self.initial.get(f"try_input-{entry.name}", "")) for entry in self.inputs}
+        typed = {
+            entry.name: normalize_newlines(self.initial.get(f"try_input-{entry.name}", "")) for entry in self.inputs
+        }
         chosen = self.initial.get("try_item", "")
         item = self.items.filter(public_id=chosen).first() if chosen.isalnum() else None
         inputs = item.inputs if item else typed

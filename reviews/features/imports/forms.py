@@ -76,7 +76,7 @@ class OptionsForm(forms.Form):
         self.before = Options(**upload.options)
         self.columns = [column for column, _ in report.columns]
         self.departures = report.departures
-        super().__init__(data, initial=self.before.model_dump(), label_suffix="")
+        super().__init__(data, initial=self.before.model_dump())
         choices = list(targets(upload.pipeline.version).items())
         for index, (column, target) in enumerate(report.columns):
             self.fields[f"column_{index}"] = forms.ChoiceField(

@@ -54,7 +54,7 @@ class NewItemForm(forms.Form):
     )
 
     def __init__(self, pipeline: Pipeline, data: QueryDict | None) -> None:
-        super().__init__(data, label_suffix="")
+        super().__init__(data)
         self.pipeline = pipeline
         self.entries = pipeline.version.inputs
         self.has_writer = pipeline.version.spec.writer is not None

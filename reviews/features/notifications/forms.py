@@ -28,7 +28,7 @@ class EmailForm(PlainForm):
         super().__init__(data, prefix="email")
         self.member = member
         self.offered = [topic for topic, role in READERS.items() if member.has(role)]
-        self.fields["topics"].choices = [(topic.value, EMAIL_LABELS[topic]) for topic in self.offered]  # type: ignore[attr-defined]
+        self.offer("topics", [(topic.value, EMAIL_LABELS[topic]) for topic in self.offered])
         muted = set(member.muted_topics.values_list("topic", flat=True))
         self.initial["topics"] = [topic.value for topic in self.offered if topic not in muted]
 

@@ -45,7 +45,7 @@ def ask(request: MemberRequest, slug: str) -> HttpResponse:
         "tab": "ask",
         "question": question,
         "found": found,
-        "references": version.recipe.shelved(looking_up.budget_within(calls, version.providers)),
+        "references": version.recipe.references_within(looking_up.budget_within(calls, version.providers)),
         "examples": [(items[pk], each) for pk, each in found.examples.items() if pk in items] if found else [],
         "marks": marks[:LISTED_MARKS],
     }

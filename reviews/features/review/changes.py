@@ -12,10 +12,9 @@ from agents.scope import span_of
 from agents.transcript import Content
 from agents.words import count_words
 from reviews.core.text import diff
+from reviews.core.values import normalize_newlines
 from reviews.engine.workflow import comment_checks
 from reviews.models import Comment, Revision
-
-from .form_values import normalize_newlines
 
 CONTEXT = 240
 """The most characters that stay in view on each side of a change."""

@@ -9,11 +9,12 @@ from agents.fields import Shape, has_passages
 from agents.transcript import Content
 from agents.words import storable
 from reviews.core.errors import Conflict, Invalid
+from reviews.core.values import normalize_newlines
 from reviews.models import Decision, Item
 from reviews.web.access import MemberRequest
 
 from . import unsent
-from .form_values import fingerprint, normalize_newlines, read_number, read_opened_at
+from .form_values import fingerprint, read_number, read_opened_at
 
 
 class SentLink(NamedTuple):

@@ -12,9 +12,9 @@ from agents.transcript import Content
 from agents.words import count_characters, count_words
 from reviews.core.specs import FIELDS_CRITIC
 from reviews.core.text import drafts
+from reviews.core.values import normalize_newlines
 
 from .checks import Check, ShownFinding, highlights
-from .form_values import normalize_newlines
 
 LONG_TEXT = 12
 """A text of more words than this has them counted."""

@@ -1,7 +1,6 @@
 """Reading single values that the review screen sends."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -10,11 +9,6 @@ from reviews.core.errors import Invalid
 
 MAX_DIGITS = 9
 """Any number of this length fits an integer column."""
-
-
-def normalize_newlines(text: str) -> str:
-    """Line feeds only, as a text area holds them. A form sends CRLF, whatever the draft had."""
-    return re.sub(r"\r\n?", "\n", text)
 
 
 def fingerprint(text: str) -> str:

@@ -10,6 +10,7 @@ from agents.scope import edited_fields, locked_fields
 from agents.transcript import Content, Transcript
 from reviews.core import limits
 from reviews.core.specs import FIELDS_CRITIC
+from reviews.core.values import normalize_newlines
 from reviews.engine import workflow
 from reviews.engine.knowledge import looking_up
 from reviews.engine.workflow import claims, comment_checks, notes, rewrites
@@ -32,7 +33,7 @@ from .checks import (
 )
 from .controls import Controls
 from .fields import ShownField
-from .form_values import fingerprint, normalize_newlines
+from .form_values import fingerprint
 from .inputs import InputGroups, group_inputs
 from .notes import NoteThread, note_threads
 from .path import Path

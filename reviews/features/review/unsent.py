@@ -13,12 +13,13 @@ from agents.scope import span_of
 from agents.transcript import Content
 from agents.words import storable, storable_json
 from reviews.core.text import places
+from reviews.core.values import normalize_newlines
 from reviews.engine.workflow.formats import blank_draft
 from reviews.models import Action, Comment, Decision, Item, Membership, Revision
 from reviews.models.review import PassageComment, UnsentEdit
 
 from . import fields
-from .form_values import fingerprint, normalize_newlines, read_number
+from .form_values import fingerprint, read_number
 
 MAX_FINDING_KEY = 80
 MAX_PAGE = 40

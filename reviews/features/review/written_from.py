@@ -30,7 +30,7 @@ class WrittenFrom:
 
     @cached_property
     def references(self) -> References:
-        return self.item.pinned.recipe.shelved(self.lookup.budget if self.lookup else None)
+        return self.item.pinned.recipe.references_within(self.lookup.budget if self.lookup else None)
 
     @property
     def passages(self) -> list[Document]:
@@ -71,5 +71,5 @@ def closest(request: MemberRequest, public_id: str) -> HttpResponse:
     """The passage that has the most in common with some selected words."""
     item = find_item(request, public_id, PipelineCache(request.member.team))
     words = request.POST.get("words", "")[:LONGEST_QUESTION]
-    found = item.pinned.recipe.shelved().search(words) if item.version else ()
+    found = item.pinned.recipe.references_within().search(words) if item.version else ()
     return render(request, "review/reference.html", {"document": found[0] if found else None, "is_closest": True})

@@ -14,9 +14,9 @@ from agents.fields import FieldSpec
 from reviews.core import limits
 from reviews.core.errors import Invalid, Refused
 from reviews.core.text import diff, drafts, unseen
+from reviews.core.values import normalize_newlines
 from reviews.engine.workflow import guests
 from reviews.models import Action, Comment, GuestLink, Item, Revision
-from reviews.web.spec_forms.controls import plain_breaks
 
 from . import codes
 
@@ -46,7 +46,7 @@ class AnswerForm(forms.Form):
     def comments(self) -> list[Comment]:
         boxes = {**{name: spec.name for name, spec in self.specs.items()}, "comment": ""}
         texts = ((field, self.cleaned_data[name]) for name, field in boxes.items())
-        return [Comment(text=plain_breaks(text), field=field) for field, text in texts if text]
+        return [Comment(text=normalize_newlines(text), field=field) for field, text in texts if text]
 
 
 # The token is the only credential, so another site has no cookie to ride on. With no referrer, the check would fail.

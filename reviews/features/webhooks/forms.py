@@ -47,7 +47,7 @@ class EndpointForm(PlainForm):
         # A recipe for the whole team would post every other pipeline's drafts to its service too.
         self.fields["pipeline"].required = self.from_recipe
         no_pipeline = "Choose a pipeline" if recipe else "The whole team"
-        self.fields["pipeline"].choices = [("", no_pipeline), *pipelines]  # type: ignore[attr-defined]
+        self.offer("pipeline", [("", no_pipeline), *pipelines])
         self.stored_shape = {key: value for key, value in recipe.items() if key in RequestShape.model_fields}
         if endpoint:
             slug = endpoint.pipeline.slug if endpoint.pipeline else ""

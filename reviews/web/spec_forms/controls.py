@@ -1,7 +1,6 @@
 """The controls that hold one value."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -9,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 from django.http import QueryDict
 
 from reviews.core.comparisons import OPERATORS, Comparison
+from reviews.core.values import normalize_newlines
 
 ABSENT: Any = object()
 """The value of a key that is left out."""
@@ -123,10 +123,10 @@ class Text(Single):
     def show(self, value: Any) -> str:
         if isinstance(value, float):
             return str(value).removesuffix(".0")
-        return "" if value is None else plain_breaks(str(value))
+        return "" if value is None else normalize_newlines(str(value))
 
     def read(self, post: QueryDict) -> None:
-        self.typed = plain_breaks(str(post.get(self.name, self.typed)))
+        self.typed = normalize_newlines(str(post.get(self.name, self.typed)))
 
     def entered(self) -> Any:
         text = self.typed if self.rows or self.code else self.typed.strip()
@@ -163,7 +163,7 @@ class Lines(Text):
         self.help = f"{self.help} One on each line.".strip()
 
     def show(self, value: Any) -> str:
-        return plain_breaks("\n".join(value or ()))
+        return normalize_newlines("\n".join(value or ()))
 
     def entered(self) -> list[str]:
         return [line.strip() for line in self.typed.split("\n") if line.strip()]
@@ -290,10 +290,6 @@ class Fixed(Control):
 
     def value(self) -> Any:
         return self.setting.default
-
-
-def plain_breaks(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text)
 
 
 def _with_stored(choices: Sequence[Choice], stored: Sequence[Any]) -> list[Choice]:

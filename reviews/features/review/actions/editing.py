@@ -3,10 +3,11 @@
 from agents.changes import changes
 from reviews.core.errors import Conflict
 from reviews.core.text import unseen
+from reviews.core.values import normalize_newlines
 from reviews.engine import workflow
 from reviews.features.review import unsent
 from reviews.features.review.command import Outcome, ReviewCommand
-from reviews.features.review.form_values import fingerprint, normalize_newlines, read_number
+from reviews.features.review.form_values import fingerprint, read_number
 from reviews.models import State
 
 
