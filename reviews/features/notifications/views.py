@@ -19,7 +19,7 @@ from .schemes import EXAMPLES
 RECENT = 15
 
 
-@requires(Role.REVIEWER)
+@requires(Role.VIEWER)
 def notifications(request: MemberRequest) -> HttpResponse:
     member, team = request.member, request.member.team
     form = EmailForm(member, request.POST if request.method == "POST" else None)
@@ -42,7 +42,7 @@ def notifications(request: MemberRequest) -> HttpResponse:
     return render(request, "notifications/page.html", context, status=422 if form.errors else 200)
 
 
-@requires(Role.REVIEWER)
+@requires(Role.VIEWER)
 @require_POST
 def email_test(request: MemberRequest) -> HttpResponse:
     send_test(request.member)

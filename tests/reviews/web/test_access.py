@@ -24,13 +24,14 @@ LEAST = {
     "signed in": """account account_reauthenticate account_change_password
         mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
         mfa_download_recovery_codes""",
-    "viewer": """home review_item item item_pulse item_leave item_changes item_history item_prompt items item_counts
+    "viewer": """notifications email_test
+        home review_item item item_pulse item_leave item_changes item_history item_prompt items item_counts
         item_source item_closest reference item_writing item_record get_record import_detail import_download
         item_export settings api_keys api_key_revoke teams team_switch routers router_live router_event insights
         list_items get_item list_pipelines get_pipeline list_events list_routers get_router list_router_events""",
     "submitter": """item_act item_autosave item_bulk item_new item_import item_people router_send
         send_to_source submit_item submit_batch submit_revision cancel_item retry_item send_events""",
-    "reviewer": """review review_act review_pulse item_assignees item_bulk_undo notifications email_test decide
+    "reviewer": """review review_act review_pulse item_assignees item_bulk_undo decide
         blind_review redo redo_plan redo_item experiment_vote""",
     "admin": """people member_change invitation_withdraw audit_log team_add team_rename start trial
         pipelines pipeline pipeline_new pipeline_preview pipeline_pause pipeline_history pipeline_restore
