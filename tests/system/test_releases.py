@@ -7,13 +7,15 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+import httpx2
 import psycopg
 import pytest
 
-from tests.system.releases.make import contents, rows
+from tests.support.sources import signed, ticket
+from tests.system.releases.make import ENCRYPTION_KEY, contents, rows
 
 RELEASES = Path(__file__).parent / "releases"
-LAST_MIGRATIONS = {"0.1.0": "0002"}
+LAST_MIGRATIONS = {"0.1.0": "0002", "0.2.0": "0023"}
 RENAMED_SINCE = {
     "0.1.0": {
         "reviews_source": "reviews_proposalsource",
@@ -33,6 +35,7 @@ def holds(new, old):
 
 
 def install(site, version):
+    site.environment["REDRAFT_ENCRYPTION_KEYS"] = ENCRYPTION_KEY
     file = site.folder / "home" / "redraft.sqlite3"
     file.parent.mkdir()
     file.write_bytes(gzip.decompress((RELEASES / f"{version}.sqlite3.gz").read_bytes()))
@@ -148,3 +151,13 @@ def test_an_item_that_the_first_release_half_approved_keeps_its_approval(embedde
     )
     approvals = api.get(f"/items/{item}/record").json()["approvals"]
     assert [each["email"] for each in approvals] == ["sample-reviewer@example.invalid", "admin@example.com"]
+
+
+def test_a_source_and_a_thread_of_the_second_release_go_on(embedded):
+    install(embedded, "0.2.0")
+    api = embedded.api()
+    embedded.serve("--no-worker")
+    address, token = f"{embedded.url}/api/v1/sources/desk", signed("token", b"")["query_params"]
+    httpx2.post(address, params=token, json=ticket("Any news?", id=2), trust_env=False).raise_for_status()
+    thread = api.get("/items", params={"thread": "2"}).json()["results"]
+    assert [item["state"] for item in thread] == ["drafting", "cancelled", "cancelled"]
