@@ -82,7 +82,9 @@ class LlmCritic(ModelCritic):
     def check(self, case: Case, context: Context) -> Critique:
         """Rules that are too long for one prompt take several, and the draft must pass in each."""
         critiques = [self._check_with(part, case, context) for part in case.references.parts()]
-        worst = min(critiques, key=lambda each: ("fail", "error", "pass").index(each.outcome))
+        # An adviser's "fail" becomes a pass with suggestions, which must not cover up a part that went unchecked.
+        order = ("fail", "error", "pass") if self.blocking else ("error", "fail", "pass")
+        worst = min(critiques, key=lambda each: order.index(each.outcome))
         if worst.outcome == "error":
             return worst
         findings = tuple(dict.fromkeys(finding for critique in critiques for finding in critique.findings))

@@ -82,6 +82,14 @@ def test_rules_are_checked_whole_in_several_calls(world, last, reason):
     assert all(any(rule in prompt for prompt in prompts) for rule in GUIDE.split("\n\n"))
 
 
+def test_an_advisers_findings_do_not_cover_up_rules_that_went_unchecked(world):
+    adviser = {"slug": "tone", "kind": "llm", "model": "judge", "prompt": "Is it courteous?", "blocking": False}
+    world.apply(critics=[adviser], references=[{"slug": "guide", "text": GUIDE, "rules": True}])
+    world.pipeline(references=["guide"], reference_budget=700, max_rewrites=0)
+    world.models.script("judge", lambda body: "?" if "taboo99x" in prompt_of(body) else fails("Curt"))
+    assert world.drafted().shown.standing_critiques["tone"].outcome == "error"
+
+
 def test_a_small_context_lowers_the_budget(world):
     world.apply(providers=[{"slug": "local", "base_url": world.models.url, "context_size": 1300}])
     use_help(world, reference_budget=8000, critics=[])
