@@ -19,7 +19,9 @@ data.add_argument("--access-log", metavar="FILE", help="a web server's log in th
 data.add_argument("--humaneval", metavar="FILE", help="HumanEval.jsonl.gz, for the code critic")
 data.add_argument("--banking77", metavar="FILE", help="its test.csv, for the search of examples")
 data.add_argument("--csv-spectrum", metavar="FOLDER", help="with --banking77, for the exactness of imports")
-data.add_argument("--gsm8k", metavar="FILE", help="example_model_solutions.jsonl, for backtests and the arithmetic rule")
+data.add_argument(
+    "--gsm8k", metavar="FILE", help="example_model_solutions.jsonl, for backtests and the arithmetic rule"
+)
 data.add_argument("--ifeval", metavar=("PROMPTS", "VERDICTS"), nargs=2, default=[None], help="for the rules")
 options = parser.parse_args()
 

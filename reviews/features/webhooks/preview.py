@@ -21,13 +21,13 @@ SHOWN_BODY = 20_000
 
 
 def preview(form: EndpointForm) -> dict[str, Any]:
-    """For the newest item with a draft, as if that were approved."""
+    """For the newest item with a draft, as if a person had approved that."""
     items = form.team.items.filter(kind=Item.Kind.DRAFT).exclude(shown=None).order_by("-id")
     slug = form["pipeline"].value()
     item = (items.filter(pipeline__slug=slug) if slug and slug.isprintable() else items).first()
     if item is None or item.shown is None:
         return {}
-    facts = facts_of(item, item.shown, SignOff.of(item))
+    facts = facts_of(item, item.shown, SignOff.of(item)) | {"automatic": False}
     event = webhooks.body_of(Event(type=EventType.ITEM_APPROVED, item=item, data=facts))
     found = {"item": item, "variables": sorted(json.loads(event)["data"])}
     try:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from reviews.features.people import keys
 from reviews.models import ApiKey, Role
+from reviews.models.bulk_runs import Redo
 from reviews.models.imports import Import
 from reviews.models.trials import Trial
 from tests.support.routes import PRIVATE, make_things, path_of, routes
@@ -116,6 +117,7 @@ def test_every_route_admits_only_who_it_should(world, things, person):
     # These are a person's own, so one who may reach them is given their own.
     if member and member.team == world.team:
         Import.objects.update(member=member)
+        Redo.objects.update(member=member)
         Trial.objects.update(author=member.user)
         ApiKey.objects.update(member=member)
     wrong = {}

@@ -17,6 +17,7 @@ from reviews.core.specs import as_config
 from reviews.features.imports import uploads
 from reviews.features.people import first_admin, memberships
 from reviews.models import ApiKey, Membership, Pause, Role, Step, User, WebhookDelivery
+from reviews.models.learning import Backtest
 from reviews.models.trials import Trial
 from tests.support.environment import ROOT
 from tests.support.html_forms import forms_in
@@ -115,7 +116,9 @@ def things(world, receiver, settings):
     ApiKey.objects.update(member=world.admin)
     Trial.objects.update(author=world.admin.user)
     upload = uploads.receive(world.admin, world.team.pipelines.get(), SimpleUploadedFile("a.csv", TICKETS.encode()))
-    return things | {"import": upload.public_id, "providers": "spare"}
+    backtest = Backtest.objects.get()
+    own = Backtest.objects.create(version=backtest.version, config=backtest.config, estimate=backtest.estimate)
+    return things | {"backtests": own.public_id, "import": upload.public_id, "providers": "spare"}
 
 
 @pytest.fixture

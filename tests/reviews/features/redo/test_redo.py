@@ -270,3 +270,11 @@ def test_half_approved_items_are_spared_and_two_plans_redo_once(world, admin):
         "touched",
         "refused",
     ]
+
+
+def test_only_its_planner_and_admins_can_start_a_redo(world):
+    world.drafted()
+    address, redo = planned(world.browser(world.reviewer))
+    assert world.browser(world.colleague).post(address, {"do": "start"}).status_code == 404
+    assert Redo.objects.get().state == redo.state
+    assert [world.browser(each).get(address).status_code for each in (world.reviewer, world.admin)] == [200, 200]
