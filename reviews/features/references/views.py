@@ -49,7 +49,12 @@ def index(request: MemberRequest) -> HttpResponse:
 def drop(request: MemberRequest, public_id: str) -> HttpResponse:
     found = get_object_or_404(Drop, team=request.member.team, public_id=public_id)
     files = found.files.defer("content").select_related("reference")
-    context = {"drop": found, "files": files, "no_worker": not (found.done or live_workers().exists())}
+    context = {
+        "drop": found,
+        "files": files,
+        "any_read": any(file.reference for file in files),
+        "no_worker": not (found.done or live_workers().exists()),
+    }
     return render(request, "references/drop.html", context)
 
 

@@ -35,7 +35,6 @@ config:
         - {name: Shop owner, when: fields.refund > 200, guest: true}
       several_stages: true
       max_rewrites: 0
-      due_minutes: 240
     - slug: listings
       name: Shop listings
       description: A title, bullets and a description for each product of a lamp shop. Sample data.
