@@ -41,7 +41,8 @@ def main():
     pipeline = team.pipelines.get(slug="desk")
     for id, message in ((1, "My lamp is broken."), (2, "Where is my lamp?"), (2, "It came, but the lamp is broken.")):
         client, proof = Client(SERVER_NAME="127.0.0.1"), signed("token", b"")
-        assert client.post("/api/v1/sources/desk", ticket(message, id=id), "application/json", **proof).status_code == 202
+        response = client.post("/api/v1/sources/desk", ticket(message, id=id), "application/json", **proof)
+        assert response.status_code == 202
         settle()
         if id == 1:
             approve(pipeline.items.get())

@@ -36,7 +36,8 @@ def main(version):
         site.environment["REDRAFT_ENCRYPTION_KEYS"] = ENCRYPTION_KEY
         server, file = site.serve("--demo"), Path(name, "home", "redraft.sqlite3")
         wait_for(lambda: not rows(file)["reviews_step"], "the demo's work")
-        subprocess.run([sys.executable, "-m", "tests.system.releases.extras"], env=site.environment, cwd=ROOT, check=True)
+        extras = [sys.executable, "-m", "tests.system.releases.extras"]
+        subprocess.run(extras, env=site.environment, cwd=ROOT, check=True)
         Path(name, "sheet.csv").write_text("ticket,Shop\nIs my lamp late?,Leeds\nCan I change the shade?,York\n")
         site.run("submit", "desk", "sheet.csv")
         wait_for(lambda: not rows(file)["reviews_step"], "the sheet's drafts")
