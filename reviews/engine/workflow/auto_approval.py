@@ -31,6 +31,7 @@ from reviews.models.experiments import Entrant
 from reviews.models.insights import AutoApproval, Candidate
 from reviews.models.statements import rows_where
 
+from . import threads
 from .earned_for import earned_for, provider_slugs
 from .moves import LockedItem
 from .stages import SignOff
@@ -180,6 +181,8 @@ def suspend_outdated() -> None:
 def _is_candidate(item: Item, transcript: Transcript) -> bool:
     # An item that was ever queued has been rejected, edited, escalated or checked again by someone.
     if item.queued_at or item.assignee_id or item.escalated or obstacle(item.pinned):
+        return False
+    if item.thread and threads.continues_peoples_work(item):
         return False
     # People judge both sides of a live trial, or the two would not compare.
     if item.pipeline and item.pipeline.trial_id and Entrant.objects.filter(item=item).exists():

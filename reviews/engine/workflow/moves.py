@@ -146,8 +146,9 @@ def _entering(item: Item, stage: Stage | None) -> dict[str, Any]:
     terms = ((item.created_at, item.spec.due_minutes), (now, stage and stage.spec.due_minutes))
     due_at = min((start + timedelta(minutes=minutes) for start, minutes in terms if minutes), default=None)
     # An escalation is about one stage's decision, and gives the admins no say in another.
+    # One that a new item has taken over from its thread holds for its first stage.
     changes: dict[str, Any] = {
-        "escalated": False,
+        "escalated": item.escalated and not item.stage,
         "due_at": due_at,
         "overdue": item.overdue and due_at is not None and due_at <= now,
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from reviews.core.event_types import EventType
 from reviews.engine import events
-from reviews.models import OPEN, Item, State
+from reviews.models import OPEN, Decision, GuestLink, Item, Note, Revision, State
 
 from .moves import LockedItem, lock, move, update
 
@@ -14,6 +14,20 @@ SUPERSEDED = "A newer message in its thread has replaced it."
 def newer_than(item: Item) -> Item | None:
     """The newest item of its thread, unless that is itself."""
     return Item.objects.in_thread(item.pipeline_id, item.thread).filter(pk__gt=item.pk).first() if item.thread else None
+
+
+def continues_peoples_work(item: Item) -> bool:
+    """Whether anyone decided on, edited or wrote a note on an item of its thread since the thread's last answer."""
+    earlier = Item.objects.in_thread(item.pipeline_id, item.thread).filter(pk__lt=item.pk)
+    answered = earlier.filter(state__in=(State.APPROVED, State.DECLINED)).values_list("pk", flat=True).first()
+    replaced = earlier.filter(pk__gt=answered or 0)
+    signs = (
+        Decision.objects.filter(item__in=replaced),
+        Revision.objects.filter(item__in=replaced, origin=Revision.Origin.HUMAN),
+        Note.objects.filter(item__in=replaced),
+        GuestLink.objects.filter(item__in=replaced),
+    )
+    return any(sign.exists() for sign in signs)
 
 
 def supersede(new: Iterable[Item]) -> None:
@@ -26,6 +40,9 @@ def supersede(new: Iterable[Item]) -> None:
                 update(LockedItem(item), returns_to_id=holder)
             if old.assignee_id and not item.assignee_id:
                 update(LockedItem(item), assignee_id=old.assignee_id)
+            if old.escalated and not item.escalated:
+                update(LockedItem(item), escalated=True)
+                events.record(EventType.ITEM_ESCALATED, item, note="It replaces an item that was escalated.")
             close_if_outdated(old)
 
 

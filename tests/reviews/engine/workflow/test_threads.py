@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.core.errors import Conflict
+from reviews.core.errors import Conflict, Forbidden
 from reviews.engine import workflow
 from reviews.models import Item, Step
 
@@ -53,3 +53,16 @@ def test_only_a_last_approval_in_its_undo_window_goes_ahead(world, action, appro
 def test_an_assignee_must_be_able_to_review(world):
     body = {"pipeline": "support", "inputs": {"ticket": "Hi"}, "assignee": world.viewer.user.email}
     assert world.api(world.submitter).post("/items", body).json()["error"]["field"] == "assignee"
+
+
+@pytest.mark.parametrize("stages", [[], [{"name": "Support"}, {"name": "Legal"}]])
+def test_a_new_message_does_not_end_an_escalation(world, stages):
+    world.pipeline(stages=stages)
+    workflow.escalate(world.reviewer, world.drafted("One", thread="7"), note="A legal threat")
+    world.submit("Two", thread="7")
+    third = world.drafted("Three", thread="7")
+    with pytest.raises(Forbidden, match="escalated"):
+        world.decide(third)
+    assert "replaces an item that was escalated" in world.browser(world.admin).get(f"/items/{third.public_id}/").text
+    decided = world.decide(third, by=world.admin)
+    assert (decided.stage, decided.is_open and decided.escalated) == ("Legal" if stages else "", False)

@@ -13,7 +13,7 @@ from reviews.core.errors import Conflict, Forbidden, NotFound
 from reviews.core.miss_rate import CLOSER_LOOK, Evidence, relapse, window
 from reviews.core.statistics import Rate, anytime_upper_bound
 from reviews.engine import workflow
-from reviews.engine.workflow import auto_approval
+from reviews.engine.workflow import auto_approval, notes
 from reviews.engine.workflow.moves import store_critiques
 from reviews.features.maintenance.erasure import erase
 from reviews.features.notifications import messages
@@ -323,3 +323,24 @@ def test_a_pipeline_at_the_tolerance_gets_through_at_most_one_time_in_twenty_how
         while anytime_upper_bound(min(paths), total) < tolerance:
             granted += paths.pop(min(paths))
     assert 0.02 < granted <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("act", "state"),
+    [
+        (lambda world, item: None, "approved"),
+        (lambda world, item: workflow.escalate(world.reviewer, item), "in_review"),
+        (lambda world, item: world.decide(item, "reject", "Shorter."), "in_review"),
+        (lambda world, item: notes.add(world.reviewer, item, "Ask me first."), "in_review"),
+    ],
+)
+def test_what_replaces_an_item_that_people_worked_on_goes_to_a_person(world, act, state):
+    first = world.drafted("One", thread="7")
+    earn(world)
+    act(world, first)
+    world.submit("Two", thread="7")
+    third = world.drafted("Three", thread="7")
+    assert third.state == state
+    if third.is_open:
+        world.decide(third, by=world.admin)
+    assert world.drafted("Four", thread="7").state == "approved"
