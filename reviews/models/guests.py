@@ -1,7 +1,7 @@
 """People without an account, who decide on one item."""
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from reviews.core.specs import STAGE_NAME
@@ -16,9 +16,13 @@ class GuestLinkQuerySet(models.QuerySet["GuestLink"]):
         return self.filter(withdrawn_at=None, expires_at__gt=timezone.now())
 
     def objecting(self) -> "GuestLinkQuerySet":
-        """Their guests have asked for changes to the shown draft, and have not been sent a new link since."""
+        """Their guests have asked for changes to what is shown, and have not been sent a new link since.
+
+        Contents are compared, because a redo or a restored draft shows the same text under a new number.
+        """
         newer = GuestLink.objects.filter(item=OuterRef("item"), email=OuterRef("email"), pk__gt=OuterRef("pk"))
-        return self.filter(~Exists(newer), objected_to=F("item__shown"))
+        unchanged = Q(objected_to__text=F("item__shown__text"), objected_to__files=F("item__shown__files"))
+        return self.filter(~Exists(newer), unchanged)
 
 
 class GuestLink(Public):

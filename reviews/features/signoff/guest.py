@@ -102,7 +102,8 @@ def _answer(link: GuestLink, form: AnswerForm) -> bool:
 def _page(request: HttpRequest, link: GuestLink, form: AnswerForm, *, status: int = 200, **more: Any) -> HttpResponse:
     item = _item(link)
     closed = guests.why_closed(link, item)
-    has_asked = bool(closed) and link.is_live and item.is_open and link.objected_to_id == item.shown_id
+    is_waiting = bool(closed) and link.is_live and item.is_open
+    has_asked = is_waiting and item.guest_links.objecting().filter(pk=link.pk).exists()
     context = {"link": link, "team": item.team, "form": form, "closed": closed, "has_asked": has_asked, **more}
     if item.shown and not closed:
         context |= _draft(item, item.shown, guests.last_seen(link, item))

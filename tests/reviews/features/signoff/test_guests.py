@@ -216,3 +216,15 @@ def test_an_item_with_a_guest_reaches_whoever_it_is_assigned_to(world, item):
     invite(world, item)
     workflow.assign(world.admin, item, to=world.reviewer)
     assert is_queued(world)
+
+
+def test_an_objection_holds_until_the_text_changes(world, guest):
+    world.pipeline(stages=[SUPPORT, CLIENT])
+    item = world.decide(world.drafted(draft="Our words."))
+    one, other = invite(world, item), invite(world, item, "boss@example.org")
+    guest.post(one, CHANGE | {"comment": "No."})
+    item = world.decide(world.work(workflow.redo(world.admin, item)))
+    assert (item.shown.number, guest.post(other, APPROVE | {"revision": 2}).status_code) == (2, 409)
+    item = world.decide(world.work(workflow.edit(world.reviewer, item, revision=2, text="Other words.")))
+    guest.post(other, APPROVE | {"revision": item.shown.number})
+    assert (fresh(item).state, fresh(item).shown.text) == ("approved", "Other words.")
