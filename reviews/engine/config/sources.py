@@ -29,6 +29,10 @@ def save_source(team: Team, data: Any, *, actor: User | None = None) -> Saved:
     stored, config = team.sources.filter(slug=spec.slug).first(), spec.model_dump(mode="json")
     if stored and stored.config == config and (not spec.secret or stored.holds("secret", spec.secret)):
         return Saved(stored, "unchanged", " ".join(notices))
+    # A request without a key names no team, so the slug and the secret together must.
+    namesakes = Source.objects.filter(slug=spec.slug).exclude(team=team)
+    if spec.secret and any(each.holds("secret", spec.secret) for each in namesakes):
+        raise Invalid("Another team has a source with this slug and secret. Choose another secret.", field="secret")
     source = stored or Source(team=team, slug=spec.slug)
     if spec.secret:
         source.secret = spec.secret

@@ -7,6 +7,7 @@ import time_machine
 from django.apps import apps
 from django.utils import timezone
 
+from reviews.core.errors import Invalid
 from reviews.engine.config import file
 from reviews.features.sources import mapping, receiving
 from reviews.models import Item, SourceRequest
@@ -60,6 +61,11 @@ def test_a_sender_proves_itself_or_nothing_is_stored(world, auth):
     wrong += [send(ticket("Hi"), auth, age=600)] if auth in ("standard", "slack") else []
     assert ({each.status_code for each in wrong}, outcomes()) == ({401}, [])
     assert send(ticket("Hi"), auth).status_code == 202
+
+
+def test_two_teams_cannot_have_the_same_slug_and_secret(world):
+    with pytest.raises(Invalid, match="Another team"):
+        file.apply(world.outsider.team, {"pipelines": [{"slug": "support"}], "sources": [SOURCE | {"draft": "Hi"}]})
 
 
 def test_a_key_or_a_secret_says_whose_source_is_meant(world):
