@@ -182,3 +182,19 @@ def test_the_schema_goes_only_to_a_server_that_takes_one(server, model, mode, se
     (body,) = server.requests_to("writer")
     assert body.get("response_format", {}).get("type") == sent
     assert '"subject" (text; at most 20 characters)' in body["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize("only", [[], ["reply", "refund"]])
+@pytest.mark.parametrize(
+    ("draft", "wrong"),
+    [
+        ({"reply": "We do.", "refund": 0}, []),
+        ({"reply": "We do.", "refund": 5}, ["refund"]),
+        ({"reply": "It costs 0 dollars.", "refund": 0}, ["reply"]),
+    ],
+)
+def test_a_number_field_that_is_zero_needs_no_source(only, draft, wrong):
+    fields = [{"name": "reply"}, {"name": "refund", "type": "number"}]
+    critic = {"kind": "rules", "rules": ["grounded"], "fields": only}
+    result = reflect(writer=None, draft=draft, fields=fields, critics=[critic])
+    assert [each.field for each in result.findings] == wrong

@@ -9,10 +9,10 @@ from pydantic import BeforeValidator, Field
 from ...facts.calculator import show
 from ...facts.equations import Equation, equations
 from ...facts.mentions import MentionKind, facts, mentions
-from ...reading import Reading
+from ...reading import Reading, read
 from ...references import Document
 from ...templates import as_text
-from ...transcript import Finding
+from ...transcript import Content, Finding
 from ..base import Case
 from .base import OptionalPhrases, Rule, phrases
 
@@ -54,12 +54,22 @@ class Grounded(Rule):
 
     def check(self, case: Case) -> Iterator[Finding]:
         kinds = _NAMES if self.grounded is True else self.grounded
-        stated = {mention.text: mention for mention in mentions(case.reading.statements) if mention.kind in kinds}
+        stated = {mention.text: mention for mention in mentions(_statements(case)) if mention.kind in kinds}
         known = known_facts(case, *phrases(self.allow, case)) if stated else frozenset()
         for mention in stated.values():
             if not mention.is_in(known):
                 problem = f"The {_NAMES[mention.kind]} {mention.text} is not in the inputs or the references."
                 yield self.finding(problem, "Use only what the sources give, or leave it out.", mention.text)
+
+
+def _statements(case: Case) -> str:
+    """Without number fields that are 0. That says "none", as in a refund of nothing, and needs no source."""
+    if fields := case.draft.fields:
+        stated = Content.of_fields({name: value for name, value in fields.items() if value != 0})
+        return read(stated.text, case.format).statements
+    field = case.shape.field(case.field)
+    is_zero = field and field.type == "number" and case.draft.text in ("0", "0.0")
+    return "" if is_zero else case.reading.statements
 
 
 def own_sources(case: Case) -> tuple[str, ...]:
