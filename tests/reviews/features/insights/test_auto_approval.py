@@ -335,9 +335,8 @@ def test_a_pipeline_at_the_tolerance_gets_through_at_most_one_time_in_twenty_how
     ],
 )
 def test_what_replaces_an_item_that_people_worked_on_goes_to_a_person(world, act, state):
-    first = world.drafted("One", thread="7")
-    earn(world)
-    act(world, first)
+    act(world, world.drafted("One", thread="7"))
+    earn(world, good=150)
     world.submit("Two", thread="7")
     third = world.drafted("Three", thread="7")
     assert third.state == state
