@@ -7,9 +7,6 @@ from agents.values import Value
 from reviews.core import yaml_text
 from reviews.core.text import diff
 
-CONTEXT = 160
-"""Characters shown on each side of a change in a long text."""
-
 
 class Change(NamedTuple):
     label: str
@@ -44,6 +41,6 @@ def _text(value: Any) -> str:
 def _pieces(old: str, new: str) -> Iterator[tuple[str, str]]:
     for was, now in diff.changes(old, new):
         if was == now:
-            yield "same", was if len(was) < 3 * CONTEXT else f"{was[:CONTEXT]} […] {was[-CONTEXT:]}"
+            yield "same", diff.shortened(was)
         else:
             yield from (piece for piece in (("del", was), ("ins", now)) if piece[1])

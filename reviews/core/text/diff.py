@@ -11,6 +11,8 @@ from .unseen import reveal
 
 MOST_PAIRS = 400_000_000
 """Beyond this many pairs of words, whole lines are compared, which bounds time and memory."""
+CONTEXT = 160
+"""Characters kept on each side of a change, where a long text is shortened."""
 
 
 class Change(NamedTuple):
@@ -46,9 +48,16 @@ def changes(old: str, new: str) -> list[Change]:
     return [Change("".join(was), "".join(now)) for _, was, now in stretches]
 
 
-def compare(old: str, new: str) -> Diff:
+def shortened(unchanged: str) -> str:
+    """A long unchanged stretch, without its middle."""
+    return unchanged if len(unchanged) < 3 * CONTEXT else f"{unchanged[:CONTEXT]} […] {unchanged[-CONTEXT:]}"
+
+
+def compare(old: str, new: str, *, shorten: bool = False) -> Diff:
     found = changes(old.replace("\r\n", "\n"), new.replace("\r\n", "\n"))
     changed = [change for change in found if change.old != change.new]
+    if shorten:
+        found = [Change(shortened(was), shortened(now)) if was == now else Change(was, now) for was, now in found]
     html = "".join(reveal(was) if was == now else _wrap("del", was) + _wrap("ins", now) for was, now in found)
     return Diff(
         mark_safe(html),

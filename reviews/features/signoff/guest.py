@@ -123,7 +123,7 @@ def _draft(item: Item, draft: Revision, earlier: Revision | None) -> dict[str, A
         pairs += [
             (name, earlier.files.get(name, ""), draft.files.get(name, "")) for name in earlier.files | draft.files
         ]
-        changes = [(title, diff.compare(was, now).html) for title, was, now in pairs if was != now]
+        changes = [(title, diff.compare(was, now, shorten=True).html) for title, was, now in pairs if was != now]
     return {
         "revision": draft.number,
         "content": drafts.render_whole(draft.content, item.spec.shape, language=item.spec.language),

@@ -19,7 +19,7 @@ class Command(TeamCommand):
         limits.check(options["id"], field="id")
         item = self.team.items.filter(public_id=options["id"]).first()
         if item is None:
-            raise NotFound(f"There is no item {options['id']!r}.")
+            raise NotFound(f"There is no item {options['id']!r} in “{self.team}”. Name another team with --team.")
         related = erase(item)
         self.stdout.write(f"Erased {item.public_id}.")
         if related:

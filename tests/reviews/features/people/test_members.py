@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -163,3 +164,10 @@ def test_the_side_navigation_offers_what_the_role_may_open(world):
         assert ('href="/settings/people/"' in client.get("/settings/keys/").text) == member.is_admin
         assert {client.get(section.url).status_code for section in sections} == {200}
         assert client.get("/settings/").url == sections[0].url
+
+
+def test_pages_name_the_team_for_someone_who_is_in_several(world):
+    client, tag = world.browser(world.admin), 'class="tag team"'
+    assert tag not in client.get("/review/").text
+    memberships.add_member(world.outsider.team, world.admin.user.email, Role.ADMIN)
+    assert re.search(rf"{tag}.*>Default team<", client.get("/review/").text)

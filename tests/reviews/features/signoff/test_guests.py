@@ -228,3 +228,13 @@ def test_an_objection_holds_until_the_text_changes(world, guest):
     item = world.decide(world.work(workflow.edit(world.reviewer, item, revision=2, text="Other words.")))
     guest.post(other, APPROVE | {"revision": item.shown.number})
     assert (fresh(item).state, fresh(item).shown.text) == ("approved", "Other words.")
+
+
+def test_a_guest_is_shown_a_change_without_the_whole_text_again(world, guest):
+    text = " ".join(f"Sentence {number} stays." for number in range(300))
+    world.pipeline(stages=[CLIENT])
+    item = world.drafted(draft=f"{text} Goodbye.")
+    link = invite(world, item)
+    world.work(workflow.edit(world.reviewer, item, revision=1, text=f"{text} Farewell."))
+    page = guest.get(link).text
+    assert ("<ins>Farewell" in page, page.count("Sentence 150 stays.")) == (True, 1)
