@@ -6,7 +6,7 @@ from reviews.core.event_types import EventType
 from reviews.models import Item, Membership, State, WebhookDelivery
 from reviews.models.review import UnsentEdit
 
-from .unsent import comments_as_text
+from .unsent import comments_as_text, fits
 
 SHOWN = 10
 
@@ -44,5 +44,7 @@ def earlier_items(member: Membership, item: Item) -> list[Earlier]:
 
 
 def _typed(item: Item, edit: UnsentEdit) -> str:
-    text = item.shown.content.edited(edit.text).labelled_text if item.shown and edit.text else edit.text
+    text = edit.text
+    if item.shown and fits(edit, item.shown.content):
+        text = item.shown.content.edited(text).labelled_text
     return "\n\n".join(filter(None, [text, comments_as_text(edit)]))

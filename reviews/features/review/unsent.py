@@ -1,5 +1,6 @@
 """What a reviewer has typed: read from the screen's form, and kept until it is sent."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,6 @@ from typing import NamedTuple, Self
 from django.http import QueryDict
 
 from agents.fields import LONGEST_NAME
-from agents.schemas import json_object
 from agents.scope import span_of
 from agents.transcript import Content
 from agents.words import storable, storable_json
@@ -138,9 +138,20 @@ def load(member: Membership, item: Item) -> UnsentEdit:
         return UnsentEdit(item_id=item.pk, user_id=member.user_id)
 
 
+def fits(edit: UnsentEdit, draft: Content) -> bool:
+    """Whether the draft's form has controls for the edit. A redo or a submitter may have brought other fields."""
+    if not draft.has_fields:
+        return True
+    try:
+        typed = json.loads(edit.text)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(typed, dict) and typed.keys() == draft.parts.keys()
+
+
 def fitted(edit: UnsentEdit, draft: Content) -> UnsentEdit:
-    """An edit that the draft's form has no controls for, since a submitter has sent other fields, is set aside."""
-    if edit.text and draft.has_fields and json_object(edit.text).keys() != draft.parts.keys():
+    """With an edit that does not fit set aside."""
+    if edit.text and not fits(edit, draft):
         _set_aside(edit, edit.text)
         edit.text = ""
         store(edit)

@@ -18,6 +18,7 @@ from reviews.models import Comment, Item, Step
 from reviews.models.bulk_runs import Redo, RedoRow
 from reviews.models.imports import Import
 from reviews.models.insights import Counted, DayTally
+from reviews.models.review import UnsentEdit
 from reviews.tasks import job_for
 from tests.support.fields import WRITTEN, use_fields
 from tests.support.model_server import refuses
@@ -278,3 +279,14 @@ def test_only_its_planner_and_admins_can_start_a_redo(world):
     assert world.browser(world.colleague).post(address, {"do": "start"}).status_code == 404
     assert Redo.objects.get().state == redo.state
     assert [world.browser(each).get(address).status_code for each in (world.reviewer, world.admin)] == [200, 200]
+
+
+@pytest.mark.parametrize("typed", ["My own words.", f"```json\n{json.dumps(WRITTEN)}\n```"])
+def test_text_typed_before_a_redo_brought_fields_is_still_shown(world, typed):
+    item, client = world.drafted("One", thread="7"), world.browser(world.reviewer)
+    UnsentEdit.objects.create(item=item, user=world.reviewer.user, text=typed, base=1)
+    use_fields(world)
+    redone(world, item)
+    newer = world.drafted("Two", thread="7")
+    for page in (newer, item):
+        assert typed[:7] in client.get(f"/items/{page.public_id}/").text
