@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from reviews.core.event_types import EventType
 from reviews.engine import events
 from reviews.models import OPEN, Decision, GuestLink, Item, Note, Revision, State
+from reviews.models.review import UnsentEdit
 
 from .moves import LockedItem, lock, move, update
 
@@ -17,13 +18,16 @@ def newer_than(item: Item) -> Item | None:
 
 
 def continues_peoples_work(item: Item) -> bool:
-    """Whether anyone decided on, edited or wrote a note on an item of its thread since the thread's last answer."""
+    """Whether anyone has worked on an item of its thread since the thread's last answer, or had it open."""
+    if item.returns_to_id:
+        return True
     earlier = Item.objects.in_thread(item.pipeline_id, item.thread).filter(pk__lt=item.pk)
     answered = earlier.filter(state__in=(State.APPROVED, State.DECLINED)).values_list("pk", flat=True).first()
     replaced = earlier.filter(pk__gt=answered or 0)
     signs = (
         Decision.objects.filter(item__in=replaced),
         Revision.objects.filter(item__in=replaced, origin=Revision.Origin.HUMAN),
+        UnsentEdit.objects.filter(item__in=replaced),
         Note.objects.filter(item__in=replaced),
         GuestLink.objects.filter(item__in=replaced),
     )
@@ -40,9 +44,7 @@ def supersede(new: Iterable[Item]) -> None:
                 update(LockedItem(item), returns_to_id=holder)
             if old.assignee_id and not item.assignee_id:
                 update(LockedItem(item), assignee_id=old.assignee_id)
-            if old.escalated and not item.escalated:
-                update(LockedItem(item), escalated=True)
-                events.record(EventType.ITEM_ESCALATED, item, note="It replaces an item that was escalated.")
+            _pass_on_escalation(old, LockedItem(item))
             close_if_outdated(old)
 
 
@@ -52,3 +54,13 @@ def close_if_outdated(item: LockedItem) -> None:
         item.steps.all().delete()
         move(item, State.CANCELLED, detail=SUPERSEDED)
         events.record(EventType.ITEM_CANCELLED, item, superseded_by=newer.public_id)
+        if item.escalated:
+            # The decision whose window has ended may be what escalated it.
+            _pass_on_escalation(item, lock(newer.pk))
+
+
+def _pass_on_escalation(old: LockedItem, new: LockedItem) -> None:
+    if old.escalated and new.is_open and not new.escalated:
+        people = {"assignee_id": old.assignee_id, "returns_to_id": old.claimed_by_id or old.returns_to_id}
+        update(new, escalated=True, claimed_by=None, claimed_until=None, **people)
+        events.record(EventType.ITEM_ESCALATED, new, note="It replaces an item that was escalated.", passed_on=True)

@@ -43,9 +43,16 @@ class Progress:
 
     @cached_property
     def escalation(self) -> Event | None:
-        if not self.item.escalated:
+        """For one that was passed on in a thread, the original, which says who escalated it and why."""
+        item = self.item
+        if not item.escalated:
             return None
-        return self.item.events.filter(type=EventType.ITEM_ESCALATED).select_related("actor").last()
+        escalations = Event.objects.filter(type=EventType.ITEM_ESCALATED).select_related("actor")
+        own = escalations.filter(item=item).last()
+        if own and own.data.get("passed_on"):
+            in_thread = escalations.filter(item__in=Item.objects.in_thread(item.pipeline_id, item.thread))
+            return in_thread.exclude(data__has_key="passed_on").last() or own
+        return own
 
     @cached_property
     def decisions(self) -> list[Decision]:

@@ -63,6 +63,13 @@ def test_a_new_message_does_not_end_an_escalation(world, stages):
     third = world.drafted("Three", thread="7")
     with pytest.raises(Forbidden, match="escalated"):
         world.decide(third)
-    assert "replaces an item that was escalated" in world.browser(world.admin).get(f"/items/{third.public_id}/").text
+    assert "A legal threat" in world.browser(world.admin).get(f"/items/{third.public_id}/").text
     decided = world.decide(third, by=world.admin)
     assert (decided.stage, decided.is_open and decided.escalated) == ("Legal" if stages else "", False)
+
+
+def test_an_escalation_in_its_undo_window_is_passed_on_too(world):
+    world.pipeline(max_rejections=1)
+    world.decide(world.drafted("One", thread="7"), "reject", "No.", undoable=True)
+    second = world.work(world.submit("Two", thread="7"), hurry=True)
+    assert (states(), second.escalated) == (["cancelled", "in_review"], True)

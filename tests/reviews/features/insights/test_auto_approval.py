@@ -19,6 +19,7 @@ from reviews.features.maintenance.erasure import erase
 from reviews.features.notifications import messages
 from reviews.models import Decision, Event, Item, Role, WebhookDelivery
 from reviews.models.insights import AutoApproval, Candidate
+from reviews.models.review import UnsentEdit
 from tests.support.model_server import passes
 
 PAGE = "/insights/auto-approval/support/"
@@ -332,6 +333,8 @@ def test_a_pipeline_at_the_tolerance_gets_through_at_most_one_time_in_twenty_how
         (lambda world, item: workflow.escalate(world.reviewer, item), "in_review"),
         (lambda world, item: world.decide(item, "reject", "Shorter."), "in_review"),
         (lambda world, item: notes.add(world.reviewer, item, "Ask me first."), "in_review"),
+        (lambda world, item: UnsentEdit.objects.create(item=item, user=world.reviewer.user, text="Hi"), "in_review"),
+        (lambda world, item: world.browser(world.reviewer).get("/review/"), "in_review"),
     ],
 )
 def test_what_replaces_an_item_that_people_worked_on_goes_to_a_person(world, act, state):
