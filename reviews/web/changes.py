@@ -39,8 +39,8 @@ def _text(value: Any) -> str:
 
 
 def _pieces(old: str, new: str) -> Iterator[tuple[str, str]]:
-    for was, now in diff.changes(old, new):
+    for was, now in diff.shortened(diff.changes(old, new)):
         if was == now:
-            yield "same", diff.shortened(was)
+            yield "same", was
         else:
             yield from (piece for piece in (("del", was), ("ins", now)) if piece[1])

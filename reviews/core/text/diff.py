@@ -1,5 +1,6 @@
 """The difference between two texts, word by word; for Chinese and Japanese, character by character."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
@@ -11,8 +12,9 @@ from .unseen import reveal
 
 MOST_PAIRS = 400_000_000
 """Beyond this many pairs of words, whole lines are compared, which bounds time and memory."""
-CONTEXT = 160
-"""Characters kept on each side of a change, where a long text is shortened."""
+CONTEXT = 240
+"""The most characters that stay in view on each side of a change."""
+WORTH_FOLDING = 120
 
 
 class Change(NamedTuple):
@@ -20,6 +22,11 @@ class Change(NamedTuple):
 
     old: str
     new: str
+
+
+class Unchanged(NamedTuple):
+    text: str
+    folded_words: int = 0
 
 
 class Diff(NamedTuple):
@@ -48,16 +55,22 @@ def changes(old: str, new: str) -> list[Change]:
     return [Change("".join(was), "".join(now)) for _, was, now in stretches]
 
 
-def shortened(unchanged: str) -> str:
-    """A long unchanged stretch, without its middle."""
-    return unchanged if len(unchanged) < 3 * CONTEXT else f"{unchanged[:CONTEXT]} […] {unchanged[-CONTEXT:]}"
+def shortened(found: list[Change]) -> Iterator[Change]:
+    """With a mark in place of what `fold` would hide."""
+    for number, change in enumerate(found):
+        if change.old == change.new:
+            parts = fold(change.old, is_first=number == 0, is_last=number == len(found) - 1)
+            text = "".join(" […] " if part.folded_words else part.text for part in parts)
+            yield Change(text, text)
+        else:
+            yield change
 
 
 def compare(old: str, new: str, *, shorten: bool = False) -> Diff:
     found = changes(old.replace("\r\n", "\n"), new.replace("\r\n", "\n"))
     changed = [change for change in found if change.old != change.new]
     if shorten:
-        found = [Change(shortened(was), shortened(now)) if was == now else Change(was, now) for was, now in found]
+        found = list(shortened(found))
     html = "".join(reveal(was) if was == now else _wrap("del", was) + _wrap("ins", now) for was, now in found)
     return Diff(
         mark_safe(html),
@@ -65,6 +78,20 @@ def compare(old: str, new: str, *, shorten: bool = False) -> Diff:
         removed=sum(count_words(change.old) for change in changed),
         same=not changed,
     )
+
+
+def fold(text: str, *, is_first: bool, is_last: bool) -> list[Unchanged]:
+    """The rest of a change's paragraph stays in view, or as much of it as `CONTEXT` allows."""
+    head = 0 if is_first else _context(text)
+    tail = len(text) if is_last else len(text) - _context(text[::-1])
+    if tail - head < WORTH_FOLDING:
+        return [Unchanged(text)]
+    return [Unchanged(text[:head]), Unchanged(text[head:tail], count_words(text[head:tail])), Unchanged(text[tail:])]
+
+
+def _context(text: str) -> int:
+    line, line_break, _ = text[:CONTEXT].partition("\n")
+    return len(line) if line_break or " " not in line else line.rindex(" ")
 
 
 def _wrap(tag: str, text: str) -> str:

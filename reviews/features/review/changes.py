@@ -10,22 +10,13 @@ from agents.passages import SOURCE, Span, grow, occurrences
 from agents.reading import Format
 from agents.scope import span_of
 from agents.transcript import Content
-from agents.words import count_words
 from reviews.core.text import diff
 from reviews.core.values import normalize_newlines
 from reviews.engine.workflow import comment_checks
 from reviews.models import Comment, Revision
 
-CONTEXT = 240
-"""The most characters that stay in view on each side of a change."""
-WORTH_FOLDING = 120
 NOWHERE = (Span(-9, -9),)
 """Where a comment on another field points: before the text, and too far for an addition to stand next to it."""
-
-
-class Unchanged(NamedTuple):
-    text: str
-    folded_words: int = 0
 
 
 class Cause(NamedTuple):
@@ -51,7 +42,7 @@ class Section(NamedTuple):
 
     field: str
     title: str
-    parts: list[ShownChange | Unchanged]
+    parts: list[ShownChange | diff.Unchanged]
     is_source: bool
 
     @property
@@ -101,7 +92,7 @@ def _causes(old: Revision, new: Revision, comments: Sequence[Comment], part: str
 
 def _describe(
     old: Revision, new: Revision, text: str, causes: list[Cause], part: str, format: Format
-) -> list[ShownChange | Unchanged]:
+) -> list[ShownChange | diff.Unchanged]:
     was, drafted_text = _text_of(old, part), _text_of(new, part)
     found = changes(was, text, format)
     of_draft = found if text == drafted_text else changes(was, drafted_text, format)
@@ -109,10 +100,10 @@ def _describe(
     by_model = new.origin == Revision.Origin.MODEL and new.number > old.number
     typed = typed_words(old, part) if by_model and found else []
     has_general = any(not cause.old for cause in causes)
-    parts: list[ShownChange | Unchanged] = []
+    parts: list[ShownChange | diff.Unchanged] = []
     at = 0
     for number, change in enumerate(found):
-        parts += _unchanged(was[at : change.old.start], is_first=not number, is_last=False)
+        parts += diff.fold(was[at : change.old.start], is_first=not number, is_last=False)
         shown = ShownChange(number, diff.compare(change.old.of(was), change.new.of(text)))
         in_draft = drafted.get((change.old, change.new.of(text)))
         if in_draft is None:
@@ -124,7 +115,7 @@ def _describe(
             shown.changes_typed_words = any(a.overlaps(b) for a in _changed_words(change, was, text) for b in typed)
         parts.append(shown)
         at = change.old.end
-    return [*parts, *_unchanged(was[at:], is_first=not found, is_last=True)]
+    return [*parts, *diff.fold(was[at:], is_first=not found, is_last=True)]
 
 
 def typed_words(revision: Revision, part: str = "") -> list[Span]:
@@ -173,17 +164,3 @@ def _answers(change: Change, cause: Cause) -> bool:
     is_addition = change.old.start == change.old.end
     near = Span(change.old.start - 2, change.old.end + 2) if is_addition else change.old
     return any(map(near.overlaps, cause.old)) or any(map(change.new.overlaps, cause.new))
-
-
-def _unchanged(text: str, *, is_first: bool, is_last: bool) -> list[Unchanged]:
-    """The rest of a change's paragraph stays in view, or as much of it as `CONTEXT` allows."""
-    head = 0 if is_first else _context(text)
-    tail = len(text) if is_last else len(text) - _context(text[::-1])
-    if tail - head < WORTH_FOLDING:
-        return [Unchanged(text)]
-    return [Unchanged(text[:head]), Unchanged(text[head:tail], count_words(text[head:tail])), Unchanged(text[tail:])]
-
-
-def _context(text: str) -> int:
-    line, line_break, _ = text[:CONTEXT].partition("\n")
-    return len(line) if line_break or " " not in line else line.rindex(" ")

@@ -237,4 +237,5 @@ def test_a_guest_is_shown_a_change_without_the_whole_text_again(world, guest):
     link = invite(world, item)
     world.work(workflow.edit(world.reviewer, item, revision=1, text=f"{text} Farewell."))
     page = guest.get(link).text
-    assert ("<ins>Farewell" in page, page.count("Sentence 150 stays.")) == (True, 1)
+    assert ("<ins>Farewell" in page, page.count("Sentence 0 stays.")) == (True, 1)
+    assert re.search(r"\[…\] +(Sentence|\d+|stays\.) ", page)
