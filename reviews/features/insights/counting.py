@@ -22,6 +22,7 @@ _BY_PEOPLE = (Revision.Origin.HUMAN, Revision.Origin.RESTORED)
 
 def count(history: ItemHistory) -> Counter[str]:
     counts = Counter({"items": 1, "sample": int(history.item.metadata__sample in (True, 1))})
+    counts["redone"] = int(history.ended_by is not None)
     _outcome(history, counts)
     if history.had_examples:
         counts.update({f"examples|{key}": 1 for key in counts if key.startswith("first|")})

@@ -160,8 +160,8 @@ class Figures:
             for key, value in counts.items():
                 total[key] = so_far(key, 0) + value
         self.counts = total
-        self.items, self.sample, self.automatic, self.approved, self.unpriced = map(
-            self.count, ("items", "sample", "automatic", "approved", "cost|unknown")
+        self.items, self.sample, self.redone, self.automatic, self.approved, self.unpriced = map(
+            self.count, ("items", "sample", "redone", "automatic", "approved", "cost|unknown")
         )
 
     def count(self, key: str) -> int:

@@ -290,3 +290,11 @@ def test_text_typed_before_a_redo_brought_fields_is_still_shown(world, typed):
     newer = world.drafted("Two", thread="7")
     for page in (newer, item):
         assert typed[:7] in client.get(f"/items/{page.public_id}/").text
+
+
+def test_insights_says_how_many_redos_it_includes(world, admin):
+    item = world.drafted()
+    assert "redo" not in admin.get("/insights/").text
+    improve(world)
+    redone(world, item)
+    assert "These figures include 1 redo." in admin.get("/insights/").text
