@@ -61,6 +61,7 @@ def test_the_predicate_and_the_filter_of_every_rule_agree(world, seed):
     versions = [random_pipeline(world, chance, slug, members).version for slug in "abcdefabcdef"]
     staged = [{"name": "Editor"}, {"name": "Legal", "reviewers": [world.admin.user.email]}]
     versions += [world.pipeline("staged", stages=staged).version] * 2
+    versions += [world.pipeline("for-guests", stages=[{"name": "Client", "guest": True}]).version] * 2
     for _ in range(100):
         random_item(chance, world.team, versions, [member.user for member in members])
     pipelines = PipelineCache(world.team)
