@@ -57,6 +57,7 @@ class Accepted(NamedTuple):
 
     item: str
     revision: int
+    stage: str
     action: str
     approved: Any
     """The text or the fields that were seen or sent, if this was the last approval needed."""
@@ -77,6 +78,8 @@ class Run:
         self.faults: Counter[str] = Counter()
         self.submitted: dict[str, str] = {}
         self.accepted: list[Accepted] = []
+        self.edits: list[tuple[str, dict[str, Any]]] = []
+        """Items and their new fields. An edit in a later stage is stored with no decision, and goes to the first."""
         self.workers: list[Process] = []
 
     def play(self, *, items: int, seed: int, workers: int, outage: float, sweeper: bool, patience: float) -> list[str]:
@@ -239,10 +242,15 @@ class Run:
         (choice,) = self.random.choices(choices, [70, 15, 10, 5])
         body = {"revision": item["revision"], "stage": item["stage"], **choice}
         response = self._call("POST", f"/items/{item['id']}/decisions", body, stage=item["stage"])
-        if response and response.status_code == 201:
+        if not (response and response.status_code == 201):
+            return
+        stage = item["stage"] or ""
+        self.faults["decision in Finance"] += stage == "Finance"
+        if stage == "Finance" and key in body:
+            self.edits.append((item["id"], body[key]))
+        else:
             approved = body.get(key, item[key]) if response.json()["state"] == "approved" else None
-            self.accepted.append(Accepted(item["id"], item["revision"], body["action"], approved))
-            self.faults["decision in Finance"] += item["stage"] == "Finance"
+            self.accepted.append(Accepted(item["id"], item["revision"], stage, body["action"], approved))
 
     # The verdict
 
@@ -279,6 +287,7 @@ class Run:
                 taken[data["id"]].add(data["text"])
                 content[data["id"]] = data["fields"] or data["text"]
         stored = set(self.rows(_DECISIONS))
+        edits = [(id, json.loads(text)) for id, text in self.rows(_EDITED_FIELDS)]
         found = {
             "lost or doubled items": abs(count - len(rows)) + len(set(self.submitted.values()) - {r[0] for r in rows}),
             "stuck items": sum(state not in CLOSED for _, state, _ in rows),
@@ -287,7 +296,8 @@ class Run:
             "doubled revisions": len(self.rows(_DOUBLED_REVISIONS)),
             "doubled critiques": len(self.rows(_DOUBLED_CRITIQUES)),
             "doubled decisions": len(self.rows(_DOUBLED_DECISIONS)),
-            "lost decisions": sum(entry[:3] not in stored for entry in self.accepted),
+            "lost decisions": sum(entry[:4] not in stored for entry in self.accepted),
+            "lost edits": sum(edit not in edits for edit in self.edits),
             "approvals not delivered as stored": sum(taken[id] != {text} for id, text in approved.items()),
             "approvals not delivered as seen": sum(
                 content.get(each.item) != each.approved for each in self.accepted if each.approved
@@ -302,8 +312,10 @@ class Run:
         return [f"{number} {name}" for name, number in found.items() if number]
 
 
-_DECISIONS = """SELECT i.public_id, r.number, d.action FROM reviews_decision d
+_DECISIONS = """SELECT i.public_id, r.number, d.stage, d.action FROM reviews_decision d
     JOIN reviews_item i ON i.id = d.item_id JOIN reviews_revision r ON r.id = d.seen_id"""
+_EDITED_FIELDS = """SELECT i.public_id, r.text FROM reviews_revision r JOIN reviews_item i ON i.id = r.item_id
+    WHERE r.origin = 'human' AND r.has_fields"""
 # Rejecting the best draft rather than the last gives it a second child, but with another purpose.
 # Each redo allows one more first draft.
 _DOUBLED_REVISIONS = """SELECT 1 FROM reviews_revision r WHERE origin = 'model' GROUP BY item_id, parent_id, purpose
