@@ -13,6 +13,7 @@ from reviews.core.specs import ProviderSpec, as_config
 from reviews.models import Team, User
 
 from . import lifecycle, references, store, variables
+from .model_choice import require_default_model
 from .routers import save_router
 from .sources import save_source
 
@@ -84,7 +85,7 @@ def apply(team: Team, document: Any, *, actor: User | None = None) -> list[tuple
             _switch(entry, changes, actor=actor)
     for index, provider in enumerate(saved.entry for name, saved in results if name == "providers"):
         with _mistakes_under("providers", index):
-            store.require_default_model(provider)
+            require_default_model(provider)
     store.repin_pipelines(team, actor=actor)
     for index, critic in enumerate(saved.entry for name, saved in results if name == "critics"):
         earlier = before[critic.slug].spec if critic.slug in before else None

@@ -13,8 +13,9 @@ from reviews.engine import events
 from reviews.models import Team, User
 from reviews.models.routers import Router, RouterVersion
 
+from .model_choice import find_provider, is_missing_default, require_model
 from .parsing import parse
-from .store import Change, Saved, is_missing_default, lock_team, require_model
+from .store import Change, Saved, lock_team
 
 EVENT_INPUTS = ("text", "key", "route", "count")
 """What a router gives a pipeline, besides the route's arguments."""
@@ -57,8 +58,9 @@ def _actions(spec: RouterSpec) -> Iterator[tuple[str, ActionSpec, RouteSpec | No
 def _check_model(team: Team, spec: RouterSpec) -> str:
     if not spec.asks_model:
         return ""
-    require_model(team, spec.provider, spec.model)
-    if is_missing_default(team, spec.provider):
+    provider = find_provider(team, spec.provider)
+    require_model(spec.provider, provider, spec.model)
+    if is_missing_default(team, spec.provider, provider):
         return "No provider `default` is set up here. Until there is one, events that match no pattern are unsure."
     return ""
 

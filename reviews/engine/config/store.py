@@ -13,7 +13,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.critics import parse_critic
-from agents.critics.base import CriticSpec
 from agents.values import Value
 from reviews.core import limits
 from reviews.core.connection_specs import WebhookSpec
@@ -21,8 +20,6 @@ from reviews.core.errors import Invalid
 from reviews.core.event_types import EventType
 from reviews.core.specs import (
     BUILT_IN_CRITICS,
-    DEFAULT_PROVIDER,
-    SAMPLE_PROVIDER,
     PipelineSpec,
     ProviderSpec,
     SecretSpec,
@@ -32,7 +29,6 @@ from reviews.engine import events
 from reviews.engine.providers import budgets, pausing, throttle
 from reviews.engine.providers.secrets import new_signing_secret
 from reviews.engine.steps import queue
-from reviews.engine.steps.workers import live_workers
 from reviews.models import (
     Critic,
     CriticVersion,
@@ -47,9 +43,9 @@ from reviews.models import (
 )
 from reviews.models.pipelines import newest_references
 from reviews.models.providers import Secret
-from reviews.models.routers import Router
 
 from . import inputs, variables
+from .model_choice import check_model, find_provider, require_default_model
 from .parsing import parse
 
 Change = Literal["added", "changed", "unchanged"]
@@ -119,20 +115,6 @@ def _forget_server(provider: Provider, spec: ProviderSpec) -> str:
     provider.stored_key, provider.stored_headers, provider.served_models = "", "", []
     names = " and ".join(name for name, is_lost in lost.items() if is_lost)
     return names and f"Its address changed, so its {names} {'was' if names == 'key' else 'were'} cleared."
-
-
-def require_default_model(provider: Provider) -> None:
-    """Refuse to leave a pipeline or a router with no model to ask."""
-    if provider.from_environment or provider.config.get("model"):
-        return
-    team = provider.team
-    pipelines = [each for each in team.pipelines.select_related("current") if each.version.spec.writer_asks_model]
-    routers = [each for each in team.routers.select_related("current") if each.version.spec.asks_model]
-    users: list[Pipeline | Router] = [*pipelines, *routers]
-    relying = [each for each in users if each.version.spec.provider == provider.slug and not each.version.spec.model]
-    if relying:
-        names = ", ".join(f"“{each}”" for each in relying)
-        raise Invalid(f"The default model is used by {names}. Name a model there first.", field="model")
 
 
 def _without_secrets(url: str) -> str:
@@ -351,14 +333,6 @@ def require_secret(team: Team, name: str) -> None:
         raise Invalid(f"There is no secret “{name}”. Add it first.", field="auth_secret")
 
 
-def find_provider(team: Team, slug: str) -> ProviderSpec | None:
-    """None for the sample model, and for `default` while it is not set: a worker's environment may yet define it."""
-    provider = team.providers.filter(slug=slug).first() or Provider(team=team, slug=slug)
-    if provider.spec is None and slug not in (DEFAULT_PROVIDER, SAMPLE_PROVIDER):
-        raise Invalid(f"There is no provider “{slug}”.", field="provider")
-    return provider.spec
-
-
 def reviewer_shortage(team: Team, spec: PipelineSpec) -> str:
     """Why the team could not finish this pipeline's items. It refuses no save, since people may be invited later."""
     if not (spec.reviewers or spec.collects_approvals):
@@ -380,28 +354,3 @@ def reviewer_shortage(team: Team, spec: PipelineSpec) -> str:
             sentences.append(f"It asks for {needed} approvals, and only {few} can give one, so items get stuck.")
             break
     return " ".join(sentences)
-
-
-def check_model(team: Team, spec: PipelineSpec, critics: Sequence[CriticSpec]) -> str:
-    """Refuse a pipeline whose writer has no model. Returns a notice if its items would wait for a provider."""
-    find_provider(team, spec.provider)
-    if spec.writer_asks_model:
-        require_model(team, spec.provider, spec.model)
-    is_called = spec.writer_asks_model or any(critic.max_calls() and not critic.providers() for critic in critics)
-    if is_called and is_missing_default(team, spec.provider):
-        return "No provider `default` is set up here. Its items wait until there is one."
-    return ""
-
-
-def require_model(team: Team, slug: str, model: str) -> None:
-    provider = find_provider(team, slug)
-    if provider and not (model or provider.model):
-        raise Invalid(f"Name a model: the provider “{slug}” has no default one.", field="model")
-
-
-def is_missing_default(team: Team, slug: str) -> bool:
-    """Whether this is `default`, and neither this process nor a running worker is known to have it."""
-    if slug != DEFAULT_PROVIDER or find_provider(team, slug):
-        return False
-    # A worker whose environment defines it gives it a row as it starts. A command's own environment may lack it.
-    return not (team.providers.filter(slug=slug).exists() and live_workers().exists())

@@ -11,7 +11,7 @@ from agents.critics.base import CriticSpec
 from agents.writers.chat import ChatWriter
 from reviews.core.errors import Conflict, Invalid
 from reviews.core.specs import PipelineSpec
-from reviews.engine.config import store
+from reviews.engine.config.model_choice import check_model
 from reviews.engine.providers.estimates import Estimate
 from reviews.engine.workflow import labels
 from reviews.engine.workflow.estimate import SAMPLE, estimate
@@ -33,7 +33,7 @@ def plan(
     """On the usual number of items. Nothing runs yet."""
     if not spec.writer:
         raise Invalid("An experiment compares drafts, so the candidate needs a writer.", field="writer")
-    store.check_model(pipeline.team, spec, critics)
+    check_model(pipeline.team, spec, critics)
     experiment = Experiment.objects.create(
         version=pipeline.version,
         config=spec.model_dump(mode="json"),

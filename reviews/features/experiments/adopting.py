@@ -4,6 +4,7 @@ from django.db import transaction
 
 from reviews.core.errors import Conflict
 from reviews.engine.config import inputs, live_trials, store
+from reviews.engine.config.model_choice import check_model
 from reviews.models import CriticVersion, Pipeline, User
 from reviews.models.experiments import Experiment, LiveTrial
 
@@ -18,7 +19,7 @@ def save(experiment: Experiment, *, actor: User) -> store.Saved:
 @transaction.atomic
 def put_on_trial(experiment: Experiment, percent: int, *, actor: User) -> LiveTrial:
     pipeline = _unchanged_pipeline(experiment)
-    store.check_model(pipeline.team, experiment.spec, experiment.recipe.critics)
+    check_model(pipeline.team, experiment.spec, experiment.recipe.critics)
     inputs.check(experiment.spec, list(experiment.recipe.critics))
     critics = _critic_versions(experiment, actor)
     return live_trials.start(pipeline, experiment.spec, critics, percent=percent, actor=actor, note=experiment.name)
