@@ -9,6 +9,10 @@ from .teams import Membership
 
 
 class ImportQuerySet(models.QuerySet["Import"]):
+    def recent(self, count: int) -> "ImportQuerySet":
+        """With what a list of them shows."""
+        return self.select_related("pipeline").defer("report").order_by("-id")[:count]
+
     def seen_by(self, member: Membership) -> "ImportQuerySet":
         """Until it is started, an upload is only its owner's."""
         unstarted = Q(stage__in=[Import.Stage.CHECKING, Import.Stage.READY])

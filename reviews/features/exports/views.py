@@ -31,14 +31,13 @@ def item_export(request: MemberRequest) -> HttpResponseBase:
     except Invalid as refusal:
         return render(request, "exports/choose.html", {"problem": str(refusal)}, status=422)
     given = {name: value for name, value in item_filter.given().items() if name != "view"}
-    imports = Import.objects.seen_by(request.member).select_related("pipeline").defer("report")
     context = {
         "formats": FORMATS,
         "query": item_filter.query(),
         "filters": [(item_filter[name].label, _shown(item_filter, name, value)) for name, value in given.items()],
         "count": items.count(),
         "approved": training.approved_by_people(items).count(),
-        "recent": imports.order_by("-id")[:RECENT_IMPORTS],
+        "recent": Import.objects.seen_by(request.member).recent(RECENT_IMPORTS),
     }
     return render(request, "exports/choose.html", context)
 

@@ -35,7 +35,7 @@ def item_import(request: MemberRequest) -> HttpResponse:
     if form.is_valid():
         upload = uploads.receive(request.member, form.cleaned_data["pipeline"], form.cleaned_data["file"])
         return redirect("import_detail", upload.public_id)
-    recent = Import.objects.seen_by(request.member).select_related("pipeline").defer("report").order_by("-id")[:30]
+    recent = Import.objects.seen_by(request.member).recent(30)
     return render(request, "imports/upload.html", {"form": form, "recent": recent}, status=422 if data else 200)
 
 

@@ -75,6 +75,10 @@ class Path:
             return []
         return list({(link.stage, link.email): link for link in self.item.guest_links.all()}.values())
 
+    @cached_property
+    def objecting(self) -> list[GuestLink]:
+        return list(self.item.guest_links.objecting())
+
     def _destination(self, sign_off: SignOff | None) -> str:
         following = sign_off and sign_off.after_one_more
         return f", send to {following}" if following and following.spec.name != self.item.stage else ""
