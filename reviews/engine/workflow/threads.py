@@ -24,6 +24,8 @@ def continues_peoples_work(item: Item) -> bool:
     earlier = Item.objects.in_thread(item.pipeline_id, item.thread).filter(pk__lt=item.pk)
     answered = earlier.filter(state__in=(State.APPROVED, State.DECLINED)).values_list("pk", flat=True).first()
     replaced = earlier.filter(pk__gt=answered or 0)
+    if not replaced.exists():
+        return False
     signs = (
         Decision.objects.filter(item__in=replaced),
         Revision.objects.filter(item__in=replaced, origin=Revision.Origin.HUMAN),

@@ -69,12 +69,12 @@ def _read(ids: Collection[int]) -> dict[int, ItemHistory]:
     queuings = Event.objects.filter(item__in=found, type=EventType.ITEM_READY)
     parts: dict[str, Any] = {
         "drafts": drafts.values_list(
-            "item", "pk", "created_at", "number", "parent", "origin", "purpose", "author", "model", "label", named=True
+            "item", "pk", "number", "parent", "origin", "purpose", "author", "model", "label", named=True
         ),
         "critiques": critiques,
         "decisions": decisions.values_list("item", "created_at", "review_seconds", "stage", "label", named=True),
         "calls": calls.values_list("item", "revision_number", "spent", "tokens", "unpriced", named=True),
-        "queuings": queuings.values_list("item", "created_at", "data__revision", named=True),
+        "queuings": queuings.values_list("item", "created_at", named=True),
     }
     for name, rows in parts.items():
         for row in rows:
